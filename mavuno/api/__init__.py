@@ -1,0 +1,1 @@
+"""The functions that `import mavuno` offers to notebooks, one module each."""

@@ -1,0 +1,57 @@
+"""The command line. Each command imports its work only when it runs, so --help is instant."""
+
+import errno
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from mavuno.cli import stages
+from mavuno.errors import MavunoError
+
+# Libraries may not report usage on our users' behalf.
+_NO_TELEMETRY = {
+    "GX_ANALYTICS_ENABLED": "false",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_UPDATE_DOWNLOAD_COUNTS": "0",
+}
+
+_DISK_ADVICE = {
+    errno.ENOSPC: "Free some space (`make clean` is safe) and run again; finished work is kept.",
+    errno.EROFS: "Run from a folder that you can write to.",
+    errno.EACCES: "Check its permissions, or run from a folder that you can write to.",
+}
+
+app = typer.Typer(
+    help="From Kenyan posts and surveys to a versioned, audited Hugging Face dataset.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+stages.register(app)
+for _name in ("init", "audit", "annotate", "predict", "diff", "publish", "forget", "hydrate"):
+    if find_spec(f"mavuno.cli.{_name}"):
+        app.command(_name)(getattr(import_module(f"mavuno.cli.{_name}"), _name))
+
+
+def main() -> None:
+    """Run a command. Exit status: 0 done, 1 a check stopped the run, 2 bad input or recipe."""
+    for name, value in _NO_TELEMETRY.items():
+        os.environ.setdefault(name, value)
+    try:
+        app(prog_name="mavuno")
+    except MavunoError as error:
+        _fail(str(error), error.exit_status)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}. {_DISK_ADVICE.get(error.errno or 0, '')}", 2)
+
+
+def _fail(message: str, status: int) -> None:
+    from mavuno.runtime.progress import say
+
+    say(f"Error: {message}", style="red")
+    sys.exit(status)

@@ -1,0 +1,78 @@
+"""One command per stage, and `review`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mavuno.cli.common import RecipeFile, open_recipe
+
+Workers = Annotated[int | None, typer.Option(min=1, help="Local processes. Default: one a core.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run shards and folds on this Dask cluster.")
+]
+ShardRows = Annotated[int | None, typer.Option(min=1, help="Rows a shard; lower saves memory.")]
+
+_PURPOSES = {
+    "collect": "Read the sources into records; fetch live ones within their budget.",
+    "curate": "Clean, locate, identify language, redact, dedupe and validate.",
+    "label": "Merge votes and split; ask the recipe's LLM within its budget.",
+    "train": "Fit the baselines and the recipe's models.",
+    "evaluate": "Score the predictions and audit their fairness.",
+}
+
+
+def register(app: typer.Typer) -> None:
+    for stage, purpose in _PURPOSES.items():
+        app.command(stage, help=purpose)(_command_for(stage))
+    app.command()(release)
+    app.command()(review)
+
+
+def _command_for(stage: str) -> Callable[..., None]:
+    def command(
+        recipe: RecipeFile,
+        workers: Workers = None,
+        scheduler: Scheduler = None,
+        shard_rows: ShardRows = None,
+    ) -> None:
+        _run(recipe, stage, spend=True, workers=workers, scheduler=scheduler, shard_rows=shard_rows)
+
+    return command
+
+
+def release(
+    recipe: RecipeFile,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace this version, if it is unpublished.")
+    ] = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    shard_rows: ShardRows = None,
+) -> None:
+    """Write the version's files and card, if they pass the gate."""
+    _run(
+        recipe,
+        "release",
+        replace=replace,
+        workers=workers,
+        scheduler=scheduler,
+        shard_rows=shard_rows,
+    )
+
+
+def review(recipe: RecipeFile) -> None:
+    """Write the review report, with every stage that is up to date."""
+    _run(recipe, "curate")
+
+
+def _run(path: Path, stage: str, **options: Any) -> None:
+    from mavuno import pipeline
+
+    recipe, workspace = open_recipe(path)
+    summaries = pipeline.run(recipe, workspace, stage, pipeline.Options(**options))
+    for line in summaries[stage].closing_lines:
+        typer.echo(line)
+    if stage != "collect":
+        typer.echo(f"Review report: {workspace.review_page.relative_to(workspace.root)}")

@@ -1,0 +1,1 @@
+"""Files, URLs and APIs to records."""

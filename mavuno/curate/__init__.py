@@ -1,0 +1,1 @@
+"""Clean, locate, identify language, redact, dedupe and validate."""

@@ -1,0 +1,1 @@
+"""Metrics, fairness and error analysis."""

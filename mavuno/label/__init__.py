@@ -1,0 +1,1 @@
+"""Human and LLM votes to merged labels and splits."""

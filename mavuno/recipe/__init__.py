@@ -1,0 +1,102 @@
+"""The recipe: one YAML file that describes a dataset, validated before any work starts."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from mavuno.errors import InputError
+from mavuno.recipe.base import Settings
+from mavuno.recipe.curate import CurateSettings
+from mavuno.recipe.evaluate import EvaluateSettings
+from mavuno.recipe.label import LabelSettings
+from mavuno.recipe.release import ReleaseSettings
+from mavuno.recipe.sources import Source
+from mavuno.recipe.tasks import Task
+from mavuno.recipe.train import TrainSettings
+from mavuno.recipe.votes import VoteSettings
+
+_PATTERN_HINTS = {
+    "name": "use letters, digits, '-', '_' and '.', such as ride-hailing",
+    "version": "use three numbers, such as 1.0.0",
+}
+
+
+def _section() -> Any:
+    # An empty dict is validated like a typed one, so its default paths resolve too.
+    return Field(default_factory=dict)
+
+
+class Recipe(Settings):
+    """One dataset, from its sources to its release."""
+
+    name: str = Field(pattern=r"^[A-Za-z0-9]([A-Za-z0-9._-]{0,94}[A-Za-z0-9])?$")
+    """Names the dataset's folders under work/, vault/ and releases/."""
+    version: str = Field(pattern=r"^(0|[1-9][0-9]*)(\.(0|[1-9][0-9]*)){2}$")
+    """The semantic version that `release` writes."""
+    license: str
+    """The release's licence, as the Hub names it, such as cc-by-4.0."""
+    sources: list[Source] = Field(min_length=1)
+    """Where the text comes from."""
+    tasks: dict[str, Task] = {}
+    """What is labelled, by name. Each task becomes a released column."""
+    votes: VoteSettings = _section()
+    curate: CurateSettings = _section()
+    label: LabelSettings = _section()
+    train: TrainSettings = _section()
+    evaluate: EvaluateSettings = _section()
+    release: ReleaseSettings = _section()
+
+    @field_validator(
+        "tasks", "votes", "curate", "label", "train", "evaluate", "release", mode="before"
+    )
+    @classmethod
+    def _blank_section_means_defaults(cls, given: Any) -> Any:
+        return {} if given is None else given
+
+    @model_validator(mode="after")
+    def _check_sections_together(self) -> Self:
+        sections = [*self.sources, self.votes, self.curate, self.label, self.train]
+        for section in [*sections, self.evaluate, self.release]:
+            if check := getattr(section, "check_against", None):
+                check(self)
+        return self
+
+
+def load_recipe(path: Path) -> Recipe:
+    """Read and validate a recipe file."""
+    if not path.is_file():
+        raise InputError(f"There is no recipe at {path}. `mavuno init DIR` writes one.")
+    try:
+        content = YAML(typ="safe", pure=True).load(path.read_bytes())
+    except (YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid YAML: {_yaml_problem(error)}") from error
+    return parse_recipe(content, path.resolve().parent, origin=str(path))
+
+
+def parse_recipe(content: object, folder: Path, origin: str = "The recipe") -> Recipe:
+    """Validate a recipe's content, with its paths taken from `folder`."""
+    if not isinstance(content, dict):
+        raise InputError(f"{origin} must hold keys such as name, version, license and sources.")
+    try:
+        context = {"folder": folder, "name": str(content.get("name", ""))}
+        return Recipe.model_validate(content, context=context)
+    except ValidationError as error:
+        problems = dict.fromkeys(_describe(problem) for problem in error.errors())
+        raise InputError("\n  ".join([f"{origin} needs fixing:", *problems])) from error
+
+
+def _yaml_problem(error: Exception) -> str:
+    mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
+    return f"line {mark.line + 1}: {problem}" if mark else str(error)
+
+
+def _describe(problem: Any) -> str:
+    place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])[1:]
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "missing":
+        message = "this key is required"
+    elif problem["type"] == "string_pattern_mismatch" and place in _PATTERN_HINTS:
+        message = _PATTERN_HINTS[place]
+    return f"{place}: {message}" if place else message

@@ -1,0 +1,55 @@
+"""What every recipe section shares: strict keys and paths relative to the recipe."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo, model_validator
+
+from mavuno.errors import did_you_mean
+
+
+class Settings(BaseModel):
+    """A recipe section. The docstring under each field becomes the recipe reference."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        validate_default=True,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        hide_input_in_errors=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        if isinstance(given, dict) and cls.model_config["extra"] == "forbid":
+            known = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in given:
+                if key not in known:
+                    raise ValueError(f"unknown key {key!r}. {did_you_mean(str(key), known)}")
+        return given
+
+
+def _beside_recipe(path: Path, info: ValidationInfo) -> Path:
+    context = info.context or {}
+    named = Path(str(path).replace("{name}", context.get("name", "{name}")))
+    return Path(context.get("folder", "."), named.expanduser())
+
+
+# A file, folder or glob; `{name}` stands for the dataset's name. Its content joins the cache key
+# of the stage whose section holds it. A nested section resolves its default paths only when its
+# own default is a dict: `Field(default={})`.
+RecipePath = Annotated[Path, AfterValidator(_beside_recipe)]
+
+
+def paths_in(settings: object) -> Iterator[Path]:
+    """Every path in a dumped recipe section."""
+    if isinstance(settings, Path):
+        yield settings
+    elif isinstance(settings, dict):
+        yield from paths_in(list(settings.values()))
+    elif isinstance(settings, list | tuple):
+        for value in settings:
+            yield from paths_in(value)

@@ -1,0 +1,1 @@
+"""The gate, Parquet files, card, diff and publishing."""

@@ -1,0 +1,1 @@
+"""The maintainers' HTML report."""

@@ -1,0 +1,1 @@
+"""Tables, the vault, the cache, the stage runner and the executor."""

@@ -1,0 +1,134 @@
+"""The declared schema of every table that one stage writes for another."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+Schema = dict[str, pl.DataType | type[pl.DataType]]
+
+# Columns that depend on the recipe carry a prefix, and follow the declared ones.
+ATTRIBUTE = "attr_"  # String: a demographic, such as attr_tribe
+ITEM = "item_"  # Float64: a respondent's answer to a closed item
+TAXONOMY = "tax_"  # Int32: a count or 0/1 flag of the taxonomy, such as tax_sheng
+
+HOLDOUT = -1  # the `fold` of predictions by the model that was fitted on the train split
+
+RECORDS: Schema = {
+    "row": pl.UInt32,  # position in this run's table: unique where ids repeat, never released
+    "id": pl.String,
+    "source": pl.String,
+    "kind": pl.String,  # post (from X), survey, or text (any other table)
+    "platform_id": pl.String,  # the exact X id, null when there is none to trust
+    "text": pl.String,  # raw
+    "author": pl.String,  # a handle, or SOURCE/RESPONDENT in a survey
+    "author_id": pl.String,
+    "created_at": pl.Datetime("us", "UTC"),
+    "location": pl.String,
+    "place": pl.String,
+    "place_country": pl.String,
+    "longitude": pl.Float64,
+    "latitude": pl.Float64,
+    "query": pl.String,
+    "like_count": pl.Int64,
+    "retweet_count": pl.Int64,
+    "reply_count": pl.Int64,
+    "quote_count": pl.Int64,
+    "is_retweet": pl.Boolean,
+    "referenced_id": pl.String,  # the post that this one retweets or quotes
+    "referenced_author": pl.String,
+    "question": pl.String,
+    "official_split": pl.String,  # train, validation, test or null
+}  # then ATTRIBUTE columns, and TAXONOMY columns where a source has human flags
+
+RESPONDENTS: Schema = {
+    "author": pl.String,
+    "source": pl.String,
+    "minutes": pl.Float64,
+    "failed_attention": pl.Boolean,
+}  # then ITEM columns, as answered (not reverse-keyed)
+
+# The records that curation kept, one per id. The raw text and author stay in RECORDS.
+CURATED: Schema = {
+    "row": pl.UInt32,
+    "id": pl.String,
+    "source": pl.String,
+    "kind": pl.String,
+    "platform_id": pl.String,
+    "clean_text": pl.String,  # normalised and redacted
+    "author": pl.String,  # a keyed pseudonym
+    "created_at": pl.Datetime("us", "UTC"),
+    "is_retweet": pl.Boolean,
+    "question": pl.String,
+    "official_split": pl.String,
+    "country": pl.String,
+    "county": pl.String,
+    "language": pl.String,
+    "language_confidence": pl.Float32,
+    "code_switched": pl.Boolean,
+    "sheng": pl.Boolean,
+    "language_group": pl.String,  # English, Swahili, code-switched, Sheng or other
+    "text_hash": pl.UInt64,  # equal for exact duplicates; null for a text with no words
+    "duplicate_group": pl.UInt32,  # the lowest `row` among its exact and near twins, or its own
+}  # then ATTRIBUTE columns (canonical values, refusals null) and TAXONOMY columns
+
+DECISIONS: Schema = {
+    "row": pl.UInt32,
+    "id": pl.String,
+    "step": pl.String,
+    "action": pl.String,  # removed or flagged
+    "reason": pl.String,
+    "kept_id": pl.String,  # for a duplicate: the copy that stayed
+}
+
+# A value is a class, a JSON array of classes (multi-label) or a decimal number, as text.
+VOTES: Schema = {
+    "id": pl.String,
+    "task": pl.String,
+    "annotator": pl.String,
+    "kind": pl.String,  # human, llm, survey or unstated
+    "value": pl.String,
+}
+
+LABELS: Schema = {
+    "id": pl.String,
+    "task": pl.String,
+    "value": pl.String,
+    "origin": pl.String,  # a vote kind; an adjudicator's label is human
+    "method": pl.String,  # how the votes were settled, such as adjudicator or unanimous
+    "confidence": pl.Float64,
+}
+
+# One row per curated record, in the same order.
+SPLITS: Schema = {
+    "row": pl.UInt32,
+    "id": pl.String,
+    "split": pl.String,  # train, validation, test, unlabelled or withheld (see its decision)
+    "group": pl.UInt32,  # records joined by author or duplicate; the unit of resampling
+    "fold": pl.Int16,  # null for rows outside cross-validation
+    "reserved": pl.String,  # validation or test, for an unlabelled row kept for human labels
+    "in_pool": pl.Boolean,  # unlabelled, and safe to pseudo-label
+}
+
+# Scores follow the task's labels; a continuous task has [value, probability of "high"].
+PREDICTIONS: Schema = {
+    "id": pl.String,
+    "task": pl.String,
+    "model": pl.String,
+    "fold": pl.Int16,  # the fold that held the row out, or HOLDOUT
+    "seed": pl.Int32,
+    "scores": pl.List(pl.Float64),  # the label is the argmax; multi-label and "high": 0.5 or more
+}
+
+# Every record that any release has held. It is stored in the vault, so it is a stored format.
+LEDGER: Schema = {
+    "id": pl.String,
+    "split": pl.String,
+    "reserved": pl.String,
+    "author": pl.String,  # the pseudonym; null for a retweet
+    "text_hash": pl.UInt64,
+}
+
+
+def with_prefix(columns: Iterable[str], prefix: str) -> list[str]:
+    """The recipe-dependent columns of one kind."""
+    return [column for column in columns if column.startswith(prefix)]

@@ -1,0 +1,36 @@
+"""What a stage is, and what it is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mavuno.recipe import Recipe
+from mavuno.runtime.executor import Executor
+from mavuno.runtime.vault import Part, Vault
+from mavuno.runtime.workspace import Workspace
+from mavuno.summaries.base import Summary
+
+
+@dataclass(frozen=True)
+class Context:
+    recipe: Recipe
+    workspace: Workspace  # earlier stages' files: `folder("curate") / "records"`, `summary(...)`
+    vault: Vault
+    out: Path  # an empty folder, renamed when the stage returns: never store this path
+    executor: Executor
+    shard_rows: int
+    may_spend: bool  # the user named this stage; otherwise it only replays the vault
+    replace: bool  # the user asked to replace this unpublished version
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A stage's place in the cache. Its code is `mavuno.NAME.stage.run(context)`."""
+
+    name: str
+    summary: type[Summary]
+    settings: Callable[[Recipe], Any]  # its dumped recipe sections; earlier stages' are implied
+    vault_parts: tuple[Part, ...] = ()
+    # Files that it writes outside the cache; changing or deleting one runs the stage again.
+    products: Callable[[Recipe, Workspace], list[Path]] = lambda recipe, workspace: []

@@ -1,0 +1,101 @@
+"""The vault: what cannot be had again. It is private, and only `forget` removes from it."""
+
+from __future__ import annotations
+
+import json
+import secrets
+from dataclasses import dataclass
+from hashlib import blake2b
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from mavuno.errors import InputError
+from mavuno.runtime.atomic import write_durably
+
+if TYPE_CHECKING:
+    import polars as pl
+
+FORMAT = 1
+
+Part = Literal["pages", "llm", "spending", "ledger", "withdrawals", "manifests"]
+
+
+def version_order(version: str) -> tuple[int, ...]:
+    return tuple(int(number) for number in version.split("."))
+
+
+@dataclass(frozen=True)
+class Vault:
+    root: Path
+    replacing: str | None = None  # a version being replaced, whose ledger no longer binds
+
+    @property
+    def identity(self) -> Path:
+        """The file that holds the format version and the pseudonym key."""
+        return self.root / "vault.json"
+
+    def create(self) -> None:
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_durably(self.root / ".gitignore", b"*\n")
+        content = {"format": FORMAT, "key": secrets.token_hex(32)}
+        write_durably(self.identity, json.dumps(content).encode())
+
+    def key(self) -> bytes:
+        try:
+            content = json.loads(self.identity.read_bytes())
+            stored_format, key = int(content["format"]), bytes.fromhex(content["key"])
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{self.identity} is damaged. Restore it from a backup.") from error
+        if stored_format > FORMAT:
+            raise InputError(
+                f"{self.root} has format {stored_format}, and this Mavuno reads up to {FORMAT}. "
+                "Upgrade Mavuno."
+            )
+        return key
+
+    def part(self, name: Part) -> Path:
+        """A folder of the vault. It may not exist yet."""
+        return self.root / name
+
+    def pseudonyms(self, namespace: str, values: pl.Series) -> pl.Series:
+        """Keyed hashes of strings, as 24 hex digits. Each namespace gives unrelated ones."""
+        import polars as pl
+
+        keyed = blake2b(f"{namespace}\0".encode(), key=self.key(), digest_size=12)
+        distinct = values.cast(pl.String).drop_nulls().unique()
+        hashes = []
+        for value in distinct.cast(pl.Binary).to_list():
+            state = keyed.copy()
+            state.update(value)
+            hashes.append(state.hexdigest())
+        return values.cast(pl.String).replace_strict(
+            distinct, pl.Series(hashes, dtype=pl.String), default=None, return_dtype=pl.String
+        )
+
+    def ledger_file(self) -> Path | None:
+        """The newest ledger that binds this run. Each one holds all the earlier ones' rows."""
+        files = [f for f in self.part("ledger").glob("*.parquet") if f.stem != self.replacing]
+        return max(files, key=lambda file: version_order(file.stem), default=None)
+
+    def ledger(self) -> pl.LazyFrame:
+        """Every record released so far, with its split."""
+        import polars as pl
+
+        from mavuno.runtime.schemas import LEDGER
+
+        file = self.ledger_file()
+        return pl.scan_parquet(file, glob=False) if file else pl.LazyFrame(schema=LEDGER)
+
+    def write_ledger(self, version: str, released: pl.DataFrame) -> None:
+        """Store a version's rows, beside the earlier rows that it no longer holds."""
+        import polars as pl
+
+        from mavuno.runtime.schemas import LEDGER
+        from mavuno.runtime.tables import conform
+
+        current = conform(released, LEDGER).lazy()
+        earlier = self.ledger().join(current.select("id"), on="id", how="anti")
+        content = BytesIO()
+        pl.concat([current, earlier]).sort("id").collect().write_parquet(content)
+        write_durably(self.part("ledger") / f"{version}.parquet", content.getvalue())

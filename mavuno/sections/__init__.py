@@ -1,0 +1,1 @@
+"""Each stage's summary as blocks, shared by the review report and the card."""

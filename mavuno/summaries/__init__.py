@@ -1,0 +1,1 @@
+"""What each stage says about its run: typed, bounded in size and quick to import."""

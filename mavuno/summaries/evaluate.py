@@ -1,0 +1,7 @@
+"""The evaluate stage's summary."""
+
+from mavuno.summaries.base import Summary
+
+
+class EvaluateSummary(Summary):
+    pass

@@ -1,0 +1,7 @@
+"""The release stage's summary."""
+
+from mavuno.summaries.base import Summary
+
+
+class ReleaseSummary(Summary):
+    pass

@@ -1,0 +1,1 @@
+"""Knowledge of Kenyan text, as pure functions."""

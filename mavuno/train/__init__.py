@@ -1,0 +1,1 @@
+"""Baselines, neural models and semi-supervised training."""

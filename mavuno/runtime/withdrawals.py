@@ -1,0 +1,84 @@
+"""Tombstones: keyed hashes of forgotten posts and people, which keep them out of every run."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+from pydantic import BaseModel
+
+from mavuno.errors import InputError
+from mavuno.runtime.atomic import write_durably
+from mavuno.runtime.vault import Vault
+
+_POST_COLUMNS = ("id", "platform_id", "referenced_id")
+_HANDLE_COLUMNS = ("author", "referenced_author")
+
+
+class Tombstones(BaseModel):
+    posts: list[str] = []
+    authors: list[str] = []
+    author_ids: list[str] = []
+
+
+def _file(vault: Vault) -> Path:
+    return vault.part("withdrawals") / "tombstones.json"
+
+
+def _read(vault: Vault) -> Tombstones:
+    try:
+        return Tombstones.model_validate_json(_file(vault).read_bytes())
+    except FileNotFoundError:
+        return Tombstones()
+    except ValueError as error:
+        raise InputError(f"{_file(vault)} is damaged. Restore it from a backup.") from error
+
+
+def author_key(authors: pl.Expr) -> pl.Expr:
+    """Handles ignore case and the @. A survey's SOURCE/RESPONDENT is exact."""
+    handle = authors.str.strip_chars().str.strip_prefix("@").str.to_lowercase()
+    return pl.when(authors.str.contains("/", literal=True)).then(authors).otherwise(handle)
+
+
+def _hashes(vault: Vault, kind: str, values: pl.Series) -> pl.Series:
+    values = values.cast(pl.String)
+    if kind == "authors":
+        values = pl.select(author_key(pl.lit(values))).to_series()
+    return vault.pseudonyms(f"withdrawn {kind}", values)
+
+
+def withdraw(
+    vault: Vault,
+    posts: Iterable[str] = (),
+    authors: Iterable[str] = (),
+    author_ids: Iterable[str] = (),
+) -> None:
+    """Add tombstones for record ids, handles or respondents, and numeric account ids."""
+    stored = _read(vault).model_dump()
+    for kind, values in {"posts": posts, "authors": authors, "author_ids": author_ids}.items():
+        added = _hashes(vault, kind, pl.Series(list(values), dtype=pl.String))
+        stored[kind] = sorted({*stored[kind], *added.drop_nulls()})
+    write_durably(_file(vault), Tombstones(**stored).model_dump_json().encode())
+
+
+def has_withdrawals(vault: Vault) -> bool:
+    return _file(vault).exists()
+
+
+def is_withdrawn(vault: Vault, records: pl.DataFrame) -> pl.Series:
+    """Which records are forgotten, or quote or retweet one that is.
+
+    It reads whichever of id, platform_id, referenced_id, author, referenced_author and
+    author_id the frame has. Authors are raw, not pseudonyms.
+    """
+    tombstones = _read(vault)
+    found = pl.repeat(False, records.height, eager=True)
+    kinds = {"posts": _POST_COLUMNS, "authors": _HANDLE_COLUMNS, "author_ids": ("author_id",)}
+    for kind, columns in kinds.items():
+        marked = getattr(tombstones, kind)
+        present = [records[c].cast(pl.String) for c in columns if c in records.columns]
+        if marked and present:
+            values = pl.concat(present).drop_nulls().unique()
+            gone = values.filter(_hashes(vault, kind, values).is_in(marked)).implode()
+            for column in present:
+                found |= column.is_in(gone).fill_null(False)
+    return found.alias("withdrawn")

@@ -1,0 +1,84 @@
+"""Write docs/recipe.md from the recipe's schema: `python -m scripts.recipe_reference`."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from mavuno.recipe import Recipe
+
+PAGE = Path(__file__).parent.parent / "docs" / "recipe.md"
+
+INTRODUCTION = """\
+# Recipe reference
+
+A recipe is one YAML file. It is validated before any work starts, and an unknown key is an error.
+Paths are relative to the recipe, and `{name}` in one stands for the dataset's name.
+
+`python -m scripts.recipe_reference` writes this page from the schema in `mavuno/recipe/`.
+"""
+
+_WORDS = {"string": "text", "integer": "whole number", "boolean": "true or false"}
+
+Node = dict[str, Any]
+
+
+def _kind(node: Node, definitions: Node) -> str:
+    if "$ref" in node:
+        target = definitions[node["$ref"].rpartition("/")[2]]
+        return "keys, below" if "properties" in target else _kind(target, definitions)
+    if options := node.get("anyOf") or node.get("oneOf"):
+        kinds = (_kind(option, definitions) for option in options if option.get("type") != "null")
+        return " or ".join(dict.fromkeys(kinds))
+    if "enum" in node or "const" in node:
+        return ", ".join(f"`{choice}`" for choice in node.get("enum", [node.get("const")]))
+    if node.get("type") == "array":
+        item = node.get("items") or node.get("prefixItems", [{}])[0]
+        return f"list of {_kind(item, definitions)}"
+    if isinstance(values := node.get("additionalProperties"), dict):
+        return f"names to {_kind(values, definitions)}"
+    plain = node.get("type", "anything")
+    return node.get("format") or _WORDS.get(plain, "keys" if plain == "object" else plain)
+
+
+def _nested(node: Node, path: str, definitions: Node) -> Iterator[tuple[str, Node]]:
+    """The sections under a field, each with the path that reaches it."""
+    if "$ref" in node:
+        target = definitions[node["$ref"].rpartition("/")[2]]
+        if "properties" in target:
+            yield path, target
+    for option in node.get("anyOf", []) + node.get("oneOf", []):
+        yield from _nested(option, path, definitions)
+    if isinstance(node.get("items"), dict):
+        yield from _nested(node["items"], f"{path}[]", definitions)
+    if isinstance(node.get("additionalProperties"), dict):
+        yield from _nested(node["additionalProperties"], f"{path}.NAME", definitions)
+
+
+def _one_line(node: Node) -> str:
+    return " ".join(node.get("description", "").split()).replace("|", "\\|")
+
+
+def _section(path: str, model: Node, definitions: Node, seen: dict[str, str]) -> Iterator[str]:
+    yield f"\n{'###' if '.' in path else '##'} {f'`{path}`' if path else 'Top level'}\n"
+    if (first := seen.setdefault(model["title"], path)) != path:
+        yield f"The same keys as `{first}`."
+        return
+    yield f"{_one_line(model)}\n\n| Key | Takes | Default | Meaning |\n|---|---|---|---|"
+    for key, field in model["properties"].items():
+        value = field.get("default")
+        default = "" if value in (None, "", [], {}) else f"`{json.dumps(value).strip(chr(34))}`"
+        default = "required" if key in model.get("required", []) else default
+        yield f"| `{key}` | {_kind(field, definitions)} | {default} | {_one_line(field)} |"
+    for key, field in model["properties"].items():
+        for inner_path, inner in _nested(field, f"{path}.{key}".lstrip("."), definitions):
+            yield from _section(inner_path, inner, definitions, seen)
+
+
+def reference() -> str:
+    schema = Recipe.model_json_schema()
+    return INTRODUCTION + "\n".join(_section("", schema, schema["$defs"], {})) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), encoding="utf-8")

@@ -1,18 +1,128 @@
 """The recipe's `curate` section."""
 
 from pathlib import Path
+from typing import Any, Literal, Self
 
+from pydantic import Field, field_validator, model_validator
+
+from mavuno.errors import did_you_mean
 from mavuno.recipe.base import RecipePath, Settings
+from mavuno.validation.catalogue import expectation_types, is_row_wise
+
+UNKNOWN = "unknown"
+LANGUAGES = ("sw", "en", "ki", "luo", "kam", "kln", "luy", "dav", "so", "id", "other", "und")
+
+SurveyFlag = Literal[
+    "failed_attention",
+    "speeder",
+    "straight_lining",
+    "echoes_question",
+    "pasted_answer",
+    "repeat_respondent",
+    "discloses_diagnosis",
+]
+
+
+class Expectation(Settings):
+    """One of Great Expectations' checks, added to a table's suite."""
+
+    type: str
+    """Its name, such as expect_column_value_lengths_to_be_between."""
+    kwargs: dict[str, Any] = {}
+    """Its arguments, such as {column: clean_text, min_value: 10}."""
+    where: dict[str, str] = {}
+    """Check only the rows with these values, such as {kind: post}."""
+    table: Literal["raw", "curated", "released"] = "curated"
+    """The table that it checks."""
+    severity: Literal["quarantine", "warn", "stop"] = "stop"
+    """When it fails: remove the failing rows, warn, or stop the run."""
+    title: str = ""
+    """What the report calls it."""
+
+    @model_validator(mode="after")
+    def _check_it_can_run(self) -> Self:
+        if self.type not in (known := expectation_types()):
+            raise ValueError(
+                f"no expectation is named {self.type!r}. {did_you_mean(self.type, known)}"
+            )
+        if self.severity == "quarantine" and not is_row_wise(self.type):
+            raise ValueError(
+                f"{self.type} judges the whole table, so it has no rows to quarantine. "
+                "Use the severity warn or stop."
+            )
+        if self.severity == "quarantine" and self.table == "released":
+            raise ValueError("rows are quarantined during curation. Use the table raw or curated.")
+        if "row_condition" in self.kwargs:
+            raise ValueError(
+                "a row_condition would run as code. Put `where: {kind: post}` beside kwargs."
+            )
+        return self
+
+
+class DuplicateSettings(Settings):
+    """Which copies are removed. Twins that stay are flagged, and share a split."""
+
+    remove: Literal["near", "exact", "ids"] = "near"
+    """Remove near and exact copies, exact copies only, or only repeated ids."""
+    threshold: float = Field(default=0.8, ge=0.5, le=1)
+    """The Jaccard similarity from which two texts are near twins."""
+
+
+class SurveySettings(Settings):
+    """Survey quality flags."""
+
+    remove: list[SurveyFlag] = []
+    """Flags whose rows are removed. By default they are only flagged."""
+    speeder_share: float = Field(default=1 / 3, gt=0, lt=1)
+    """A speeder took less than this share of the source's median time."""
 
 
 class CurateSettings(Settings):
     """Filters, redaction, duplicates and validation."""
 
     countries: list[str] = []
-    """Keep only these countries (ISO codes, or `unknown`). Empty keeps all."""
+    """Keep only these countries (ISO codes such as KE, or `unknown`). Empty keeps all."""
+    counties: list[str] = []
+    """Keep only these Kenyan counties (or `unknown`). Empty keeps all."""
     languages: list[str] = []
-    """Keep only these languages (codes, or `unknown`). Empty keeps all."""
+    """Keep only these languages (codes such as sw, `sheng`, or `unknown`). Empty keeps all."""
+    language_model: Literal["mavuno", "langdetect"] = "mavuno"
+    """What names each text's language. `langdetect` is slow, and repeats RideKE's method."""
+    lexicons: dict[str, RecipePath] = {}
+    """Word lists that extend the shipped ones, by the name of the list, such as sheng."""
+    redact: bool = True
+    """Replace personal data with placeholders."""
     keep_handles: list[str] = []
     """Handles of brands and public figures, which stay in the text."""
+    duplicates: DuplicateSettings = Field(default_factory=DuplicateSettings)
+    survey: SurveySettings = Field(default_factory=SurveySettings)
+    protect_test: bool = True
+    """Only flag, and never remove, a row of an official test set."""
+    expectations: list[Expectation] = []
+    """Checks to add to the generated suites."""
     overrides: RecipePath = Path("overrides.csv")
     """The maintainer's rulings on single rows."""
+
+    @field_validator("countries", "counties", "languages", "keep_handles", mode="before")
+    @classmethod
+    def _one_value_is_a_list(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
+
+    @field_validator("countries")
+    @classmethod
+    def _country_codes(cls, given: list[str]) -> list[str]:
+        codes = [UNKNOWN if code.lower() == UNKNOWN else code.upper() for code in given]
+        for code in codes:
+            if code != UNKNOWN and not (len(code) == 2 and code.isalpha()):
+                raise ValueError(f"{code!r} is no country code. Use two letters, such as KE.")
+        return codes
+
+    @field_validator("languages")
+    @classmethod
+    def _language_codes(cls, given: list[str]) -> list[str]:
+        codes = [code.lower() for code in given]
+        known = [*LANGUAGES, "sheng", UNKNOWN]
+        for code in codes:
+            if code not in known:
+                raise ValueError(f"{code!r} is no language code. Use: {', '.join(known)}.")
+        return codes

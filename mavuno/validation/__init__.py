@@ -1,0 +1,1 @@
+"""Runs Great Expectations suites over sharded tables. Only `engine` imports the library."""

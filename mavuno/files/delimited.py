@@ -1,0 +1,207 @@
+"""CSV and TSV, read so that a stray quote mark costs one row and never swallows others."""
+
+import codecs
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+import ftfy
+import numpy as np
+import polars as pl
+from ftfy.badness import is_bad
+
+from mavuno.errors import InputError
+from mavuno.files.headers import HEAD_ROWS, Row, find_header, known_count
+from mavuno.files.layout import Layout
+from mavuno.files.rows import BLOCK, MOST_CELL_BYTES, MOST_COLUMNS, Rows, line_series, trimmed
+from mavuno.files.streams import open_bytes, whole_lines
+
+_SEPARATORS = "\t;,|"
+_NO_SEPARATOR = "\x1f"  # for a table of one column
+_INSIDE = r'(?:[^"]|"")*'
+_UNDECODABLE = "\uffff"  # a noncharacter, which marks the row that held the bytes
+_SAMPLE = 1 << 18
+
+codecs.register_error("mavuno-mark", lambda error: (_UNDECODABLE, getattr(error, "end", 0)))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quoted: bool = True
+
+    def pattern(self, more_follows: bool) -> str:
+        """Matches one cell with the separator or line break that ends it."""
+        stop = rf"\x{ord(self.separator):02x}\n"
+        plain = rf"[^{stop}]*[{stop}]"
+        if not self.quoted:
+            return plain
+        cells = [rf' *"{_INSIDE}" *[{stop}]']
+        if more_follows:
+            cells.append(rf' *"{_INSIDE}\z')
+        quotation_then_words = rf' *"[^"\n]*"[^"{stop}]{plain}'
+        never_closed = r' *"[^\n]*\n'
+        return "|".join([*cells, quotation_then_words, never_closed, plain])
+
+    def value(self, token: pl.Expr) -> pl.Expr:
+        cell = token.str.strip_suffix(self.separator).str.strip_chars()
+        if self.quoted:
+            inside = cell.str.strip_prefix('"').str.strip_suffix('"')
+            unescaped = inside.str.replace_all('""', '"', literal=True)
+            cell = pl.when(cell.str.contains(f'^"{_INSIDE}"$')).then(unescaped).otherwise(cell)
+        return trimmed(cell)
+
+
+class Tokens:
+    """A block of text cut into cells, and the rows that they form."""
+
+    def __init__(self, text: str, dialect: Dialect, more_follows: bool = False) -> None:
+        self.dialect = dialect
+        tokens = pl.Series("token", [text]).str.extract_all(dialect.pattern(more_follows))[0]
+        ends = tokens.str.ends_with("\n").arg_true().to_numpy().astype(np.int64)
+        self.unfinished = ""  # a last row whose quoted cell goes on in the next block
+        if dialect.quoted and more_follows and re.fullmatch(f' *"{_INSIDE}+', tokens[-1]):
+            ends = ends[:-1]
+            self.unfinished = "".join(tokens[int(ends[-1]) + 1 if len(ends) else 0 :])
+        self.tokens, self.ends = tokens, ends
+        self.widths = np.diff(ends, prepend=-1)
+        self.starts = ends - self.widths + 1
+        self._damaged = _UNDECODABLE in text
+        self._spans_lines = text.count("\n") != len(ends)
+
+    def line_counts(self) -> np.ndarray:
+        if not self._spans_lines:
+            return np.ones(len(self.ends), dtype=np.int64)
+        return self._per_row(self.tokens.str.count_matches("\n", literal=True))
+
+    def _per_row(self, counts: pl.Series) -> np.ndarray:
+        return np.diff(np.cumsum(counts.to_numpy(), dtype=np.int64)[self.ends], prepend=0)
+
+    def _values(self, tokens: pl.Series) -> pl.Series:
+        return tokens.to_frame().select(self.dialect.value(pl.first())).to_series()
+
+    def head(self) -> list[Row]:
+        spans = zip(self.starts[:HEAD_ROWS].tolist(), self.widths.tolist(), strict=False)
+        kept = [self.tokens.slice(start, min(width, MOST_COLUMNS + 1)) for start, width in spans]
+        values = iter(self._values(pl.concat(kept)).to_list() if kept else [])
+        return [[next(values) for _ in range(len(row))] for row in kept]
+
+    def grid(self, width: int) -> pl.DataFrame:
+        columns = {}
+        for position in range(width):
+            places = pl.Series(self.starts + position)
+            if len(short := np.flatnonzero(self.widths <= position)):
+                places = places.scatter(short, None)
+            columns[str(position)] = self.tokens.gather(places)
+        return pl.DataFrame(columns).select(self.dialect.value(pl.all()))
+
+    def faults(self, width: int, named: int) -> pl.Series:
+        """Why each row is broken. Empty cells beyond the named columns may come and go."""
+        faults = pl.repeat(None, len(self.ends), dtype=pl.String, eager=True)
+        if (self.widths != width).any():
+            filled = self._values(self.tokens).is_not_null()
+            ahead = np.cumsum(filled.to_numpy())
+            surplus = ahead[self.ends] > ahead[np.minimum(self.starts + width - 1, self.ends)]
+            ragged = np.flatnonzero(surplus | ((self.widths < named) & (self._per_row(filled) > 0)))
+            reasons = [f"it has {n} cells, and the header has {named}" for n in self.widths[ragged]]
+            faults = faults.scatter(ragged, reasons)
+        if self.dialect.quoted:
+            last = self.tokens.gather(self.ends)
+            closed = rf'^ *"({_INSIDE}" *\n$|[^"\n]*"[^"\n{self.dialect.separator}])'
+            unclosed = last.str.contains('^ *"') & ~last.str.contains(closed)
+            faults = faults.scatter(unclosed.arg_true(), "a quote mark opens and never closes")
+        if self._damaged:
+            marked = self._per_row(self.tokens.str.contains(_UNDECODABLE, literal=True))
+            faults = faults.scatter(np.flatnonzero(marked), "it is not UTF-8, as the rest is")
+        return faults
+
+
+def _text_blocks(path: Path) -> Iterator[str]:
+    with open_bytes(path) as file:
+        head = file.read(BLOCK)
+        head = head[: head.rfind(b"\n") // 2 * 2 if b"\0" in head[:8] else head.rfind(b"\n")]
+        text, encoding = ftfy.guess_bytes(head)
+        if encoding.startswith("utf-8") or ("1252" in encoding and is_bad(text)):
+            encoding = "utf-8-sig"
+        if text[:1000].count("\0") > len(text[:1000]) // 5:
+            raise InputError(
+                f"{path} is not a text table, or is UTF-16 with no byte-order mark. "
+                "Save it as CSV UTF-8."
+            )
+        file.seek(0)
+        yield from whole_lines(io.TextIOWrapper(file, encoding, "mavuno-mark"), "\n", path)
+
+
+def _separator(sample: str, known: Collection[str]) -> str:
+    """The one that gives the most rows the same number of cells."""
+    first, second, *_ = [*sample.lstrip().split("\n", 2), ""]
+    scores = {}
+    for separator in (s for s in _SEPARATORS if s in sample):
+        tokens = Tokens(sample, Dialect(separator, quoted=separator != "\t"))
+        widths = Counter(tokens.widths[tokens.widths > 1].tolist())
+        if widths:
+            width, agreeing = widths.most_common(1)[0]
+            named = known_count(first.split(separator), known) if separator in first else 0
+            scores[separator] = (named > 0, agreeing + (separator in first), width)
+    best = max(scores, key=scores.__getitem__, default=_NO_SEPARATOR)
+    if best in scores and best not in first:
+        # A first line with no separator is a title, or the header of a single column.
+        agreed = scores[best][1] / sum(map(bool, sample.split("\n")))
+        in_header = known_count(second.split(best), known)
+        if second and not in_header and (known_count([first], known) or agreed < 0.5):
+            return _NO_SEPARATOR
+    return best
+
+
+def _uses_quotes(text: str) -> bool:
+    """Whether tab-separated text was written with quoting. Much of it is not."""
+    tokens = Tokens(text, Dialect("\t"), more_follows=True)
+    cells = tokens.tokens.filter(tokens.tokens.str.contains('"', literal=True))
+    cells = cells[:-1] if tokens.unfinished else cells
+    if not cells.str.contains(rf'^ *"{_INSIDE}" *[\t\n]$').all():
+        return False
+    swallows_rows = cells.str.contains(r"(?s)\t.*\n.|\n.*\t.").any()
+    needs_quotes = cells.str.contains(r'(?s)^ *".*[",;\t\n].*"').any()
+    return not swallows_rows and (needs_quotes or len(cells) >= len(tokens.ends))
+
+
+def _token_blocks(blocks: Iterator[str], dialect: Dialect) -> Iterator[Tokens]:
+    undecided, unfinished = dialect.separator == "\t", ""
+    text = next(blocks, None)
+    while text is not None:
+        following, text = next(blocks, None), unfinished + text
+        if undecided and '"' in text:
+            dialect, undecided = replace(dialect, quoted=_uses_quotes(text)), False
+        tokens = Tokens(text, dialect, more_follows=following is not None)
+        if len(tokens.unfinished) > MOST_CELL_BYTES:
+            tokens = Tokens(text, dialect)
+        yield tokens
+        text, unfinished = following, tokens.unfinished
+
+
+def stream_delimited(path: Path, known: Collection[str]) -> Iterator[Rows]:
+    blocks = _text_blocks(path)
+    first, line = next(blocks, "\n"), 1
+    if declared := re.match(r'"?sep=(.)"?\n', first):  # Excel's own hint
+        first, line = first[declared.end() :] or "\n", 2
+    sample = first[: first.find("\n", _SAMPLE) + 1 or None]
+    dialect = Dialect(declared[1] if declared else _separator(sample, known))
+    layout = None
+    for tokens in _token_blocks(chain([first], blocks), dialect):
+        skipped = 0
+        if layout is None:
+            head = tokens.head()
+            index = find_header(head, known)
+            if index is None:
+                raise InputError(f"{path} holds no table. Export it again, with a header row.")
+            layout, skipped = Layout(head[index], path, known), index + 1
+            named = max(position for position, cell in enumerate(head[index], start=1) if cell)
+        counts, width = tokens.line_counts(), len(layout.names)
+        lines = line_series(line + np.cumsum(counts) - counts)
+        line += int(counts.sum())
+        grid, faults = tokens.grid(width), tokens.faults(width, named)
+        yield from layout.rows(grid[skipped:], lines[skipped:], faults[skipped:])

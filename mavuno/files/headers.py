@@ -1,0 +1,97 @@
+"""Finds a table's header among its first rows, and a column among its headers."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from statistics import median
+
+from mavuno.errors import InputError, did_you_mean
+from mavuno.files.rows import MOST_COLUMNS
+
+Row = Sequence[str | None]
+
+HEAD_ROWS = 60  # the header is looked for among this many rows
+_LONGEST_SHOWN = 40  # a longer "header" is likely somebody's text, in a file with no header
+_MOST_SHOWN = 40
+
+
+@lru_cache(maxsize=1 << 16)
+def header_key(name: str) -> str:
+    """A header without case, spaces or punctuation: `Tweet ID` and `tweet_id` are the same."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name.casefold())
+
+
+def find_column(columns: Iterable[str], name: str) -> str | None:
+    """The header that `name` means, however it is cased or spaced."""
+    alike = [column for column in columns if header_key(column) == header_key(name)]
+    if name in alike:
+        return name
+    # Q1_1 is not Q11, so punctuation between digits has to agree.
+    digits = re.findall(r"\d+", name)
+    alike = [column for column in alike if re.findall(r"\d+", column) == digits]
+    return min(alike, key=lambda column: _words(column) != _words(name), default=None)
+
+
+def first_column(columns: Collection[str], names: Iterable[str]) -> str | None:
+    """The header of the first of these names that the table has."""
+    by_key = {header_key(column): column for column in reversed(list(columns))}
+    return next((by_key[key] for name in names if (key := header_key(name)) in by_key), None)
+
+
+def shown(columns: Iterable[str]) -> list[str]:
+    """The headers that are safe to print."""
+    return [column for column in columns if len(column) <= _LONGEST_SHOWN][:_MOST_SHOWN]
+
+
+def require_column(columns: Collection[str], name: str, path: Path | str) -> str:
+    if found := find_column(columns, name):
+        return found
+    hint = did_you_mean(name, columns)
+    if not hint.startswith("Did"):
+        hint = did_you_mean(name, shown(columns))
+    raise InputError(f"{path} has no column {name!r}. {hint}")
+
+
+def known_count(row: Row, known: Collection[str]) -> int:
+    return len({header_key(cell) for cell in row if cell and len(cell) < 500} & set(known))
+
+
+def find_header(rows: Sequence[Row], known: Collection[str]) -> int | None:
+    """The index of the header, below any title, export details or row of group names."""
+    filled = [sum(cell is not None for cell in row) for row in rows]
+    if not any(filled):
+        return None
+    usual = median(count for count in filled if count)
+    least = max(usual / 2, 1 if max(filled) > 1 else 0)
+    # A header is wide, unless it names a column that is wanted and nothing above it does.
+    matches = [known_count(row, known) for row in rows]
+    wide = [i for i, count in enumerate(filled) if count > least or matches[i] == count > 0]
+    if not wide:
+        return None
+    header = wide[0]
+    for index in wide[1:]:
+        starts_block = filled[index - 1] < filled[index]
+        if starts_block and matches[index] > matches[header]:
+            header = index
+        elif not filled[index - 1] and filled[index] > max(filled[:index]) and not matches[header]:
+            header = index
+    return header
+
+
+def column_names(header: Row, path: Path) -> list[str]:
+    """Unique names. A repeated header gets a number, and a blank one is named by position."""
+    if len(header) > MOST_COLUMNS:
+        raise InputError(f"{path} has more than the limit of {MOST_COLUMNS:,} columns.")
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, start=1):
+        name = " ".join(cell.split()) if cell else f"column {position}"
+        while name in names:
+            name = f"{name} ({position})"
+        names[name] = None
+    return list(names)

@@ -1,0 +1,98 @@
+"""Turns the grid under a header into rows, whatever else people leave in a sheet."""
+
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import polars as pl
+
+from mavuno.errors import InputError
+from mavuno.files.headers import Row, column_names, header_key, known_count
+from mavuno.files.rows import Broken, Rows
+
+_TOTAL = re.compile(r"(grand )?totals?:?|jumla:?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+0-9.,% ]+")
+
+
+class Layout:
+    """A table's header, applied to each batch of the grid below it."""
+
+    def __init__(self, header: Row, path: Path, known: Collection[str]) -> None:
+        self.names = column_names(header, path)
+        self._path, self._known = path, set(known)
+        self._keys = [header_key(cell) if cell else None for cell in header]
+        self._order = self.names  # the columns as the current one of the stacked tables has them
+        self._at_top = True
+
+    def rows(self, grid: pl.DataFrame, lines: pl.Series, faults: pl.Series) -> Iterator[Rows]:
+        """`faults` holds the reason why a row is broken, or null."""
+        filled = grid.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
+        start = self._extra_header_rows(grid) if self._at_top else 0
+        self._at_top = self._at_top and grid.is_empty()
+        for index in self._later_headers(grid, filled):
+            end = index
+            while end > start and filled[end - 1] <= 1 < filled[index] and index - end < 3:
+                end -= 1
+            # Single cells between an empty row and the next header are that table's title.
+            end = next((i for i in range(end, index) if not filled[i]), index)
+            yield self._part(grid[start:end], lines[start:end], faults[start:end])
+            self._order = self._reordered(grid.row(index), lines[index])
+            start = index + 1
+        yield self._part(grid[start:], lines[start:], faults[start:])
+
+    def _part(self, grid: pl.DataFrame, lines: pl.Series, faults: pl.Series) -> Rows:
+        faulty = faults.is_not_null()
+        broken = list(map(Broken, lines.filter(faulty), faults.filter(faulty)))
+        used = grid.select(pl.any_horizontal(pl.all().is_not_null())).to_series() & ~faulty
+        cells = grid.filter(used)
+        cells.columns = self._order
+        rows = Rows(cells[self.names], lines.filter(used), broken).within_limits()
+        if rows.cells.height > 1 and _is_total(rows.cells.row(-1)):
+            return rows.without(rows.lines == rows.lines[-1], "it is a row of totals")
+        return rows
+
+    def _extra_header_rows(self, grid: pl.DataFrame) -> int:
+        """Qualtrics puts the questions' text under the header, and in CSV their ids as well."""
+        for index, row in enumerate(grid.head(2).rows()):
+            if any(cell and cell.startswith('{"ImportId"') for cell in row):
+                return index + 1
+        if grid.height and {"responseid", "recordeddate"} <= set(self._keys):
+            response = grid.item(0, self._keys.index("responseid")) or ""
+            return 0 if re.search(r"\d|^R_", response) else 1
+        return 0
+
+    def _later_headers(self, grid: pl.DataFrame, filled: pl.Series) -> Iterator[int]:
+        keys = {key for key in self._keys if key}
+        spellings = [s for name in self.names for s in (name, name.lower(), name.upper())]
+        spellings += ["\ufeff" + self.names[0]]  # files joined with `cat`
+        named = grid[:, :3].select(pl.any_horizontal(pl.all().is_in(spellings))).to_series()
+        after_gap = (filled.shift(1) == 0) | ((filled.shift(1) == 1) & (filled.shift(2) == 0))
+        for index in ((named | after_gap) & (filled > 0)).arg_true():
+            row = grid.row(index)
+            if known_count(row, keys) == len(keys):
+                yield index
+            elif filled[index] > 1 and not any(cell and _NUMBER.fullmatch(cell) for cell in row):
+                matches = known_count(row, keys | self._known if after_gap[index] else keys)
+                if matches >= 2 or (after_gap[index] and matches == 1 and self._moved(row)):
+                    yield index
+
+    def _moved(self, row: Row) -> bool:
+        """Whether one of this table's headers stands in the row's first cell."""
+        return bool(row[0]) and header_key(row[0] or "") in self._keys
+
+    def _reordered(self, row: Row, line: int) -> list[str]:
+        keys = [header_key(cell) if cell else None for cell in row]
+        if keys == self._keys:
+            return self.names
+        if len(set(keys)) == len(keys) and set(keys) == set(self._keys):
+            return [self.names[self._keys.index(key)] for key in keys]
+        raise InputError(
+            f"{self._path}, line {line}: a second table with other columns starts here. "
+            "Move it to a file or sheet of its own."
+        )
+
+
+def _is_total(row: Row) -> bool:
+    cells = [cell for cell in row if cell]
+    labelled = len(cells) > 1 and _TOTAL.fullmatch(cells[0])
+    return bool(labelled) and None in row and all(map(_NUMBER.fullmatch, cells[1:]))

@@ -1,0 +1,64 @@
+"""Opens a file, gzipped or not, and tells its format from its first bytes."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, AnyStr, Literal, cast
+
+from mavuno.errors import InputError
+from mavuno.files.rows import BLOCK, MOST_LINE_BYTES
+
+Format = Literal["workbook", "parquet", "spss", "json", "delimited"]
+
+_SIGNATURES: dict[bytes, Format] = {
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"PAR1": "parquet",
+    b"$FL2": "spss",
+    b"$FL3": "spss",
+}
+_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".js"}
+_JSON_START = re.compile(rb'[\s\xef\xbb\xbf\xff\xfe]*(\{\s*"|\[\s*\{|window\.YTD)')
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    if not path.is_file():
+        raise InputError(f"There is no file at {path}. Check the path and its spelling.")
+    with path.open("rb") as file:
+        zipped = file.peek(2).startswith(b"\x1f\x8b")
+        try:
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if zipped else file
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise InputError(
+                f"{path} is a damaged or unfinished gzip file. Copy it again, or keep what is "
+                "readable with `gzip -dc`."
+            ) from error
+
+
+def format_of(path: Path) -> Format:
+    with open_bytes(path) as file:
+        start = file.read(512)
+    if not start:
+        raise InputError(f"{path} is empty. Export it again.")
+    if known := _SIGNATURES.get(start[:4]):
+        return known
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    looks_like_json = _JSON_START.match(start.replace(b"\0", b""))
+    return "json" if looks_like_json or suffix in _JSON_SUFFIXES else "delimited"
+
+
+def whole_lines(file: IO[AnyStr], newline: AnyStr, path: Path) -> Iterator[AnyStr]:
+    """Blocks of a few megabytes that each end with a line break."""
+    while block := file.read(BLOCK):
+        rest = file.readline(MOST_LINE_BYTES)
+        if len(rest) == MOST_LINE_BYTES:
+            raise InputError(
+                f"{path} has a line longer than the limit of {MOST_LINE_BYTES >> 20} MB. "
+                "Check that it is a table or JSON Lines, with one record a line."
+            )
+        block += rest
+        yield block if block.endswith(newline) else block + newline

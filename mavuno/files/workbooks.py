@@ -1,0 +1,63 @@
+"""Sheets of Excel and OpenDocument workbooks."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from mavuno.errors import InputError, did_you_mean
+from mavuno.files.headers import HEAD_ROWS, find_column, find_header, known_count
+from mavuno.files.layout import Layout
+from mavuno.files.rows import Rows, line_series, trimmed
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[fastexcel.ExcelReader]:
+    try:
+        yield fastexcel.read_excel(path.read_bytes())
+    except fastexcel.FastExcelError as error:
+        raise InputError(
+            f"{path} is not a workbook that can be read. If it is a zip archive, unpack it; if it "
+            "has a password or is damaged, open it and save it again as .xlsx."
+        ) from error
+
+
+def workbook_sheets(path: Path) -> list[str]:
+    with _opened(path) as book:
+        return book.sheet_names
+
+
+def _grid(book: fastexcel.ExcelReader, name: str, rows: int | None = None) -> pl.DataFrame:
+    sheet = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=rows, dtypes="string")
+    return sheet.to_polars().select(trimmed(pl.all().cast(pl.String)))
+
+
+def _choose(book: fastexcel.ExcelReader, known: Collection[str]) -> str:
+    """The sheet with the most wanted columns, else the first that holds anything."""
+    if len(book.sheet_names) == 1:
+        return book.sheet_names[0]
+
+    def fit(name: str) -> int:
+        head = _grid(book, name, HEAD_ROWS).rows()
+        index = find_header(head, known)
+        return -1 if index is None else known_count(head[index], known)
+
+    return max(book.sheet_names, key=fit)
+
+
+def stream_sheet(path: Path, sheet: str | None, known: Collection[str]) -> Iterator[Rows]:
+    with _opened(path) as book:
+        name = _choose(book, known) if sheet is None else find_column(book.sheet_names, sheet)
+        if name is None:
+            hint = did_you_mean(str(sheet), book.sheet_names)
+            raise InputError(f"{path} has no sheet {sheet!r}. {hint}")
+        grid = _grid(book, name)
+    index = find_header(grid.head(HEAD_ROWS).rows(), known)
+    if index is None:
+        raise InputError(f"{path}: the sheet {name!r} holds no table.")
+    body = grid[index + 1 :]
+    lines = line_series(range(index + 2, grid.height + 1))
+    no_faults = pl.repeat(None, body.height, dtype=pl.String, eager=True)
+    yield from Layout(grid.row(index), path, known).rows(body, lines, no_faults)

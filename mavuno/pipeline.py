@@ -40,7 +40,9 @@ STAGES = (
         vault_parts=("pages", "withdrawals"),
     ),
     Stage("curate", CurateSummary, _sections("curate"), vault_parts=("ledger",)),
-    Stage("label", LabelSummary, _sections("tasks", "label"), vault_parts=("ledger", "llm")),
+    Stage(
+        "label", LabelSummary, _sections("tasks", "label"), vault_parts=("ledger", "llm", "batches")
+    ),
     Stage("train", TrainSummary, _sections("train"), vault_parts=("llm",)),
     Stage("evaluate", EvaluateSummary, _sections("evaluate")),
     Stage(

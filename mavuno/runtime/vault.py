@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 
-Part = Literal["pages", "llm", "spending", "ledger", "withdrawals", "manifests"]
+Part = Literal["pages", "llm", "spending", "ledger", "batches", "withdrawals", "manifests"]
 
 
 def version_order(version: str) -> tuple[int, ...]:

@@ -1,0 +1,49 @@
+"""Undo the damage that text suffers in transit, and leave the writer's choices alone."""
+
+import polars as pl
+
+from mavuno.text.columns import each, rewrite_matching
+
+_ENTITY = r"&#?[0-9A-Za-z]{1,24};"
+# A UTF-8 lead byte and a continuation byte, as Windows-1252, Latin-1 or Mac Roman shows them.
+_MOJIBAKE = r"[Â-ô][\x80-¿ŒœŠšŸŽžƒˆ˜–—‘-„†-•…‰‹›€™]|Ã |‚[ÄÇú]|[√¬ƒ≈\uf8ff][^\x00-\x7f]"
+# Joiners stay, since emoji are built with them.
+_INVISIBLE = (
+    r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069"
+    r"\ufeff\ufffe\uffff]"
+)
+_LINE_BREAK = r"\r\n?|[\x0b\x0c\x85\u2028\u2029]"
+_ODD_SPACE = r"[\p{Zs}--[ ]]"
+_UNUSUAL = r"[^\t\n -%'-~]"  # anything but plain ASCII without an ampersand
+
+
+def normalise(texts: pl.Series) -> pl.Series:
+    """Repair mojibake and HTML entities, drop invisible characters, compose accents and trim.
+
+    Case, spelling, punctuation, emoji and line breaks stay as written. Nulls stay null.
+    """
+    return rewrite_matching(texts.cast(pl.String), _UNUSUAL, _repair).str.strip_chars()
+
+
+def _repair(texts: pl.Series) -> pl.Series:
+    texts = rewrite_matching(texts, _ENTITY, each(_unescape))
+    texts = rewrite_matching(texts, _MOJIBAKE, each(_decode_again))
+    return (
+        texts.str.replace_all(_INVISIBLE, "")
+        .str.replace_all(_LINE_BREAK, "\n")
+        .str.replace_all(_ODD_SPACE, " ")
+        .str.normalize("NFC")
+    )
+
+
+def _unescape(text: str) -> str:
+    from ftfy.fixes import unescape_html
+
+    # Each export that a post passes through escapes it once more.
+    return unescape_html(unescape_html(unescape_html(text)))
+
+
+def _decode_again(text: str) -> str:
+    from ftfy import fix_encoding
+
+    return fix_encoding(text)

@@ -1,0 +1,58 @@
+"""Replace personal data with placeholders: `@user` for a handle, `<kind>` for the rest."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from mavuno.text.columns import rewrite_matching
+from mavuno.text.redaction import names, numbers, online
+from mavuno.text.redaction.rule import Rule
+
+KINDS = (
+    "handle",
+    "url",
+    "email",
+    "phone",
+    "mpesa",
+    "name",
+    "id",
+    "pin",
+    "account",
+    "plate",
+    "number",
+)
+
+PLACEHOLDER = rf"@user\b|@?<(?:{'|'.join(KINDS)}|username)>"
+"""Matches our placeholders, and the `@<username>` of datasets that came anonymised."""
+
+
+def redact_column(texts: pl.Series, keep_handles: Iterable[str] = ()) -> pl.DataFrame:
+    """The redacted `text`, and for each of KINDS how many items were replaced in it.
+
+    Redacting the result again changes nothing and counts nothing. Nulls stay null.
+    """
+    before = texts.cast(pl.String).rename("text")
+    after, handles = online.redact_handles(online.redact_addresses(before), keep_handles)
+    after = rewrite_matching(after, numbers.TRIGGER, lambda rows: _apply(numbers.RULES, rows))
+    after = _apply(names.RULES, after)
+    return (
+        _count_new_placeholders(before, after).with_columns(handle=handles).select("text", *KINDS)
+    )
+
+
+def _apply(rules: Iterable[Rule], texts: pl.Series) -> pl.Series:
+    for rule in rules:
+        texts = rule.apply(texts)
+    return texts
+
+
+def _count_new_placeholders(before: pl.Series, after: pl.Series) -> pl.DataFrame:
+    rows = after.str.contains("<", literal=True).arg_true()
+    old, new = before.gather(rows).str, after.gather(rows).str
+    counts = {
+        kind: pl.zeros(len(after), pl.UInt32, eager=True).scatter(
+            rows, new.count_matches(f"<{kind}>") - old.count_matches(f"<{kind}>")
+        )
+        for kind in KINDS
+    }
+    return pl.DataFrame({"text": after, **counts})

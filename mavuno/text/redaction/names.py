@@ -1,0 +1,160 @@
+"""Names in the places where a name is expected: payment messages, greetings, introductions."""
+
+import re
+from functools import cache
+from importlib.resources import files
+
+from mavuno.text.redaction.rule import Match, Rule, following, preceding
+
+_WORD = r"[^\W\d_]{1,24}(?:['’-][^\W\d_]{1,24}){0,2}"
+_WORDS = rf"(?P<value>{_WORD}(?:(?:(?<=\b\w)\.)?[ \xa0]{{1,3}}{_WORD}){{0,4}})(?![\w>])"
+_TITLE = (
+    r"(?:(?:mr|mrs|ms|miss|dr|prof|eng|hon|mhe|bw|bi|bwana|ndugu|dada|kaka|mzee|mama|baba|madam"
+    r"|sir|bro|siz|dear|there|mpendwa|mteja)(?:\. ?| ))"
+)
+_SWAHILI_VERB = re.compile(
+    r"(?:(?:ni|tu|m|u|a|wa|i|ki|zi)(?:na|me|li|ta|nge)|hatu|hamu?|hawa|sija|naom|nata|nash|ku)"
+    r"[a-z]{3,}[aeu]"
+)
+_ENGLISH_ENDING = re.compile(r"[a-z]{3,}(?:tions?|ments?|ness|ully|ians|ers|ists|ing|n['’]t)")
+
+
+@cache
+def _listed(name: str) -> frozenset[str]:
+    lines = files(__package__).joinpath(f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+
+
+def _is_known_name(word: str) -> bool:
+    return re.sub("['’]", "", word.lower()) in _listed("known_names")
+
+
+def _is_ordinary(word: str) -> bool:
+    word = word.lower()
+    return not _is_known_name(word) and bool(
+        re.split("['’-]", word)[0] in _listed("not_names")
+        or _SWAHILI_VERB.fullmatch(word)
+        or _ENGLISH_ENDING.fullmatch(word)
+    )
+
+
+def _is_capitalised_name(word: str) -> bool:
+    return len(word) > 1 and word[0].isupper() and not _is_ordinary(word)
+
+
+def _leading_name(match: Match, *, first_is_name: bool) -> str:
+    """The first word if it is a name, with the surnames that follow it."""
+    if not first_is_name:
+        return ""
+    first, *rest = re.finditer(_WORD, match["value"])
+    end = first.end()
+    for word in rest[:3]:
+        same_style = word[0].isupper() == first[0].isupper() and first[0][0].isupper()
+        if not (_is_known_name(word[0]) or (same_style and _is_capitalised_name(word[0]))):
+            break
+        end = word.end()
+    return match["value"][:end]
+
+
+def _first_word(match: Match) -> str:
+    return match["value"].split()[0].rstrip(".")
+
+
+def _stands_alone(match: Match) -> bool:
+    """Whether punctuation sets off one or two words, as in "hi denno, ..."."""
+    return len(match["value"].split()) <= 2 and following(match)[:1] in (",", ".", "!")
+
+
+def _opens_sentence(match: Match) -> bool:
+    before = match.string[max(0, match.start() - 40) : match.start()]
+    return re.search(r"(?:^|[.!?\n>]|@\w+)\W*$", before) is not None
+
+
+def _greeted(match: Match) -> str:
+    """After "Hi" or "Dear", any word is a name unless it is an ordinary one."""
+    word = _first_word(match)
+    in_lower_case = _opens_sentence(match) and _stands_alone(match) and not _is_ordinary(word)
+    shouted = word.isupper() and match[0].isupper() and not _stands_alone(match)
+    is_name = _is_known_name(word) or (
+        len(word) > 1 and not shouted and (_is_capitalised_name(word) or in_lower_case)
+    )
+    return _leading_name(match, first_is_name=is_name)
+
+
+def _addressed(match: Match) -> str:
+    """After "Pole" or "Thanks", which precede all sorts of words, a name needs more evidence."""
+    word = _first_word(match)
+    set_off = _opens_sentence(match) and _stands_alone(match) and not word.isupper()
+    is_name = _is_known_name(word) or (set_off and _is_capitalised_name(word))
+    return _leading_name(match, first_is_name=is_name)
+
+
+def _known(match: Match) -> str:
+    return _leading_name(match, first_is_name=_is_known_name(_first_word(match)))
+
+
+def _known_up_to_phone(match: Match) -> str:
+    return match["value"] if _known(match) == match["value"] else ""
+
+
+_AMOUNT = re.compile(r"(?i)(?:[kt]shs?|kes)\.? ?\d|<mpesa>")
+_AFTER_PARTY = re.compile(r"(?i)[\s.(-]{0,3}(?:<phone>|<number>|\d{3})")
+_END_OF_PARTY = re.compile(
+    r"(?i)\s+(?:on|for|tarehe|mnamo|kwa|new|at|via|in|and|na|but|by|instead)\b.*"
+)
+_BUSINESS = re.compile(
+    r"(?i)\b(?:ltd|limited|plc|bank|sacco|kplc|safaricom|airtel|kcb|equity|m-?shwari|m-?pesa"
+    r"|fuliza|supermarkets?|naivas|quickmart|carrefour|zuku|dstv|gotv|nhif|kra|e-?citizen"
+    r"|sportpesa|betika|paybill|till)\b"
+)
+
+
+def _party(match: Match) -> str:
+    """The sender or recipient in a payment message, which may be retyped in any case."""
+    party = _END_OF_PARTY.sub("", match["value"])
+    words = re.findall(_WORD, party)
+    if _BUSINESS.search(party):
+        return _known(match)
+    rest = match.string[match.start("value") + len(party) :][:20]
+    ends_as_message = _AFTER_PARTY.match(rest) or re.match(r"(?i)\.? (?:on|tarehe|mnamo) \d", rest)
+    has_amount = _AMOUNT.search(preceding(match))
+    if ends_as_message and (not any(map(_is_ordinary, words)) or (has_amount and party.isupper())):
+        return party
+    is_name = _is_known_name(words[0]) or (has_amount and party.isupper() and len(words) > 1)
+    return _leading_name(match, first_is_name=bool(is_name))
+
+
+_PAID = r"(?:sent|paid|transferred|cash) to|(?:ime|zime|ume)(?:tumwa|lipwa|tuma|lipa) kwa"
+_RECEIVED = r"[0-9](?:/=)? (?:from|kutoka(?: kwa)?|kwenda(?: kwa)?|to)|received from"
+_PARTY = rf"(?:{_PAID}|{_RECEIVED})"
+_GREETING = (
+    r"hi+|hello+|hallo|helo|hey+|dear|greetings|good (?:morning|afternoon|evening|day)|hujambo"
+    r"|jambo|shikamoo|mpendwa|habari(?: yako| za (?:asubuhi|mchana|jioni|leo)| ya (?:asubuhi|jioni))?"
+    r"|my name is|my names are|jina langu ni|(?:ni)?naitwa"
+)
+_COURTESY = (
+    r"morning|afternoon|evening|sorry|apologies|thanks|thank you|welcome|congratulations|regards"
+    r"|(?:pole|ah?sante|karibu|hongera)(?: sana)?|samahani|niaje|sasa|mambo|vipi|salamu?|halo"
+)
+
+
+def _after(cue: str) -> str:
+    return rf"(?i:\b(?:{cue})(?:,\s{{0,3}}|\s{{1,3}})(?:@user )?{_TITLE}{{0,2}}+){_WORDS}"
+
+
+def _trigger(cue: str) -> str:
+    return rf"(?i-u:\b(?:{cue}))[,\s]"
+
+
+RULES = (
+    Rule(
+        "name",
+        rf"(?i-u:{_PARTY})\s+[\p{{L}}<]",
+        rf"(?i:{_PARTY})\s{{1,3}}(?:<phone>[ -]{{1,3}})?{_WORDS}",
+        _party,
+    ),
+    Rule("name", _trigger(_GREETING), _after(_GREETING), _greeted),
+    Rule("name", _trigger(_COURTESY), _after(_COURTESY), _addressed),
+    Rule("name", "<phone>", rf"<phone>[ (:,-]{{1,3}}(?i:{_TITLE})?{_WORDS}", _known),
+    Rule("name", "<phone>", rf"\b{_WORDS}(?=[ (:,-]{{1,3}}<phone>)", _known_up_to_phone),
+)

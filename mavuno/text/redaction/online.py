@@ -1,0 +1,61 @@
+"""E-mail addresses, links and handles. Most posts have one, so these rules run in Polars."""
+
+import re
+from collections.abc import Iterable
+
+import polars as pl
+
+from mavuno.text.columns import rewrite_matching
+
+_END = r"(?-u:\b)"  # the Unicode word boundary is many times slower
+_MAILBOX = r"[\p{Latin}0-9][\p{Latin}0-9._%+'-]*"
+_PROVIDER = r"(?:g-?mail|yahoo|hotmail|ymail|icloud|protonmail)"
+_AT = r"(?: ?[(\[{]at[)\]}] ?)"
+_DOT = r"(?:\.| ?[(\[{]dot[)\]}] ?| dot )"
+_ENDING = rf"(?:com|org|net|edu|(?:co|or|go|ac|ne|sc){_DOT}(?:ke|tz|ug|rw|za|uk))"
+_EMAIL = "(?i)" + "|".join(
+    [
+        rf"{_MAILBOX}[@＠][a-z][a-z0-9-]*(?:\.[a-z0-9-]+)*\.[a-z]{{2,}}",
+        rf"{_MAILBOX}(?:@|{_AT})[a-z0-9-]+{_DOT}{_ENDING}{_END}",
+        rf"{_MAILBOX}(?: ?@ ?| at )(?:{_PROVIDER}|outlook)(?:{_DOT}|[ ,]|\. ){_ENDING}{_END}",
+        rf"{_MAILBOX} at [a-z0-9-]+ dot {_ENDING}{_END}",
+        rf"{_MAILBOX}@{_PROVIDER}{_END}",
+    ]
+)
+_MAYBE_EMAIL = r"[^\s][@＠]|(?i-u:mail|yahoo|icloud|outlook|[(\[{]at[)\]}]| dot )"
+
+# A link does not end in the punctuation of the sentence around it.
+_REST = r"[\p{Latin}0-9!#-;=?@\[\]_~]*[\p{Latin}0-9/=_#-]"
+_HOST = r"[A-Za-z0-9][A-Za-z0-9-]*(?:\.[a-z0-9-]+)*"
+_FULL_URL = rf"(?i-u:https?://|ftp://|{_END}www\.){_REST}"
+_BARE_ENDING = r"\.(?i-u:com|org|(?:co|or|go|ac|ne|sc)\.(?:ke|tz|ug|rw|za|uk))"
+# These endings are also words, so they need a path: "sawa.me too" is no link.
+_SHORT_ENDING = r"\.(?:co|ly|me|be|gl|gle|io|ee|ke|tz|ug|net|tv|gg|gy|at|to|app|link|info|watch)/"
+_BARE_URL = rf"{_HOST}(?:{_BARE_ENDING}{_END}(?:[/?]{_REST})?|{_SHORT_ENDING}{_REST})"
+
+_HANDLE = r"[@＠][\p{Latin}0-9_]+"
+# "@" also means "at" before a price or a time.
+_PRICE_OR_TIME = (
+    r"(?:k?shs?|kes|tshs?)?[0-9]{1,6}(?:k|m|[ap]m|h|hrs|bob|k?shs?|kes|each|only)?|kshs?"
+)
+_KEPT_AT = "\uffff"  # a noncharacter, which stands in for the "@" of a handle that stays
+
+
+def redact_addresses(texts: pl.Series) -> pl.Series:
+    texts = texts.str.replace_all(_FULL_URL, "<url>")
+    texts = rewrite_matching(texts, _MAYBE_EMAIL, lambda t: t.str.replace_all(_EMAIL, "<email>"))
+    return rewrite_matching(
+        texts, f"{_BARE_ENDING}|{_SHORT_ENDING}", lambda t: t.str.replace_all(_BARE_URL, "<url>")
+    )
+
+
+def redact_handles(texts: pl.Series, keep: Iterable[str]) -> tuple[pl.Series, pl.Series]:
+    """The texts with `@user` for each handle outside `keep`, and how many each one had."""
+    allowed = [re.escape(name) for handle in keep if (name := handle.strip().lstrip("@"))]
+    kept = "|".join(["user", _PRICE_OR_TIME, *allowed])
+    # Polars has no negative lookahead, so what stays is hidden for the moment.
+    hidden = texts.str.replace_all(_KEPT_AT, "", literal=True).str.replace_all(
+        rf"@((?i-u:{kept})){_END}", _KEPT_AT + "${1}"
+    )
+    redacted = hidden.str.replace_all(_HANDLE, "@user").str.replace_all(_KEPT_AT, "@", literal=True)
+    return redacted, hidden.str.count_matches(_HANDLE).fill_null(0)

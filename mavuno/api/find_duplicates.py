@@ -1,0 +1,21 @@
+"""`mavuno.find_duplicates`."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mavuno.api.strings import as_strings
+from mavuno.text.duplicates import THRESHOLD, group, signatures
+from mavuno.text.normalise import normalise
+
+
+def find_duplicates(
+    texts: Iterable[str | None], *, threshold: float = THRESHOLD
+) -> NDArray[np.integer]:
+    """A group number per text, equal for duplicates: the position of the group's first text.
+
+    Texts are twins when the Jaccard similarity of their character 5-grams reaches `threshold`,
+    ignoring case, punctuation, links and handles. A text with no words is always alone.
+    """
+    return group(signatures(normalise(as_strings(texts))), threshold)

@@ -1,0 +1,137 @@
+"""Join signatures into groups of duplicates, in time and memory linear in their number."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from mavuno.errors import InputError
+from mavuno.text.duplicates.shingles import first_of_runs
+from mavuno.text.duplicates.sketches import BAND_COLUMNS, SKETCH_COLUMNS, Sketches, overlap
+
+THRESHOLD = 0.8
+_LOWEST_THRESHOLD = 0.6  # below it, the bands miss too many pairs
+_NEIGHBOURS = 8  # comparisons per text and bucket, so that a campaign is not quadratic
+_CONTAINED = 0.85  # a retweet is cut in the middle of a word, so it is not wholly contained
+_BATCH = 4096
+
+Rows = NDArray[np.integer]
+
+
+def group(signatures: pl.DataFrame | pl.LazyFrame, threshold: float = THRESHOLD) -> Rows:
+    """For each row, the lowest position among its exact and near twins, or its own.
+
+    Twins of twins share a group. The groups do not depend on the order of the rows. A LazyFrame
+    is read one column at a time.
+    """
+    if not _LOWEST_THRESHOLD <= threshold <= 1:
+        raise InputError(
+            f"The similarity threshold is {threshold}. Choose one from {_LOWEST_THRESHOLD} to 1."
+        )
+    texts = _DistinctTexts(signatures.lazy())
+    sketches = np.empty((len(texts.rows), len(SKETCH_COLUMNS)), np.uint64)
+    for word, name in enumerate(SKETCH_COLUMNS):
+        sketches[:, word] = texts.column(name)
+    labels = np.arange(len(texts.rows), dtype=np.int32)
+    band = texts.column(BAND_COLUMNS[-1])
+    for name in BAND_COLUMNS:
+        previous, band = band, texts.column(name)
+        labels = _join_bucket_mates(labels, band, previous, sketches, threshold)
+    labels = _merge(labels, *_cut_retweets(texts, sketches))
+    return texts.lowest_positions(labels)
+
+
+class _DistinctTexts:
+    """One row per `text_hash`, in the order of the hashes."""
+
+    def __init__(self, signatures: pl.LazyFrame) -> None:
+        self._signatures = signatures
+        hashes = signatures.select("text_hash").collect().to_series()
+        self._count = len(hashes)
+        with_words = hashes.is_not_null().arg_true().to_numpy()
+        values = hashes.drop_nulls().to_numpy()
+        order = np.argsort(values)
+        self._copies = with_words[order]
+        self._starts = np.flatnonzero(first_of_runs(values[order])).astype(np.int32)
+        self.rows = np.minimum.reduceat(self._copies, self._starts)
+
+    def column(self, name: str) -> NDArray[np.integer]:
+        return self._read(name)[self.rows]
+
+    def for_all_copies(self, name: str) -> NDArray[np.bool_]:
+        return np.logical_and.reduceat(self._read(name)[self._copies], self._starts)
+
+    def lowest_positions(self, labels: Rows) -> Rows:
+        lowest = np.full(len(labels), self._count, self.rows.dtype)
+        np.minimum.at(lowest, labels, self.rows)
+        positions = np.arange(self._count)
+        copies = np.diff(self._starts, append=len(self._copies))
+        positions[self._copies] = np.repeat(lowest[labels], copies)
+        return positions
+
+    def _read(self, name: str) -> NDArray[np.integer]:
+        return self._signatures.select(name).collect().to_series().to_numpy()
+
+
+def _join_bucket_mates(
+    labels: Rows, band: Rows, tie_breaker: Rows, sketches: Sketches, threshold: float
+) -> Rows:
+    found = [np.empty((2, 0), np.int32)]
+    for left, right in _bucket_mates(band, tie_breaker):
+        apart = labels[left] != labels[right]
+        left, right = left[apart], right[apart]
+        close = _scores(sketches, left, right)[0] >= threshold
+        found.append(np.stack([left[close], right[close]]))
+    return _merge(labels, *np.hstack(found))
+
+
+def _bucket_mates(buckets: Rows, tie_breaker: Rows) -> Iterator[tuple[Rows, Rows]]:
+    """Pairs in one bucket: all of them in a small one, each row's next few in a large one."""
+    keys = buckets.astype(np.uint64) << np.uint64(32) | np.arange(len(buckets), dtype=np.uint32)
+    keys.sort()
+    first = first_of_runs(keys >> np.uint64(32))
+    rows = keys[~(first & np.roll(first, -1))].astype(np.uint32).view(np.int32)
+    # Rows that also agree on a second band are the likeliest twins, so they sit side by side.
+    both = buckets[rows].astype(np.uint64) << np.uint64(32) | tie_breaker[rows]
+    rows = rows[np.argsort(both, kind="stable")]
+    ordered = buckets[rows]
+    for distance in range(1, _NEIGHBOURS + 1):
+        same = ordered[:-distance] == ordered[distance:]
+        yield rows[:-distance][same], rows[distance:][same]
+
+
+def _cut_retweets(texts: _DistinctTexts, sketches: Sketches) -> tuple[Rows, Rows]:
+    """Each retweet that ends in an ellipsis, with the closest whole text that opens like it."""
+    is_cut = texts.for_all_copies("is_cut")
+    table = pl.DataFrame({"opening": texts.column("opening")}).with_row_index("cut")
+    cut = table.filter(is_cut)
+    whole = table.filter(~is_cut).join(cut, on="opening", how="semi").sort("cut")
+    pairs = cut.join(whole.group_by("opening").head(_NEIGHBOURS), on="opening", suffix="_from")
+    jaccard, contained = _scores(sketches, pairs["cut"].to_numpy(), pairs["cut_from"].to_numpy())
+    best = (
+        pairs.with_columns(contained=contained, jaccard=jaccard)
+        .filter(pl.col("contained") >= _CONTAINED)
+        .sort("contained", "jaccard", "cut_from", descending=True)
+        .unique("cut", keep="first")
+    )
+    return best["cut"].to_numpy(), best["cut_from"].to_numpy()
+
+
+def _scores(sketches: Sketches, left: Rows, right: Rows) -> NDArray[np.float64]:
+    scores = np.empty((2, len(left)))
+    for start in range(0, len(left), _BATCH):
+        batch = slice(start, start + _BATCH)
+        scores[:, batch] = overlap(sketches.take(left[batch], 0), sketches.take(right[batch], 0))
+    return scores
+
+
+def _merge(labels: Rows, left: Rows, right: Rows) -> Rows:
+    if len(left) == 0:
+        return labels
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    edges = (np.ones(len(left), bool), (labels[left], labels[right]))
+    graph = coo_array(edges, shape=(labels.max() + 1,) * 2)
+    return connected_components(graph, directed=False)[1][labels]

@@ -15,9 +15,9 @@ import polars as pl
 from ftfy.badness import is_bad
 
 from mavuno.errors import InputError
-from mavuno.files.headers import HEAD_ROWS, Row, find_header, known_count
+from mavuno.files.headers import HEAD_ROWS, MOST_COLUMNS, Row, find_header, known_count
 from mavuno.files.layout import Layout
-from mavuno.files.rows import BLOCK, MOST_CELL_BYTES, MOST_COLUMNS, Rows, line_series, trimmed
+from mavuno.files.rows import BLOCK, MOST_CELL_BYTES, Rows, line_series, trimmed
 from mavuno.files.streams import open_bytes, whole_lines
 
 _SEPARATORS = "\t;,|"

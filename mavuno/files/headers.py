@@ -5,13 +5,12 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from statistics import median
 
 from mavuno.errors import InputError, did_you_mean
-from mavuno.files.rows import MOST_COLUMNS
 
 Row = Sequence[str | None]
 
+MOST_COLUMNS = 20_000
 HEAD_ROWS = 60  # the header is looked for among this many rows
 _LONGEST_SHOWN = 40  # a longer "header" is likely somebody's text, in a file with no header
 _MOST_SHOWN = 40
@@ -67,7 +66,8 @@ def find_header(rows: Sequence[Row], known: Collection[str]) -> int | None:
     filled = [sum(cell is not None for cell in row) for row in rows]
     if not any(filled):
         return None
-    usual = median(count for count in filled if count)
+    counts = sorted(count for count in filled if count)
+    usual = counts[len(counts) // 2]
     least = max(usual / 2, 1 if max(filled) > 1 else 0)
     # A header is wide, unless it names a column that is wanted and nothing above it does.
     matches = [known_count(row, known) for row in rows]

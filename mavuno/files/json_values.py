@@ -11,9 +11,9 @@ import msgspec
 import polars as pl
 
 from mavuno.errors import InputError
+from mavuno.files.headers import MOST_COLUMNS
 from mavuno.files.rows import (
     BLOCK,
-    MOST_COLUMNS,
     MOST_LINE_BYTES,
     MOST_NESTING,
     Broken,

@@ -8,7 +8,6 @@ import polars as pl
 BLOCK = 4 << 20  # bytes or characters read at a time
 MOST_CELL_BYTES = 1_000_000
 MOST_LINE_BYTES = 32 << 20
-MOST_COLUMNS = 20_000
 MOST_NESTING = 64
 
 LONG_CELL = f"a value is longer than the limit of {MOST_CELL_BYTES:,} bytes"

@@ -1,23 +1,60 @@
 """The recipe's `sources`."""
 
-from typing import Literal
+from __future__ import annotations
 
+import re
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from urllib.parse import unquote, urlsplit
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from mavuno.errors import did_you_mean
+from mavuno.files.post_tables import USUAL_HEADERS
 from mavuno.recipe.base import RecipePath, Settings
+from mavuno.recipe.sources_live import Scrape, XSearch
+from mavuno.recipe.sources_survey import Flags, Survey
+
+if TYPE_CHECKING:
+    from mavuno.recipe import Recipe
+
+_ORIGINS = ("path", "url", "x", "snscrape")
+
+
+def default_name(file_name: str) -> str:
+    """A file's name without its extensions or wildcards, so that no folder or format shows."""
+    stem = re.sub(r"(\.[A-Za-z]{1,7})?(\.gz)?$", "", file_name, count=1, flags=re.IGNORECASE)
+    return re.sub(r"[*?\[\]]", "", stem).strip("-_. ") or "files"
 
 
 class Source(Settings):
     """One file, URL or live search."""
 
-    name: str = ""
-    """Names the source in records, reports and the card. The default is the file's name."""
+    name: str = Field(default="", pattern=r"^[^/\\]*$")
+    """Names the source in reports and the card, and enters the ids of rows that have none. The
+    default is the file's name without its extension."""
     path: RecipePath | None = None
-    """A file or a glob."""
-    url: str | None = None
+    """A file, a folder or a glob."""
+    url: str | None = Field(default=None, pattern=r"^https?://")
     """A download, which needs `sha256`."""
-    sha256: str | None = None
+    sha256: str | None = Field(default=None, pattern=r"^[0-9a-fA-F]{64}$")
     """The file's checksum."""
-    columns: dict[str, str] = {}
-    """Record fields to headers, where a header is not recognised."""
+    x: XSearch | None = None
+    """A search through the X API."""
+    snscrape: Scrape | None = None
+    """A search with snscrape."""
+    sheet: Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list) else [v])] = []
+    """A workbook's sheet, or several to be joined. Left out: the one with the needed columns."""
+    columns: dict[str, str | None] = {}
+    """Record fields to headers, where a header is not recognised. Null ignores a field."""
+    dates: Literal["day-first", "month-first"] | None = None
+    """How to read 01/02/2024, where the file's other dates do not show it."""
+    attributes: dict[str, str | None] = {}
+    """Demographics to headers. A survey's age, gender, tribe, education, income, adm1 and adm2
+    are recognised; null ignores one."""
+    flags: Flags = {}
+    """Columns where people marked the texts for the taxonomy."""
+    survey: Survey | None = None
+    """Reads the file as a survey export."""
     split: Literal["train", "validation", "test"] | None = None
     """The official split that this file holds."""
     share: Literal["text", "ids"] | None = None
@@ -28,3 +65,55 @@ class Source(Settings):
     """Who made the data, for the card."""
     synthetic: bool = False
     """The text is made up, which the card then says first."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_after_origin(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            given = {"path": given}
+        if not isinstance(given, dict) or given.get("name"):
+            return given
+        origin = next((key for key in _ORIGINS if given.get(key)), "")
+        place = unquote(urlsplit(str(given["url"])).path) if origin == "url" else given.get("path")
+        file_name = re.split(r"[/\\]", str(place or origin).rstrip("/\\"))[-1]
+        return given | {"name": default_name(file_name)}
+
+    @field_validator("columns")
+    @classmethod
+    def _check_fields(cls, columns: dict[str, str | None]) -> dict[str, str | None]:
+        for name in columns:
+            if name not in USUAL_HEADERS:
+                raise ValueError(f"{name!r} is not a field. {did_you_mean(name, USUAL_HEADERS)}")
+        return columns
+
+    @field_validator("attributes")
+    @classmethod
+    def _check_attributes(cls, attributes: dict[str, str | None]) -> dict[str, str | None]:
+        for name in attributes:
+            if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+                raise ValueError(f"name {name!r} with small letters, digits and '_', as in adm1")
+        return attributes
+
+    @model_validator(mode="after")
+    def _check_origin(self) -> Self:
+        if sum(getattr(self, key) is not None for key in _ORIGINS) != 1:
+            raise ValueError("give one of `path`, `url`, `x` and `snscrape`")
+        if self.url and not self.sha256:
+            raise ValueError("a `url` needs the file's `sha256`, which `sha256sum FILE` prints")
+        if (self.x or self.snscrape) and (self.survey or self.sheet or self.sha256):
+            raise ValueError("a live search has no `survey`, `sheet` or `sha256`")
+        if self.survey and (self.flags or self.columns.keys() - {"created_at"}):
+            raise ValueError("a survey's columns and flags go under `survey.questions`")
+        return self
+
+    def check_against(self, recipe: Recipe) -> None:
+        if sum(source.name == self.name for source in recipe.sources) > 1:
+            raise ValueError(f"two sources are named {self.name!r}. Give each its own `name`")
+        asked = [name for s in recipe.sources if s.survey for name in s.survey.questions]
+        for name, task in recipe.tasks.items():
+            if task.question and task.question not in asked:
+                hint = did_you_mean(task.question, asked)
+                raise ValueError(f"tasks.{name}: no survey asks {task.question!r}. {hint}")
+            scored = self.survey and name in self.survey.scales and not task.source_columns
+            if scored and task.type != "continuous":
+                raise ValueError(f"tasks.{name} is labelled by a scale: set `type: continuous`")

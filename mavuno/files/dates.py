@@ -1,0 +1,153 @@
+"""Times as X, scrapers and spreadsheets write them. A time with no zone is taken as UTC."""
+
+import re
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+from mavuno.errors import InputError
+
+DateOrder = Literal["day-first", "month-first"]
+
+_TIME = pl.Datetime("us", "UTC")
+_MACHINE_FORMATS = (
+    "%Y-%m-%dT%H:%M:%S%.f%#z",
+    "%Y-%m-%d %H:%M:%S%.f%#z",
+    "%Y-%m-%d %H:%M:%S%.f",
+    "%Y-%m-%dT%H:%M:%S%.f",
+    "%a %b %d %H:%M:%S %z %Y",
+    "%B %d, %Y at %I:%M %p",
+)
+_CLOCK = (
+    r"(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2}(?:\.[0-9]+)?))?"
+    r" ?(?:(?<half>[ap])\.?m\b\.?)? ?(?<zone>z\b|utc|gmt|eat)?"
+    r" ?(?:(?<sign>[+-])(?<zone_hours>[0-9]{1,2}):?(?<zone_minutes>[0-9]{2})?\b)?(?: ?\(.*\))?"
+)
+_MONTH_NAMES = (  # English and Swahili
+    "jan", "feb", "mar|mac", "apr", "may|mei", "jun", "jul", "aug|ago", "sep", "oct|okt", "nov",
+    "dec|des",
+)  # fmt: skip
+_MONTHS = {n: i for i, names in enumerate(_MONTH_NAMES, start=1) for n in names.split("|")}
+_FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|at|of|st|nd|rd|th|t|utc|gmt")
+_SERIAL_OF_1970 = 25_569  # spreadsheets count days from 1899-12-30
+_LONGEST = 80
+
+
+def _plausible(times: pl.Series) -> pl.Series:
+    return times.set(~times.dt.year().is_between(1970, 2100).fill_null(True), None)
+
+
+def _from_numbers(cells: pl.Series) -> pl.Series:
+    """Spreadsheet serials, 20240325, and seconds, milliseconds or finer since 1970."""
+    number = pl.first().str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    micros = pl.when(number.is_between(2e4, 8e4)).then(
+        ((number - _SERIAL_OF_1970) * 86_400).round() * 1e6
+    )
+    for per_second in (1, 1e3, 1e6, 1e9):
+        seconds = number / per_second
+        micros = micros.when(seconds.is_between(1e9, 4e9)).then((seconds * 1e3).round() * 1e3)
+    compact = pl.first().str.extract(r"^([0-9]{8})$").str.to_date("%Y%m%d", strict=False)
+    times = pl.coalesce(compact.cast(_TIME), micros.cast(pl.Int64).cast(_TIME))
+    return cells.to_frame().select(times).to_series()
+
+
+def _seconds_into_day(cells: pl.Series) -> pl.Series:
+    def number(name: str) -> pl.Expr:
+        return pl.col(name).cast(pl.Float64).fill_null(0)
+
+    half, hour = pl.col("half"), number("hour")
+    hours = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
+    offset = (number("zone_hours") * 60 + number("zone_minutes")) * 60
+    offset = pl.when(pl.col("sign") == "-").then(-offset).otherwise(offset)
+    offset = pl.when(pl.col("zone") == "eat").then(3 * 3600).otherwise(offset)
+    valid = (hour < 24) & (number("minute") < 60) & (number("second") < 61)
+    seconds = pl.when(valid).then((hours * 60 + number("minute")) * 60 + number("second") - offset)
+    return cells.str.extract_groups(_CLOCK).struct.unnest().select(seconds).to_series()
+
+
+def _date(year: int, month: int, day: int) -> date | None:
+    try:
+        return date(year + 2000 if year < 100 else year, month, day)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _readings(text: str) -> dict[DateOrder, date | None]:
+    """The day that a text means under each order of day and month."""
+    digits = re.findall(r"[0-9]+", text)
+    words = [word for word in re.findall(r"[^\W\d_]+", text) if not _FILLER.fullmatch(word)]
+    numbers, plain = [int(number) for number in digits], None
+    if len(words) == 1 and words[0][:3] in _MONTHS and len(numbers) == 2:
+        year, day = numbers if len(digits[0]) == 4 else numbers[::-1]
+        plain = _date(year, _MONTHS[words[0][:3]], day)
+    elif not words and len(numbers) == 3:
+        first, second, third = numbers
+        if len(digits[0]) != 4:
+            day_first = _date(third, second, first)
+            if "." in text:  # nobody writes the month first with dots
+                return {"day-first": day_first, "month-first": day_first}
+            return {"day-first": day_first, "month-first": _date(third, first, second)}
+        plain = _date(first, second, third)
+    return {"day-first": plain, "month-first": plain}
+
+
+class DateReader:
+    """Reads one file's dates. The order of day and month is stated, or proved by the dates."""
+
+    def __init__(self, path: Path, order: DateOrder | None = None) -> None:
+        self._path, self._stated = path, order
+        self._proved: dict[DateOrder, int] = {}  # each order, with a line that allows no other
+
+    def read(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
+        """UTC times, null where a cell holds none."""
+        times = pl.repeat(None, len(cells), dtype=_TIME, eager=True)
+        todo = (cells.str.len_bytes() <= _LONGEST).arg_true()
+        for pattern in _MACHINE_FORMATS:
+            if _by_format(cells.gather(todo.head(5)), pattern).is_not_null().any():
+                times = times.scatter(todo, _by_format(cells.gather(todo), pattern))
+                todo = todo.filter(times.gather(todo).is_null())
+        if len(todo):
+            times = times.scatter(todo, self._as_typed(cells.gather(todo), lines.gather(todo)))
+        return times.alias(cells.name)
+
+    def _as_typed(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
+        cells = cells.str.to_lowercase().str.replace_all(r"\s+", " ")
+        counted = _from_numbers(cells)
+        days = cells.set(counted.is_not_null(), None).str.replace(_CLOCK, " ")
+        first_lines = pl.DataFrame({"day": days, "line": lines}).drop_nulls()
+        first_lines = first_lines.unique("day", keep="first", maintain_order=True)
+        readings = [_readings(text) for text in first_lines["day"]]
+        order = self._stated or self._order(readings, first_lines)
+        meant = pl.Series([reading[order] for reading in readings], dtype=pl.Date)
+        dates = days.replace_strict(first_lines["day"], meant, default=None, return_dtype=pl.Date)
+        micros = (_seconds_into_day(cells) * 1e6).round().cast(pl.Int64)
+        return _plausible(
+            (dates.cast(_TIME).cast(pl.Int64) + micros).cast(_TIME).fill_null(counted)
+        )
+
+    def _order(self, readings: list[dict[DateOrder, date | None]], days: pl.DataFrame) -> DateOrder:
+        doubtful = None
+        for reading, (text, line) in zip(readings, days.iter_rows(), strict=True):
+            possible = [order for order, day in reading.items() if day]
+            if len(possible) == 1:
+                self._proved.setdefault(possible[0], line)
+            elif len(set(reading.values())) == 2:
+                doubtful = doubtful or (text.strip(" ,t"), line)
+        fix = "Set `dates: day-first` or `dates: month-first` for it, or write 2024-01-31."
+        if len(self._proved) == 2:
+            raise InputError(
+                f"{self._path} has the day first on line {self._proved['day-first']} and the month "
+                f"first on line {self._proved['month-first']}. {fix}"
+            )
+        if doubtful and not self._proved:
+            raise InputError(
+                f"{self._path}, line {doubtful[1]}: {doubtful[0]} may have the day or the month "
+                f"first. {fix}"
+            )
+        return next(iter(self._proved), "day-first")
+
+
+def _by_format(cells: pl.Series, pattern: str) -> pl.Series:
+    return _plausible(cells.str.to_datetime(pattern, time_unit="us", time_zone="UTC", strict=False))

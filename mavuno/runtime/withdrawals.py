@@ -10,12 +10,18 @@ from mavuno.errors import InputError
 from mavuno.runtime.atomic import write_durably
 from mavuno.runtime.vault import Vault
 
-_POST_COLUMNS = ("id", "platform_id", "referenced_id")
-_HANDLE_COLUMNS = ("author", "referenced_author")
+# The columns that each kind of tombstone is compared with.
+_COLUMNS = {
+    "posts": ("id", "platform_id", "referenced_id"),
+    "copies": ("id", "platform_id"),
+    "authors": ("author", "referenced_author"),
+    "author_ids": ("author_id",),
+}
 
 
 class Tombstones(BaseModel):
     posts: list[str] = []
+    copies: list[str] = []  # quotes and retweets, whose own quotes stay
     authors: list[str] = []
     author_ids: list[str] = []
 
@@ -51,10 +57,12 @@ def withdraw(
     posts: Iterable[str] = (),
     authors: Iterable[str] = (),
     author_ids: Iterable[str] = (),
+    copies: Iterable[str] = (),
 ) -> None:
     """Add tombstones for record ids, handles or respondents, and numeric account ids."""
     stored = _read(vault).model_dump()
-    for kind, values in {"posts": posts, "authors": authors, "author_ids": author_ids}.items():
+    given = {"posts": posts, "authors": authors, "author_ids": author_ids, "copies": copies}
+    for kind, values in given.items():
         added = _hashes(vault, kind, pl.Series(list(values), dtype=pl.String))
         stored[kind] = sorted({*stored[kind], *added.drop_nulls()})
     write_durably(_file(vault), Tombstones(**stored).model_dump_json().encode())
@@ -72,8 +80,7 @@ def is_withdrawn(vault: Vault, records: pl.DataFrame) -> pl.Series:
     """
     tombstones = _read(vault)
     found = pl.repeat(False, records.height, eager=True)
-    kinds = {"posts": _POST_COLUMNS, "authors": _HANDLE_COLUMNS, "author_ids": ("author_id",)}
-    for kind, columns in kinds.items():
+    for kind, columns in _COLUMNS.items():
         marked = getattr(tombstones, kind)
         present = [records[c].cast(pl.String) for c in columns if c in records.columns]
         if marked and present:

@@ -1,0 +1,126 @@
+"""k-anonymity (Sweeney, 2002) over one row per person: generalise, then blank cells."""
+
+from collections.abc import Sequence
+from itertools import combinations, islice, pairwise
+
+import numpy as np
+import polars as pl
+
+from mavuno.summaries.release import Anonymity, AttributeLoss
+from mavuno.text.tribes import language_family
+
+_MOST_CHOICES = 64  # sets of columns tried for each number of blanks; all of them up to 7 columns
+_FEW_VALUES = 10  # numbers with no more values than this are codes, not measurements
+
+
+def group_sizes(people: pl.DataFrame) -> pl.Series:
+    """For each person, how many share all their values. A blank counts as a value."""
+    return people.select(pl.len().over(people.columns)).to_series()
+
+
+def anonymise(
+    people: pl.DataFrame, k: int, age_bands: Sequence[int]
+) -> tuple[pl.DataFrame, Anonymity]:
+    """The same people in the same order, each in a group of k or more.
+
+    With fewer than k people that cannot be, and every cell is blanked.
+    """
+    coarse, methods = people, {}
+    for name in sorted(people.columns, key=lambda name: (name != "age", name != "tribe")):
+        if (group_sizes(coarse) >= k).all():
+            break
+        if generalised := _generalise(people[name], age_bands):
+            coarse = coarse.with_columns(generalised[0].alias(name))
+            methods[name] = generalised[1]
+    blanks = _cells_to_blank(coarse, k)
+    safe = coarse.with_columns(
+        pl.when(pl.Series(blanks[:, index])).then(None).otherwise(pl.col(name)).alias(name)
+        for index, name in enumerate(coarse.columns)
+    )
+    losses = [
+        AttributeLoss(
+            name=name,
+            generalised=methods.get(name),
+            values_before=people[name].drop_nulls().n_unique(),
+            values_after=safe[name].drop_nulls().n_unique(),
+            blanked=safe[name].null_count() - people[name].null_count(),
+        )
+        for name in people.columns
+    ]
+    return safe, Anonymity(
+        k=k,
+        people=people.height,
+        unique_before=int((group_sizes(people) == 1).sum()),
+        smallest_group=int(group_sizes(safe).to_numpy().min()),
+        attributes=losses,
+    )
+
+
+def _generalise(values: pl.Series, age_bands: Sequence[int]) -> tuple[pl.Series, str] | None:
+    if values.name == "tribe":
+        families = {t: language_family(t) or "Other" for t in values.drop_nulls().unique()}
+        return values.replace(families), "to language family"
+    numbers = values.cast(pl.Float64, strict=False).fill_nan(None)
+    known = numbers.drop_nulls().to_numpy()
+    if not known.size:
+        return None
+    # An age column can also hold band codes or years of birth.
+    if values.name == "age" and 13 <= np.median(known) <= 100:
+        starts = sorted(set(age_bands))
+        names = [f"{low}-{high - 1}" for low, high in pairwise(starts)]
+        return _banded(values, numbers, starts, names), "to age bands"
+    if np.unique(known).size > _FEW_VALUES:
+        quartiles = np.unique(np.quantile(known, [0.25, 0.5, 0.75], method="lower")).tolist()
+        names = [f"{low:.12g} to under {high:.12g}" for low, high in pairwise(quartiles)]
+        return _banded(values, numbers, quartiles, names), "to quartiles"
+    return None
+
+
+def _banded(
+    values: pl.Series, numbers: pl.Series, starts: Sequence[float], inner: list[str]
+) -> pl.Series:
+    names = pl.Series([f"under {starts[0]:.12g}", *inner, f"{starts[-1]:.12g}+"])
+    bands = names.gather(np.searchsorted(starts, numbers.fill_null(0).to_numpy(), side="right"))
+    return bands.zip_with(numbers.is_not_null(), values)
+
+
+def _cells_to_blank(people: pl.DataFrame, k: int) -> np.ndarray:
+    """Blank one cell where that is enough, then two, and so on; varied columns go first."""
+    codes = people.select(pl.all().rank("dense").fill_null(0)).to_numpy().astype(np.uint64)
+    # Random weights turn a row of codes into one number, so each regrouping is one sort.
+    weights = np.random.default_rng(0).integers(1, 2**63, people.width, dtype=np.uint64)
+    cells = codes * weights
+    keys = cells.sum(axis=1)
+    varied_first = np.argsort(-codes.max(axis=0).astype(np.int64), kind="stable").tolist()
+    for count in range(1, people.width):
+        for columns in islice(combinations(varied_first, count), _MOST_CHOICES):
+            exposed = np.flatnonzero(_sizes(keys) < k)
+            if not exposed.size:
+                return (cells == 0) & (codes != 0)
+            trial = keys.copy()
+            trial[exposed] -= cells[np.ix_(exposed, columns)].sum(axis=1)
+            hidden = exposed[_sizes(trial)[exposed] >= k]
+            cells[np.ix_(hidden, columns)] = 0
+            keys[hidden] = trial[hidden]
+    cells[_to_blank_wholly(keys, (cells != 0).sum(axis=1), k)] = 0
+    return (cells == 0) & (codes != 0)
+
+
+def _sizes(keys: np.ndarray) -> np.ndarray:
+    return group_sizes(pl.DataFrame({"key": keys})).to_numpy()
+
+
+def _to_blank_wholly(keys: np.ndarray, filled: np.ndarray, k: int) -> np.ndarray:
+    """Those still exposed, and enough company for them: the all-blank group needs k too."""
+    sizes = _sizes(keys)
+    blank = (sizes < k) | (keys == 0)
+    missing = k - int(blank.sum())
+    if not blank.any() or missing <= 0 or blank.all():
+        return blank
+    place = pl.DataFrame({"key": keys}).select(pl.int_range(pl.len()).over("key")).to_series()
+    spare = np.flatnonzero(~blank & (place.to_numpy() >= k))
+    if spare.size >= missing:
+        blank[spare[np.argsort(filled[spare], kind="stable")[:missing]]] = True
+        return blank
+    others = np.flatnonzero(~blank)
+    return blank | (keys == keys[others[np.argmin(sizes[others] * filled[others])]])

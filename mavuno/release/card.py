@@ -1,0 +1,140 @@
+"""The dataset card: the maintainer's prose around sections computed from the run."""
+
+import json
+import re
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+from mavuno.blocks import Bullets, Notice, Section
+from mavuno.recipe.release import ReleaseSettings
+from mavuno.release.manifest import Manifest
+from mavuno.release.markdown import escape, render
+from mavuno.release.prose import Prose
+from mavuno.runtime.workspace import Workspace
+from mavuno.sections.release import sections as release_sections
+from mavuno.summaries.base import Summary
+from mavuno.summaries.label import TaskSpec
+from mavuno.summaries.release import ReleaseSummary
+
+_LABEL_LIMITS = {
+    "llm": "come from an LLM, so scores measure agreement with it and not accuracy",
+    "unstated": "are of unstated origin, so scores measure agreement with them and not accuracy",
+    "survey": "are scores from closed questions, not judgements of the text",
+}
+
+
+@dataclass(frozen=True)
+class Card:
+    manifest: Manifest
+    settings: ReleaseSettings
+    prose: Prose
+    summary: ReleaseSummary
+    tasks: Sequence[TaskSpec]
+
+    @property
+    def title(self) -> str:
+        return self.prose.title or self.manifest.name
+
+    @property
+    def warnings(self) -> list[str]:
+        made_up = [source.name for source in self.summary.sources if source.synthetic]
+        if len(made_up) == len(self.summary.sources):
+            return ["This dataset is synthetic: its text is made up, so its scores mean nothing."]
+        about = "is synthetic: its text is made up, so scores on it mean nothing."
+        return [f"The source {name} {about}" for name in made_up]
+
+    @property
+    def limits(self) -> list[str]:
+        """Those that follow from the run."""
+        limits = []
+        for truth, consequence in _LABEL_LIMITS.items():
+            if names := [task.name for task in self.tasks if task.truth == truth]:
+                limits.append(f"The labels of {', '.join(names)} {consequence}.")
+        shares = {source.share for source in self.summary.sources if source.released}
+        if "ids" in shares:
+            limits.append(
+                "Baselines were measured on every post's text. Posts get deleted, so a hydrated "
+                "copy will be smaller, and its scores may differ."
+            )
+        if "text" in shares:
+            limits.append("Language tags come from a model, and the Sheng tag from a word list.")
+        limits.append("The rows are not a representative sample of any population.")
+        return limits
+
+    @property
+    def bibtex(self) -> str:
+        manifest, settings = self.manifest, self.settings
+        fields = {
+            "title": self.title,
+            "author": " and ".join(settings.authors),
+            "year": manifest.date[:4],
+            "note": f"Version {manifest.version}",
+        }
+        lines = [f"  {key} = {{{_latex(value)}}}," for key, value in fields.items() if value]
+        if settings.repo:
+            lines.append(f"  url = {{https://huggingface.co/datasets/{settings.repo}}},")
+        return "\n".join([f"@misc{{{manifest.name},", *lines, "}"])
+
+    def markdown(self, upstream: dict[str, Summary], workspace: Workspace, folder: Path) -> str:
+        """Everything under the YAML. The figures that it shows are copied into `folder`."""
+        contents, credit, *closing = release_sections(self.summary, public=True)
+        parts = [
+            f"# {self.prose.title or escape(self.manifest.name)}",
+            render([Notice("warn", warning) for warning in self.warnings]),
+            self.prose.body,
+            self._loading(),
+            *map(_section, (contents, credit)),
+        ]
+        for stage, summary in upstream.items():
+            place = partial(_copy_figure, workspace.folder(stage), folder)
+            for section in import_module(f"mavuno.sections.{stage}").sections(summary, public=True):
+                parts.append(f"## {escape(section.title)}\n\n{render(section.blocks, place)}")
+        privacy, checks = map(_section, closing)
+        if contact := self.settings.contact:
+            privacy += f"\n\nTo have your data removed, write to {escape(contact)}"
+        parts += [privacy, checks, "## Limits", self.prose.limits, render([Bullets(self.limits)])]
+        parts += ["## Citation", self.prose.citation, "To cite this version:"]
+        parts.append(f"```bibtex\n{self.bibtex}\n```")
+        return "\n\n".join(filter(None, parts)) + "\n"
+
+    def _loading(self) -> str:
+        manifest, repo = self.manifest, self.settings.repo
+        place = json.dumps(repo or "path/to/this/folder")
+        revision = f', revision="{manifest.version}"' if repo else ""
+        code = ["import datasets", "", f"dataset = datasets.load_dataset({place}{revision})"]
+        if manifest.votes:
+            code.append(f'votes = datasets.load_dataset({place}, "votes"{revision})')
+        lines = [
+            "## Loading",
+            f"Version {manifest.version}, released on {manifest.date} under {manifest.license}. "
+            "CHANGELOG.md lists the changes, results.json holds the scores, and manifest.json "
+            "the checksums and the recipe.",
+            "```python\n" + "\n".join(code) + "\n```",
+        ]
+        if any(source.share == "ids" and source.released for source in self.summary.sources):
+            lines += [
+                "X's terms allow sharing ids only. Fetch the text with Mavuno, from a dump of "
+                "your own or, with `--budget` in place of `--dump`, from X's paid API:",
+                "```sh\nmavuno hydrate path/to/this/folder --dump posts.jsonl --output hydrated\n```",
+            ]
+        return "\n\n".join(lines)
+
+
+def _section(section: Section) -> str:
+    return f"## {escape(section.title)}\n\n{render(section.blocks)}"
+
+
+def _latex(text: str) -> str:
+    plain = " ".join(re.sub(r"[\\{}`]", " ", text).split())
+    return re.sub(r"[&%$#_]", r"\\\g<0>", plain)
+
+
+def _copy_figure(stage: Path, release: Path, figure: str) -> str:
+    name = "figures/" + re.sub(r"[^A-Za-z0-9._-]", "-", Path(figure).name).replace("..", "-")
+    (release / "figures").mkdir(exist_ok=True)
+    shutil.copyfile(stage / figure, release / name)
+    return name

@@ -1,0 +1,119 @@
+"""Every file of a release that is not a table, and last the manifest that lists them all."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from mavuno.blocks import Bullets
+from mavuno.release.card import Card
+from mavuno.release.card_header import card_header
+from mavuno.release.croissant import croissant
+from mavuno.release.draft import Draft
+from mavuno.release.history import History
+from mavuno.release.manifest import MANIFEST_FILE, ListedFile, Manifest
+from mavuno.release.markdown import render
+from mavuno.runtime.stage import Context
+from mavuno.runtime.tables import scan
+from mavuno.summaries.base import Summary
+from mavuno.summaries.collect import CollectSummary
+from mavuno.summaries.curate import CurateSummary
+from mavuno.summaries.evaluate import EvaluateSummary
+from mavuno.summaries.label import LabelSummary
+from mavuno.summaries.train import TrainSummary
+
+_NOTABLE_SHARE = 0.02  # of the rows, for a language or tag to be listed on the Hub
+
+
+def listed_files(folder: Path) -> dict[str, ListedFile]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {file.relative_to(folder).as_posix(): ListedFile.of(file) for file in files}
+
+
+def write_documents(context: Context, draft: Draft, card: Card) -> Manifest:
+    """Returns the manifest, which now lists these files too."""
+    workspace, folder, summary = context.workspace, draft.folder, card.summary
+    evaluation = workspace.summary("evaluate", EvaluateSummary)
+    curation = workspace.summary("curate", CurateSummary)
+    upstream: dict[str, Summary] = {
+        "collect": workspace.summary("collect", CollectSummary),
+        "curate": curation,
+        "label": workspace.summary("label", LabelSummary),
+        "train": workspace.summary("train", TrainSummary),
+        "evaluate": evaluation,
+    }
+    languages, tags = _languages(context)
+    tags += ["synthetic"] * bool(card.warnings)
+    header = card_header(card.manifest, card.settings, card.prose, languages, tags)
+    results = card.manifest.model_dump(include={"name", "version", "splits", "classes", "scores"})
+    results["evaluation"] = evaluation.public().model_dump(mode="json", exclude=_NOT_RESULTS)
+    suites = [*curation.suites, *filter(None, [summary.suite])]
+    validation = {
+        "gate": [check.model_dump() for check in summary.checks],
+        "waivers": summary.waivers,
+        "suites": [s.model_dump(exclude={"checks": {"__all__": {"examples"}}}) for s in suites],
+        "anonymity": summary.anonymity and summary.anonymity.model_dump(),
+    }
+    contents = {
+        "README.md": f"{header}\n\n{card.markdown(upstream, workspace, folder)}",
+        "CHANGELOG.md": _changelog(History(context.vault), card.manifest),
+        "results.json": _json(results),
+        "validation.json": _json(validation),
+        "croissant.json": _json(croissant(card.manifest, card.settings, _about(card, languages))),
+    }
+    for name, content in contents.items():
+        (folder / name).write_bytes(content.encode())
+    manifest = card.manifest.model_copy(update={"files": listed_files(folder)})
+    (folder / MANIFEST_FILE).write_bytes(manifest.encoded())
+    return manifest
+
+
+_NOT_RESULTS = {*Summary.model_fields, "timings", "figures"}
+
+
+def _json(content: object) -> str:
+    return json.dumps(content, indent=1, ensure_ascii=False) + "\n"
+
+
+def _languages(context: Context) -> tuple[list[str], list[str]]:
+    """ISO codes, commonest first, and tags for what has no code."""
+    records = scan(context.workspace.folder("curate") / "records")
+    counts = records.group_by("language").len().collect(engine="streaming")
+    notable = counts.filter(
+        pl.col("len") >= _NOTABLE_SHARE * pl.col("len").sum(),
+        ~pl.col("language").is_in(["other", "und"]),
+    )
+    codes = notable.sort("len", "language", descending=[True, False])["language"].to_list()
+    shares = records.select("sheng", pl.col("code_switched").alias("code-switching")).mean()
+    tags = [s.name for s in shares.collect().get_columns() if (s.item() or 0) >= _NOTABLE_SHARE]
+    return codes, [*tags, "mavuno"]
+
+
+def _changelog(history: History, manifest: Manifest) -> str:
+    earlier = [history.manifest(version) for version in history.before(manifest.version)]
+    entries = [
+        f"## {entry.version} ({entry.date})\n\n{render([Bullets(entry.changes)])}"
+        for entry in [manifest, *reversed(earlier)]
+    ]
+    return "\n\n".join(["# Changelog", *entries]) + "\n"
+
+
+def _about(card: Card, languages: list[str]) -> dict[str, Any]:
+    summary = card.summary
+    sources = [f"{s.name} ({s.credit})" if s.credit else s.name for s in summary.sources]
+    origins = [f"{task.name}: evaluated on {task.truth} labels" for task in card.tasks]
+    about = {
+        "description": card.prose.first_paragraph or f"{card.title}, built with Mavuno.",
+        "inLanguage": languages,
+        "citeAs": card.bibtex,
+        "rai:dataCollection": f"Sources: {'; '.join(sources)}.",
+        "rai:dataAnnotationProtocol": "; ".join(origins),
+        "rai:dataLimitations": [*card.warnings, *filter(None, [card.prose.limits]), *card.limits],
+        "rai:personalSensitiveInformation": [
+            f"{check.detail} ({check.status})"
+            for check in summary.checks
+            if check.check in ("personal_data", "anonymity", "withdrawn")
+        ],
+    }
+    return {key: value for key, value in about.items() if value}

@@ -1,0 +1,227 @@
+"""The gate: rereads the written files, and refuses a release that is unsafe or misleading."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from mavuno.recipe import Recipe
+from mavuno.recipe.licences import conflict, hub_name
+from mavuno.release.anonymity import group_sizes
+from mavuno.release.columns import label_field, released_name
+from mavuno.release.draft import Draft
+from mavuno.release.personal import Handles, find_personal_data
+from mavuno.release.respondents import demographic_field
+from mavuno.runtime.stage import Context
+from mavuno.runtime.tables import read_shard, shards
+from mavuno.runtime.vault import Vault
+from mavuno.runtime.withdrawals import has_withdrawals, is_withdrawn
+from mavuno.summaries.base import Finding
+from mavuno.summaries.label import TaskSpec
+from mavuno.summaries.release import GateResult
+from mavuno.summaries.validation import SuiteResult
+
+_NAMED_PLACES = 5
+_PSEUDONYM = "^[0-9a-f]{24}$"
+_PSEUDONYM_FIELDS = {"released id", "author", "respondent"}
+_LABELLED = ("train", "validation", "test")
+_REMOVE = "remove the rows in overrides.csv"
+
+
+def refusals(rows: Iterable[tuple[str, str]] = ()) -> pl.DataFrame:
+    return pl.DataFrame(list(rows), {"place": pl.String, "problem": pl.String}, orient="row")
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str  # as `release.waivers` spells it
+    claim: str  # what holds when it passes, or why it could not be checked
+    fix: str = ""
+    refused: pl.DataFrame = field(default_factory=refusals)
+    checked: bool = True
+
+    def standing(self, recipe: Recipe) -> pl.DataFrame:
+        """The refusals that the recipe does not waive."""
+        waiver = next((w for name, w in recipe.release.waivers.items() if name == self.name), None)
+        if waiver is None:
+            return self.refused
+        return self.refused.filter(~pl.col("place").is_in(waiver.rows) if waiver.rows else False)
+
+    def result(self, recipe: Recipe) -> GateResult:
+        result = GateResult(check=self.name, status="passed", detail=self.claim)
+        result.rows = self.refused["place"].n_unique()
+        if result.rows:
+            result.status = "failed" if self.standing(recipe).height else "waived"
+        elif not self.checked:
+            result.status = "not checked"
+        return result
+
+    def findings(self, recipe: Recipe) -> list[Finding]:
+        standing = self.standing(recipe).unique().sort("problem", "place")
+        if standing.is_empty():
+            return []
+        problems = []
+        for problem, places in (
+            standing.group_by("problem", maintain_order=True).agg("place").rows()
+        ):
+            more = len(places) - _NAMED_PLACES
+            named = ", ".join(places[:_NAMED_PLACES]) + (f" and {more:,} more" if more > 0 else "")
+            problems.append(f"{problem} ({named})")
+        waive = f", or give a reason under release.waivers.{self.name}" * (self.name != "withdrawn")
+        message = f"The gate found {'; '.join(problems[:_NAMED_PLACES])}. Fix: {self.fix}{waive}."
+        return [Finding(level="stop", message=message)]
+
+
+def _by_record(draft: Draft, found: pl.DataFrame) -> pl.DataFrame:
+    """Refusals of released ids, under the record ids that overrides and waivers take."""
+    if found.is_empty():
+        return refusals()
+    records = draft.keys().select(place="id", id="released id")
+    named = records.join(found.lazy().select("id", "problem"), on="id", how="right")
+    return named.select(pl.coalesce("place", "id"), "problem").collect(engine="streaming")
+
+
+def check_expectations(draft: Draft, suite: SuiteResult) -> Check:
+    rows, tables = [], []
+    for check in (check for check in suite.checks if check.stops):
+        problem = f"a failed expectation, “{check.title}”"
+        rows += [(key, problem) for key in check.examples]
+        if unlisted := check.failing - len(check.examples):
+            tables.append((f"{unlisted:,} further rows", problem))
+        elif not check.failing:
+            tables.append((check.detail or "the whole table", problem))
+    refused = pl.concat(
+        [_by_record(draft, refusals(rows).rename({"place": "id"})), refusals(tables)]
+    )
+    claim = "The released table meets its expectations."
+    return Check(
+        "expectations", claim, f"correct the source or the expectation, {_REMOVE}", refused
+    )
+
+
+def check_personal_data(context: Context, draft: Draft) -> Check:
+    pseudonyms = [
+        output.column.name
+        for output in draft.outputs
+        if _PSEUDONYM_FIELDS & set(output.value.meta.root_names())
+    ]
+    files = [file for files in draft.files.values() for file in files] + draft.vote_files
+    look = partial(_personal_data_in, draft.handles, pseudonyms)
+    small = len(shards(draft.scratch / "keys")) < 2
+    found = pl.concat(context.executor.map(look, files, "Looking for personal data", small))
+    claim = "No file holds a phone number, address, handle, long number, local path or secret."
+    fix = f"keep curate.redact on, list public handles in curate.keep_handles, {_REMOVE}"
+    return Check("personal_data", claim, fix, _by_record(draft, found))
+
+
+def _personal_data_in(handles: Handles, pseudonyms: list[str], file: Path) -> pl.DataFrame:
+    rows = read_shard(file)
+    found = [pl.DataFrame(schema={"id": pl.String, "problem": pl.String})]
+    for name in (name for name, dtype in rows.schema.items() if dtype == pl.String):
+        column = pl.col(name)
+        if name in pseudonyms:
+            # A platform id is meant to be there, unless the text stands beside it.
+            with_text = pl.col("text").is_not_null() if "text" in rows.columns else pl.lit(False)
+            exposed = rows.filter(~column.str.contains(_PSEUDONYM), with_text)
+            found.append(exposed.select("id", problem=pl.lit(f"no pseudonym in {name}")))
+            continue
+        values = rows[name] if name == "text" else rows[name].unique()
+        if file.parent.name == "votes" and name == "value":
+            values = values.filter(values.cast(pl.Float64, strict=False).is_null())
+        hits = find_personal_data(values, handles)
+        problem = pl.col("problem") + f" in {name}"
+        hits = hits.select(values.gather(hits["position"]).alias("found"), problem)
+        found.append(
+            rows.join(hits, left_on=name, right_on="found").select("id", problem="problem")
+        )
+    return pl.concat(found)
+
+
+def check_splits(draft: Draft) -> Check:
+    written = draft.written(_LABELLED)
+    text = pl.col("text") if "text" in written.collect_schema() else pl.lit(None, pl.String)
+    text = pl.when(text.is_not_null()).then(text.str.to_lowercase().hash())
+    keys = draft.keys().select("author", "duplicate_group", "text_hash", id="released id")
+    rows = keys.join(written.select("id", "split", text=text), on="id").collect(engine="streaming")
+    # Texts with no words, such as a lone link, are equal without being copies.
+    rows = rows.with_columns(pl.when(pl.col("text_hash").is_not_null()).then("text"))
+    links = {"author": "an author"} | dict.fromkeys(
+        ("duplicate_group", "text_hash", "text"), "a duplicate"
+    )
+    found = [
+        rows.drop_nulls(key)
+        .filter(pl.col("split").n_unique().over(key) > 1)
+        .select("id", problem=pl.lit(f"{link} in several splits"))
+        for key, link in links.items()
+    ]
+    claim = "No author or duplicate is in two of train, validation and test."
+    if not rows["author"].count():
+        claim = "No duplicate is in two splits. Authors are not checked: the sources name none."
+    checked = rows["split"].n_unique() > 1
+    claim = claim if checked else "There are not two labelled splits to compare."
+    return Check("splits", claim, _REMOVE, _by_record(draft, pl.concat(found)), checked)
+
+
+def check_test_labels(draft: Draft, tasks: Sequence[TaskSpec]) -> Check:
+    released = {column.name for column in draft.columns if column.is_task}
+    human = [task.name for task in tasks if task.truth == "human" and task.name in released]
+    if not human or "test" not in draft.files:
+        return Check("test_labels", "No test set claims human labels.", checked=False)
+    found = [
+        draft.written(["validation", "test"])
+        .filter(pl.col(released_name(draft.outputs, label_field("origin", task))) != "human")
+        .select("id", problem=pl.lit(f"a label of {task} that no human gave, in a human test set"))
+        for task in human
+    ]
+    return Check(
+        "test_labels",
+        f"Humans gave every validation and test label of: {', '.join(human)}.",
+        "have the rows annotated with `mavuno annotate`",
+        _by_record(draft, pl.concat(found).collect()),
+    )
+
+
+def check_anonymity(draft: Draft) -> Check:
+    anonymity = draft.anonymity
+    if anonymity is None or anonymity.people < anonymity.k:
+        return Check("anonymity", "No demographics are released.", checked=False)
+    names = [released_name(draft.outputs, demographic_field(a.name)) for a in anonymity.attributes]
+    rows = draft.written().drop_nulls("respondent").select("id", "respondent", *names).collect()
+    people = rows.drop("id").unique()
+    exposed = people.filter(group_sizes(people.drop("respondent")) < anonymity.k)
+    problem = f"demographics that fewer than {anonymity.k} people share"
+    found = rows.join(exposed, on="respondent", how="semi").select("id", problem=pl.lit(problem))
+    claim = f"At least {anonymity.k} people share each combination of demographics."
+    return Check("anonymity", claim, "list fewer release.demographics", _by_record(draft, found))
+
+
+def check_licences(recipe: Recipe) -> Check:
+    stated = [(source.name, source.license) for source in recipe.sources if source.license]
+    refused = [
+        (f"source {name}", f"that {licence} forbids {hub_name(recipe.license)}: {reason}")
+        for name, licence in stated
+        if (reason := conflict(licence, recipe.license))
+    ]
+    claim = f"The licences that the sources state allow {hub_name(recipe.license)}."
+    claim = claim if stated else "No source states its licence."
+    return Check("licence", claim, "change `license`", refusals(refused), bool(stated))
+
+
+def check_withdrawals(context: Context, draft: Draft) -> Check:
+    claim = "No withdrawn record is released."
+    if not has_withdrawals(context.vault):
+        return Check("withdrawn", claim)
+    records = context.workspace.folder("collect") / "records"
+    look = partial(_withdrawn_rows, context.vault)
+    rows = pl.concat(context.executor.map(look, shards(records), "Checking withdrawals"))
+    ids = draft.keys().filter(pl.col("row").is_in(rows.implode())).select(id="released id")
+    found = draft.written().join(ids, on="id", how="semi")
+    refused = _by_record(draft, found.select("id", problem=pl.lit("a withdrawn record")).collect())
+    return Check("withdrawn", claim, "run `make clean`, then release again", refused)
+
+
+def _withdrawn_rows(vault: Vault, shard: Path) -> pl.Series:
+    records = read_shard(shard)
+    return records["row"].filter(is_withdrawn(vault, records))

@@ -1,0 +1,158 @@
+"""The release stage: draft the files, pass them through the gate, and put them in place."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+import polars as pl
+
+from mavuno.recipe.licences import hub_name
+from mavuno.release import gate
+from mavuno.release.card import Card
+from mavuno.release.diff import Version, compare
+from mavuno.release.document_check import refusals_in_documents
+from mavuno.release.documents import listed_files, write_documents
+from mavuno.release.draft import (
+    Draft,
+    count_classes,
+    count_splits,
+    plan_draft,
+    rows_with_splits,
+    write_rows,
+    write_votes,
+)
+from mavuno.release.expectations import validate_draft
+from mavuno.release.history import History
+from mavuno.release.manifest import Manifest
+from mavuno.release.prose import read_prose
+from mavuno.release.provenance import provenance
+from mavuno.release.sharing import shared_sources, sharing_findings
+from mavuno.release.versions import changed_rows, put_in_place, version_findings
+from mavuno.runtime.spreadsheets import write_csv
+from mavuno.runtime.stage import Context
+from mavuno.summaries.base import Finding
+from mavuno.summaries.evaluate import EvaluateSummary
+from mavuno.summaries.label import LabelSummary, TaskSpec
+from mavuno.summaries.release import Refusal, ReleaseSummary, Score
+
+_REFUSALS_IN_REPORT = 500
+_DOCUMENT_FIX = (
+    "take it out of the card's prose or the recipe (the address for removal requests goes in "
+    "release.contact, and people to credit in release.authors)"
+)
+
+
+def run(context: Context) -> ReleaseSummary:
+    recipe = context.recipe
+    summary = ReleaseSummary(version=recipe.version, headline=f"{recipe.version} was refused")
+    summary.sources = shared_sources(recipe, rows_with_splits(context))
+    summary.findings = sharing_findings(summary.sources)
+    if not _stopped(summary):
+        scratch = context.out / "draft"
+        _release(context, summary, scratch)
+        shutil.rmtree(scratch)
+    if not _stopped(summary):
+        folder = (context.workspace.releases / recipe.version).relative_to(context.workspace.root)
+        sizes = ", ".join(f"{rows:,} {split}" for split, rows in summary.splits.items())
+        summary.headline = f"{recipe.version}: {sizes}"
+        summary.closing_lines = [f"datasets.load_dataset({json.dumps(folder.as_posix())})"]
+    return summary
+
+
+def _stopped(summary: ReleaseSummary) -> bool:
+    return any(finding.level == "stop" for finding in summary.findings)
+
+
+def _release(context: Context, summary: ReleaseSummary, scratch: Path) -> None:
+    settings = context.recipe.release
+    prose = read_prose(settings.card)
+    tasks = context.workspace.summary("label", LabelSummary).tasks
+    draft = plan_draft(context, scratch, summary.sources, tasks)
+    summary.bare_handles = write_rows(context, draft, summary.sources)
+    manifest = _number_version(context, draft, _describe(context, draft), summary)
+    summary.columns, summary.splits = manifest.columns, manifest.splits
+    summary.classes, summary.votes = manifest.classes, manifest.votes
+    summary.changes, summary.anonymity = manifest.changes, draft.anonymity
+    summary.waivers = {name: waiver.reason for name, waiver in settings.waivers.items()}
+
+    checks = _check_tables(context, draft, tasks, summary)
+    summary.checks = [check.result(context.recipe) for check in checks]
+    manifest = write_documents(context, draft, Card(manifest, settings, prose, summary, tasks))
+    refused = refusals_in_documents(context, draft, prose.text)
+    documents = gate.Check(
+        "personal_data", "Nor does the card or its like.", _DOCUMENT_FIX, refused
+    )
+    if refused.height:
+        summary.checks.append(documents.result(context.recipe))
+    _report(context, summary, [*checks, documents])
+    if not _stopped(summary):
+        summary.findings += put_in_place(context, draft, manifest)
+    if not settings.card.is_file():
+        message = f"The card has only its computed sections. Describe the data in {settings.card}."
+        summary.findings.append(Finding(level="warn", message=message))
+
+
+def _describe(context: Context, draft: Draft) -> Manifest:
+    """Write the votes, and describe the tables as they lie in the files."""
+    recipe = context.recipe
+    votes, votes_digest = write_votes(context, draft)
+    scores = context.workspace.summary("evaluate", EvaluateSummary).headline_scores
+    return Manifest(
+        name=recipe.name,
+        version=recipe.version,
+        date=datetime.now(UTC).date().isoformat(),
+        license=hub_name(recipe.license),
+        columns=draft.columns,
+        splits=count_splits(draft),
+        classes=count_classes(draft),
+        votes=votes,
+        votes_digest=votes_digest,
+        scores=[Score(**score.model_dump()) for score in scores if score.value is not None],
+        files=listed_files(draft.folder),
+        **provenance(recipe),
+    )
+
+
+def _number_version(
+    context: Context, draft: Draft, manifest: Manifest, summary: ReleaseSummary
+) -> Manifest:
+    """Check the version's number, and give the manifest its changes and its first date."""
+    history, new = History(context.vault), Version(manifest, draft.index())
+    earlier = history.before(manifest.version)
+    since = compare(Version.in_vault(history, earlier[-1]), new) if earlier else None
+    changed = changed_rows(history, new)
+    summary.findings += version_findings(context, changed, since)
+    first = [f"First release, with {manifest.rows:,} rows."]
+    update: dict[str, object] = {"changes": since.sentences() if since else first}
+    if manifest.version in history.versions() and not changed:
+        update["date"] = history.manifest(manifest.version).date
+    return manifest.model_copy(update=update)
+
+
+def _check_tables(
+    context: Context, draft: Draft, tasks: Sequence[TaskSpec], summary: ReleaseSummary
+) -> list[gate.Check]:
+    summary.suite = validate_draft(context, draft, tasks)
+    summary.findings += [finding for finding in summary.suite.findings() if finding.level == "warn"]
+    return [
+        gate.check_expectations(draft, summary.suite),
+        gate.check_personal_data(context, draft),
+        gate.check_splits(draft),
+        gate.check_test_labels(draft, tasks),
+        gate.check_anonymity(draft),
+        gate.check_licences(context.recipe),
+        gate.check_withdrawals(context, draft),
+    ]
+
+
+def _report(context: Context, summary: ReleaseSummary, checks: Sequence[gate.Check]) -> None:
+    refused = pl.concat(
+        check.standing(context.recipe).with_columns(check=pl.lit(check.name)) for check in checks
+    )
+    summary.findings += [found for check in checks for found in check.findings(context.recipe)]
+    if refused.height:
+        refused = refused.select("check", "place", "problem").unique().sort(pl.all())
+        write_csv(refused, context.out / "refused.csv")
+        summary.refusals = [Refusal(**row) for row in refused.head(_REFUSALS_IN_REPORT).to_dicts()]

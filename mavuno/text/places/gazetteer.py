@@ -1,0 +1,85 @@
+"""The tables of place names, as one dictionary from a folded name to its meaning."""
+
+import gzip
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import Enum
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from mavuno.text.places.folding import key
+
+KENYA = "KE"
+TABLES = files(__package__) / "tables"
+
+
+class Reach(Enum):
+    """Where in a location a name is evidence of its country."""
+
+    ANYWHERE = ""
+    ALONE = "?"
+    NOWHERE = "??"
+
+
+class Name(NamedTuple):
+    country: str
+    level: str  # country, region or town
+    reach: Reach
+    county: str | None = None
+
+
+def _sections(table: str) -> dict[str, str]:
+    text = re.sub(r"(?m)^#.*", "", (TABLES / table).read_text(encoding="utf-8"))
+    return dict(re.findall(r"\[(.+)\]\n([^\[]*)", text))
+
+
+def _entries(section: str) -> Iterator[tuple[str, Reach]]:
+    for entry in section.strip().split(","):
+        yield key(entry), Reach("?" * entry.count("?"))
+
+
+COUNTIES = tuple(heading for heading in _sections("kenya.txt") if heading != "Kenya")
+"""The 47 counties, in the order of their official numbers."""
+
+
+@cache
+def kenyan_names() -> dict[str, Name]:
+    listings: dict[str, dict[Reach, set[str | None]]] = defaultdict(lambda: defaultdict(set))
+    for heading, section in _sections("kenya.txt").items():
+        for name, reach in _entries(section):
+            listings[name][reach].add(heading if heading in COUNTIES else None)
+    names = {}
+    for name, by_reach in listings.items():
+        reach = next(reach for reach in Reach if reach in by_reach)
+        first, *others = by_reach[reach]
+        names[name] = Name(KENYA, "town", reach, None if others else first)
+    for number, county in enumerate(COUNTIES, start=1):
+        reach = names[key(county)].reach if key(county) in names else Reach.ANYWHERE
+        names[key(county)] = Name(KENYA, "region", reach, county)
+        names[f"{number:03}"] = Name(KENYA, "town", Reach.ALONE, county)
+        for phrase in (f"{key(county)} county", f"county {number:03}"):
+            names[phrase] = Name(KENYA, "region", Reach.ANYWHERE, county)
+    return {name.replace(" ", ""): meaning for name, meaning in names.items()} | names
+
+
+@cache
+def all_names() -> dict[str, Name]:
+    """Where a name is both Kenyan and foreign it is Kenyan, unless its table marks it `??`."""
+    names = {}
+    reaches = {reach.value: reach for reach in Reach}
+    for line in gzip.decompress((TABLES / "gazetteer.tsv.gz").read_bytes()).decode().splitlines():
+        name, country, level, mark = line.split("\t")
+        names[name] = Name(country, level, reaches[mark])
+    for country, section in _sections("abroad.txt").items():
+        names |= {name: Name(country, "country", reach) for name, reach in _entries(section)}
+    for name, meaning in kenyan_names().items():
+        if meaning.reach is not Reach.NOWHERE or name not in names:
+            names[name] = meaning
+    return names
+
+
+@cache
+def country_codes() -> frozenset[str]:
+    return frozenset(name.country for name in all_names().values())

@@ -1,0 +1,150 @@
+"""Read a free-text location, such as "Buruburu, NRB 🇰🇪" or "Karen, Texas"."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from mavuno.text.places.folding import key, plain, words
+from mavuno.text.places.gazetteer import (
+    KENYA,
+    Name,
+    Reach,
+    all_names,
+    country_codes,
+    kenyan_names,
+)
+
+# "Nairobi / London" lists two places, while "Mbale, Uganda" describes one.
+_BETWEEN_PLACES = re.compile(r"[/|&;✈→↔⇄➡>]|\s(?:and|via|to|or|na|x)\s")
+_BETWEEN_SEGMENTS = re.compile(r"[,()•·:\n]|\s[-–—]|[-–—]\s|\.\s|\.\.")
+_FILLER = frozenset(
+    "in at from the near ke town city estate area county ward village centre center market beach "
+    "east west north south central greater kwa mjini jijini born based living currently".split()
+)
+_STREET = frozenset("road rd street st avenue ave lane drive highway way close".split())
+_CITIES = frozenset("nairobi mombasa kisumu nakuru eldoret".split())
+_US_STATE = re.compile(
+    r"[a-z,] ?\b(?:A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA"
+    r"|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY])\W{0,3}$|, ?(?i:tx|ny|nj|fl|nc|az|ca|ga|va|mn)\W{0,3}$"
+)
+_FLAG = re.compile("[🇦-🇿]{2}")
+_DIALLING_CODE = re.compile(r"\+ ?(\d{3})|(?<![\d.-])(254)(?:\d{9})?(?!\d|(?: \w+)? (?:st|ave|rd))")
+_KENYAN_HINT = re.compile(r"(?i:\bkenyans?\b|[,.]\s?ke\W{0,3}$|^\W{0,3}ke\W{0,3}$)|\bKE\W{0,3}$")
+_DIALLED = {
+    "254": KENYA, "255": "TZ", "256": "UG", "250": "RW", "257": "BI", "211": "SS", "251": "ET",
+    "252": "SO", "243": "CD", "233": "GH", "234": "NG", "260": "ZM", "263": "ZW", "265": "MW",
+    "966": "SA", "971": "AE", "974": "QA",
+}  # fmt: skip
+
+
+class Place(NamedTuple):
+    country: str | None = None
+    county: str | None = None
+
+
+class _Mention(NamedTuple):
+    text: str
+    name: Name
+    counts: bool  # whether it is evidence of the country, standing where it does
+
+
+def read_location(location: str) -> Place:
+    """The country and county. Of several places listed, a Kenyan one wins, else the first."""
+    text = plain(location)
+    parts = [list(_mentions(part)) for part in _BETWEEN_PLACES.split(text)]
+    countries = [_country(mentions) for mentions in parts]
+    named = [country for country in countries if country] or _hinted_countries(text)
+    if KENYA not in named:
+        return Place(named[0] if named else None)
+    kenyan = (
+        part for part, country in zip(parts, countries, strict=True) if country in (KENYA, None)
+    )
+    return Place(KENYA, _county([mention for part in kenyan for mention in part]))
+
+
+def _mentions(part: str) -> Iterator[_Mention]:
+    for segment in _BETWEEN_SEGMENTS.split(part):
+        tokens = words(segment)
+        spans = list(_longest_names(tokens))
+        named = sum(token not in _FILLER for start, stop in spans for token in tokens[start:stop])
+        only_names = named == sum(token not in _FILLER and not token.isdigit() for token in tokens)
+        for start, stop in spans:
+            text = " ".join(tokens[start:stop])
+            name = all_names()[text]
+            alone = only_names or stop - start == len(tokens)
+            counts = name.reach is Reach.ANYWHERE or (name.reach is Reach.ALONE and alone)
+            if _STREET.isdisjoint(tokens[stop : stop + 1]):
+                yield _Mention(text, name, counts)
+            elif name.country == KENYA and name.level != "country":  # a road leads elsewhere
+                yield _Mention("", Name(KENYA, "town", Reach.ALONE), counts)
+    if _US_STATE.search(part):
+        yield _Mention("", Name("US", "region", Reach.ANYWHERE), counts=True)
+
+
+def _longest_names(tokens: list[str]) -> Iterator[tuple[int, int]]:
+    start = 0
+    while start < len(tokens):
+        longest = min(len(tokens), start + _longest_by_first_word().get(tokens[start], 0))
+        stops = (s for s in range(longest, start, -1) if " ".join(tokens[start:s]) in all_names())
+        if stop := next(stops, 0):
+            yield start, stop
+        start = stop or start + 1
+
+
+@cache
+def _longest_by_first_word() -> dict[str, int]:
+    lengths = sorted(
+        (name.count(" ") + 1, name.partition(" ")[0]) for name in all_names() if " " in name
+    )
+    return dict.fromkeys(all_names(), 1) | {first: length for length, first in lengths}
+
+
+def _country(mentions: list[_Mention]) -> str | None:
+    evidence = [mention for mention in mentions if mention.counts]
+    abroad = [mention.name for mention in evidence if mention.name.country != KENYA]
+    if not abroad:
+        return KENYA if evidence else None
+    wide = [name for name in abroad if name.level != "town"]
+    for position, (text, name, _) in enumerate(evidence):
+        if name.country != KENYA:
+            continue
+        next_name = evidence[position + 1].name if position + 1 < len(evidence) else None
+        placed_abroad = next_name is not None and next_name.country != KENYA
+        if name.level == "country" and name.reach is Reach.ANYWHERE:
+            return KENYA
+        if text in _CITIES and not (next_name and placed_abroad and next_name.level != "town"):
+            return KENYA
+        if name.reach is Reach.ANYWHERE and not wide and next_name is None:
+            return KENYA  # "Soweto, Kayole"
+    countries = [name for name in wide if name.level == "country"]
+    return (countries[:1] or wide[-1:] or abroad)[0].country
+
+
+def _hinted_countries(text: str) -> list[str]:
+    """Flags, dialling codes and "Kenyan" say less than a place name, so they come second."""
+    flags = [
+        "".join(chr(ord(c) - ord("🇦") + ord("A")) for c in flag) for flag in _FLAG.findall(text)
+    ]
+    dialled = [
+        _DIALLED.get(after_plus or bare) for after_plus, bare in _DIALLING_CODE.findall(text)
+    ]
+    hints = [*flags, *dialled, KENYA if _KENYAN_HINT.search(text) else None]
+    return [hint for hint in hints if hint in country_codes()]
+
+
+def _county(mentions: list[_Mention]) -> str | None:
+    """The county named outright, else the one that the clearest names agree on."""
+    names = [kenyan_names()[m.text] for m in mentions if m.text in kenyan_names()]
+    for clearest in (
+        [name for name in names if name.level == "region"],
+        *([name for name in names if name.reach is reach and name.county] for reach in Reach),
+    ):
+        if counties := {name.county for name in clearest}:
+            return counties.pop() if len(counties) == 1 else None
+    return None
+
+
+def canonical_county(value: str | None) -> str | None:
+    """The county for a value that is known to be Kenyan, such as "MURANGA" or "Eldoret"."""
+    return read_location(f"{key(value)}, Kenya").county if value else None

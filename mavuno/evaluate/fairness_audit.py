@@ -1,0 +1,139 @@
+"""The fairness audit: every group, class and model, under one permutation test."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mavuno.evaluate.group_scores import group_scores
+from mavuno.evaluate.groupings import Division
+from mavuno.evaluate.rows import Rows
+from mavuno.evaluate.runs import Sitting
+from mavuno.recipe.evaluate import EvaluateSettings
+from mavuno.stats.bootstrap import Bootstrap, Floats, Integers, Mask
+from mavuno.stats.estimate import TOO_SMALL
+from mavuno.stats.fairness import GroupOutcomes
+from mavuno.stats.permutation import MaximumTest, Permutations, combine, first_rows
+from mavuno.stats.ranking import Ranking
+from mavuno.summaries.evaluate import SIGNIFICANCE, Audit, Comparison, Measure, Violation
+
+_SCORE_BANDS = 10
+
+
+@dataclass(frozen=True)
+class _Question:
+    """One model's answers about one class."""
+
+    model: str
+    label: str
+    truth: Mask
+    predicted: Mask
+    ranking: Ranking
+
+
+class Auditor:
+    """Audits one task after another. `conclude` then says which gaps chance does not explain."""
+
+    def __init__(self, settings: EvaluateSettings) -> None:
+        self._resamples = settings.resamples
+        self._fewest_in_class = settings.min_group // 3
+        self._test = MaximumTest(settings.resamples)
+        self._rng = np.random.default_rng([settings.seed, 2])
+        self._pending: list[tuple[list[Comparison], Measure, Floats]] = []
+
+    def audit(
+        self, sitting: Sitting, models: list[str], divisions: list[Division], bootstrap: Bootstrap
+    ) -> Audit:
+        """Audit each model's first seed."""
+        rows, paired = sitting.rows, [division for division in divisions if division.pairs]
+        audit = Audit(
+            scope=sitting.scope,
+            people=rows.people,
+            models=models,
+            groupings=[division.grouping for division in divisions],
+            group_scores=group_scores(sitting, models, paired, bootstrap),
+        )
+        permutations = None
+        for index in rows.audited if paired else []:
+            if permutations is None or rows.spec.type == "multi":
+                permutations = self._permutations(rows, index, paired)
+            truth = rows.truth[:, index].copy()
+            for model in models:
+                run = sitting.models[model][0]
+                ranking = Ranking(truth, run.scores[:, index].copy(), bootstrap)
+                predicted = run.predicted[:, index].copy()
+                question = _Question(model, rows.labels[index], truth, predicted, ranking)
+                comparisons = self._compare(question, paired, bootstrap, audit)
+                self._enter(question, comparisons, permutations)
+        return audit
+
+    def conclude(self) -> None:
+        for comparisons, measure, statistics in self._pending:
+            p_values = self._test.p_values(statistics)
+            for comparison, p_value, z in zip(comparisons, p_values, statistics, strict=True):
+                if p_value < comparison.p_value:
+                    comparison.p_value = float(p_value)
+                if p_value <= SIGNIFICANCE:
+                    comparison.flags[measure] = "higher" if z > 0 else "lower"
+
+    def _permutations(self, rows: Rows, index: int, divisions: list[Division]) -> Permutations:
+        groups = [division.groups for division in divisions]
+        cells = combine(*(own.codes for own in groups))
+        example = first_rows(cells)
+        sides = (
+            np.vstack([own.privileged[:, own.codes[example]] for own in groups]),
+            np.vstack([own.protected[:, own.codes[example]] for own in groups]),
+        )
+        classes = _true_classes(rows, index)
+        return Permutations(classes, cells, rows.units, sides, self._resamples, self._rng)
+
+    def _compare(
+        self, question: _Question, divisions: list[Division], bootstrap: Bootstrap, audit: Audit
+    ) -> list[Comparison]:
+        comparisons = []
+        for division in divisions:
+            outcomes = GroupOutcomes(
+                question.truth,
+                question.predicted,
+                division.groups,
+                bootstrap,
+                self._fewest_in_class,
+            )
+            place = {
+                "grouping": division.grouping.name,
+                "model": question.model,
+                "label": question.label,
+            }
+            audit.violations.append(Violation(**place, estimate=outcomes.violation()))
+            comparisons += [
+                Comparison(**place, **vars(pair), **vars(gaps))
+                for pair, gaps in zip(division.pairs, outcomes.gaps(question.ranking), strict=True)
+            ]
+        audit.comparisons += comparisons
+        return comparisons
+
+    def _enter(
+        self, question: _Question, comparisons: list[Comparison], permutations: Permutations
+    ) -> None:
+        """Add each figure's test statistic to the audit's one maximum."""
+        found = permutations.gap(question.predicted, among=question.truth)
+        false_alarms = permutations.gap(question.predicted, among=~question.truth)
+        for measure, gap in (
+            ("true_positive_gap", found),
+            ("false_positive_gap", false_alarms),
+            ("disparate_impact", found + false_alarms),
+            ("delta_xauc", permutations.gap(question.ranking.placements())),
+        ):
+            tested = np.array([getattr(c, measure).reason != TOO_SMALL for c in comparisons])
+            self._pending.append((comparisons, measure, self._test.add(gap, tested)))
+
+
+def _true_classes(rows: Rows, index: int) -> Integers:
+    """Who may be permuted with whom."""
+    if rows.spec.type == "single":
+        return rows.truth.argmax(axis=1)
+    if rows.spec.type == "multi":
+        # A row's other labels move a fair model's score for this one, and may differ by group.
+        return combine(rows.truth[:, index], rows.truth.sum(axis=1).clip(max=3))
+    # Among the "high", a group may truly be higher still, and a fair model will say so.
+    cuts = np.quantile(rows.values, np.linspace(0, 1, _SCORE_BANDS + 1)[1:-1])
+    return combine(rows.truth[:, index], np.searchsorted(cuts, rows.values))

@@ -1,0 +1,56 @@
+"""How well each model does within each group."""
+
+import numpy as np
+
+from mavuno.evaluate.groupings import Division
+from mavuno.evaluate.rows import Rows
+from mavuno.evaluate.runs import Run, Sitting
+from mavuno.stats.bootstrap import Bootstrap, Floats, estimates, ratio
+from mavuno.stats.fairness import GroupOutcomes, Groups
+from mavuno.stats.metrics import macro_average
+from mavuno.summaries.evaluate import GroupScores
+
+
+def group_scores(
+    sitting: Sitting, models: list[str], divisions: list[Division], bootstrap: Bootstrap
+) -> list[GroupScores]:
+    """F1 and error by group, beside the baselines', since both depend on a group's labels."""
+    runs = {**sitting.baselines, **{model: sitting.models[model] for model in models}}
+    scores = []
+    for division in divisions:
+        if division.grouping.kind == "intersection":
+            continue
+        for model, seeds in runs.items():
+            draws = _draws(sitting.rows, seeds[0], division.groups, bootstrap)
+            figures = {name: estimates(values) for name, values in draws.items()}
+            scores += [
+                GroupScores(
+                    grouping=division.grouping.name,
+                    group=group.name,
+                    people=group.people,
+                    model=model,
+                    metrics={name: by_level[level] for name, by_level in figures.items()},
+                )
+                for level, group in enumerate(division.grouping.groups)
+            ]
+    return scores
+
+
+def _draws(rows: Rows, run: Run, groups: Groups, bootstrap: Bootstrap) -> dict[str, Floats]:
+    def mean(values: Floats) -> Floats:
+        return ratio(bootstrap.tally(groups.codes, levels, values), counts)
+
+    levels = len(groups.population)
+    counts = bootstrap.tally(groups.codes, levels)
+    by_class = [
+        GroupOutcomes(rows.truth[:, index], run.predicted[:, index], groups, bootstrap).by_level.f1
+        for index in rows.audited
+    ]
+    f1s = np.stack(by_class, axis=-1)
+    name = "f1" if rows.spec.type == "continuous" else "macro_f1"
+    wrong = (rows.truth != run.predicted).any(axis=1).astype(np.float64)
+    draws = {name: macro_average(f1s, ~np.isnan(f1s)), "error_rate": mean(wrong)}
+    if run.values is not None:
+        errors = rows.values - run.values
+        draws |= {"rmse": np.sqrt(mean(errors**2)), "mean_error": mean(errors)}
+    return draws

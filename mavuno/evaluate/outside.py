@@ -1,0 +1,176 @@
+"""Outside models' files, turned into rows of the predictions table."""
+
+import polars as pl
+
+from mavuno.errors import InputError, did_you_mean
+from mavuno.evaluate.outside_scores import PredictionFile, read_scores
+from mavuno.evaluate.runs import ALWAYS_YES, UNSEEN
+from mavuno.files.headers import find_column, require_column
+from mavuno.files.tables import read_rows
+from mavuno.recipe.evaluate import OutsidePredictions
+from mavuno.runtime.schemas import HOLDOUT, PREDICTIONS
+from mavuno.runtime.stage import Context
+from mavuno.runtime.tables import conform, scan
+from mavuno.summaries.base import Finding
+from mavuno.summaries.label import TaskSpec
+from mavuno.summaries.train import TRIVIAL, TrainSummary
+
+_MOST_RUNS = 200  # models times seeds, in one file
+
+
+def outside_predictions(
+    context: Context, specs: list[TaskSpec], trained: TrainSummary
+) -> tuple[pl.DataFrame, list[Finding]]:
+    taken = {TRIVIAL, *ALWAYS_YES.values(), *(model.name for model in trained.models)}
+    tables, findings = [pl.DataFrame(schema=PREDICTIONS)], []
+    seen: set[tuple[str, str]] = set()
+    for entry in context.recipe.evaluate.predictions:
+        table, warnings = _read(entry, context, specs)
+        for task, model in table.select("task", "model").unique(maintain_order=True).iter_rows():
+            if model in taken or (task, model) in seen:
+                raise InputError(
+                    f"{entry.path}: there is already a model called {model!r} for {task}. Give "
+                    "this one another name with `model:` under evaluate.predictions."
+                )
+            seen.add((task, model))
+        tables.append(conform(table, PREDICTIONS))
+        findings += [Finding(level="warn", message=f"{entry.path.name}: {w}") for w in warnings]
+    return pl.concat(tables), findings
+
+
+def _read(
+    entry: OutsidePredictions, context: Context, specs: list[TaskSpec]
+) -> tuple[pl.DataFrame, list[str]]:
+    if not entry.path.is_file():
+        raise InputError(f"evaluate.predictions: there is no file at {entry.path}.")
+    specs = [spec for spec in specs if entry.task in (None, spec.name)]
+    named = [entry.id, entry.text, entry.column, *entry.columns.values()]
+    rows = read_rows(entry.path, entry.sheet, [*filter(None, named), *(s.name for s in specs)])
+    file = PredictionFile(entry, rows.cells, rows.lines)
+    parts = [
+        _keys(own).with_columns(task=pl.lit(spec.name), scores=scores)
+        for spec in specs
+        if (own := _rows_about(file, spec, context)).cells.height
+        and (scores := read_scores(own, spec, context.recipe.tasks[spec.name])) is not None
+    ]
+    if not parts:
+        tasks = ", ".join(spec.name for spec in specs) or "any task"
+        raise InputError(
+            f"{entry.path} holds no predictions for {tasks}. Name a column after the task, or "
+            "set `task` and `column` under evaluate.predictions."
+        )
+    given = pl.concat(parts).drop_nulls("scores")
+    by_text = _key_column(file)[1]
+    table = _by_text(given, context) if by_text else _by_id(given, context, file)
+    if table.is_empty():
+        raise InputError(
+            f"{entry.path}: no row with a prediction matches a record by its "
+            f"{'text' if by_text else 'id'}. Use the ids of a release, kept as text so that a "
+            "spreadsheet cannot round them, or name the column of raw texts with `text:`."
+        )
+    if table.select("model", "seed").n_unique() > _MOST_RUNS:
+        raise InputError(f"{entry.path} has over {_MOST_RUNS} models and seeds. Set `model:`.")
+    lost = given.join(table, on="key", how="anti", nulls_equal=False)["line"].unique().sort()
+    warnings = _out_of_range(table, specs)
+    if len(lost):
+        warnings.append(
+            f"{len(lost):,} rows match no record that curation kept, the first on line {lost[0]}."
+        )
+    return _placed(table, entry.unseen), warnings
+
+
+def _rows_about(file: PredictionFile, spec: TaskSpec, context: Context) -> PredictionFile:
+    """In a long table, one task's rows; in a wide one, all."""
+    column = find_column(file.cells.columns, "task")
+    if column is None or not find_column(file.cells.columns, "scores"):
+        return file
+    tasks = context.recipe.tasks
+    unknown = ~file.cells[column].is_in(list(tasks)).fill_null(False)
+    file.refuse(unknown, column, f"this is not a task. {did_you_mean('', tasks)}")
+    own = file.cells[column] == spec.name
+    return PredictionFile(file.entry, file.cells.filter(own), file.lines.filter(own))
+
+
+def _key_column(file: PredictionFile) -> tuple[str, bool]:
+    """The column that says which record a row is, and whether it holds texts."""
+    entry, columns = file.entry, file.cells.columns
+    has_ids = "id" in entry.model_fields_set or find_column(columns, entry.id)
+    if entry.text or (not has_ids and find_column(columns, "text")):
+        return require_column(columns, entry.text or "text", entry.path), True
+    return require_column(columns, entry.id, entry.path), False
+
+
+def _keys(file: PredictionFile) -> pl.DataFrame:
+    entry, cells = file.entry, file.cells
+    column = None if entry.model else find_column(cells.columns, "model")
+    if column:
+        file.refuse(cells[column].is_null(), column, "the model's name is missing.")
+    return pl.DataFrame({"key": cells[_key_column(file)[0]], "line": file.lines}).with_columns(
+        model=cells[column] if column else pl.lit(entry.model or entry.path.name.split(".")[0]),
+        fold=file.whole_numbers("fold").fill_null(HOLDOUT).clip(HOLDOUT, 0),
+        seed=file.whole_numbers("seed").fill_null(0),
+    )
+
+
+def _by_id(given: pl.DataFrame, context: Context, file: PredictionFile) -> pl.DataFrame:
+    labelled = scan(context.workspace.folder("curate") / "records").select("id")
+    direct = labelled.filter(pl.col("id").is_in(given["key"].implode())).collect()
+    names = direct.with_columns(key="id")
+    if direct.height < given["key"].n_unique():
+        labels = scan(context.workspace.folder("label") / "labels")
+        ids = labels.select("id").unique().collect()["id"]
+        released = pl.DataFrame({"id": ids, "key": context.vault.pseudonyms("release", ids)})
+        names = pl.concat([names, released])
+    table = given.join(names, on="key", maintain_order="left")
+    slot = ["id", "task", "model", "fold", "seed"]
+    if table.select(slot).is_duplicated().any():
+        table = table.unique([*slot, "scores"], keep="first", maintain_order=True)
+        if repeated := table.filter(~pl.struct(slot).is_first_distinct())["line"].min():
+            raise InputError(
+                f"{file.entry.path}, line {repeated!r}: this record already has another "
+                "prediction. Keep one, or tell them apart with a `model` or `seed` column."
+            )
+    return table
+
+
+def _by_text(given: pl.DataFrame, context: Context) -> pl.DataFrame:
+    """Records with one text all take its first prediction. Raw and released texts both match."""
+
+    def squeezed(column: str) -> pl.Expr:
+        return pl.col(column).str.replace_all(r"\s+", " ").str.strip_chars().alias("words")
+
+    given = given.with_columns(squeezed("key"))
+    raw = scan(context.workspace.folder("collect") / "records").select("row", squeezed("text"))
+    kept = scan(context.workspace.folder("curate") / "records")
+    forms = [
+        raw.join(kept.select("row", "id"), on="row"),
+        kept.with_columns(squeezed("clean_text")),
+    ]
+    wanted = pl.col("words").is_in(given["words"].implode())
+    names = pl.concat([form.select("id", "words").filter(wanted) for form in forms]).collect()
+    slot = ["task", "model", "fold", "seed"]
+    first = given.unique(["words", *slot], keep="first", maintain_order=True)
+    table = first.join(names, on="words", maintain_order="left_right")
+    return table.unique(["id", *slot], keep="first", maintain_order=True)
+
+
+def _placed(table: pl.DataFrame, unseen: bool) -> pl.DataFrame:
+    """Out-of-fold predictions, where a model has no others, serve on every set of rows."""
+    folds = pl.col("fold")
+    one_kind = folds.min().over("task", "model") == folds.max().over("task", "model")
+    anywhere = one_kind & ((folds >= 0) | unseen)
+    return table.with_columns(fold=pl.when(anywhere).then(UNSEEN).otherwise(folds))
+
+
+def _out_of_range(table: pl.DataFrame, specs: list[TaskSpec]) -> list[str]:
+    warnings = []
+    for spec in specs:
+        if spec.type == "continuous" and spec.range:
+            inside = pl.col("scores").list.first().is_between(*spec.range)
+            lines = table.filter(~inside, task=spec.name)["line"]
+            if len(lines):
+                warnings.append(
+                    f"{len(lines):,} predictions of {spec.name} are outside its range, the first "
+                    f"on line {lines[0]}. They are scored as they stand."
+                )
+    return warnings

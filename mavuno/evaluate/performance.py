@@ -1,0 +1,238 @@
+"""Every model's scores on one set of rows, against the trivial baseline and each other."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from mavuno.evaluate.rows import Rows
+from mavuno.evaluate.runs import Run, Sitting
+from mavuno.stats import metrics
+from mavuno.stats.bootstrap import Bootstrap, Floats, Mask, estimate, estimates
+from mavuno.stats.significance import holm, paired_bootstrap_test, paired_t_test
+from mavuno.summaries.evaluate import (
+    KEY_METRICS,
+    LOWER_IS_BETTER,
+    SIGNIFICANCE,
+    ClassScores,
+    Difference,
+    ModelScores,
+    Scoreboard,
+    Spread,
+    Verdict,
+)
+
+_MOST_PAIRED_MODELS = 12  # past this, each is compared with the leader only
+_MOST_CONFUSED_CLASSES = 100
+_UNDEFINED = {"r": "the predictions or the labels are constant", "auc": "only one class occurs"}
+_CLASS_RATES = {
+    "precision": "never predicted",
+    "recall": "no row has this label",
+    "f1": "neither labelled nor predicted",
+}
+
+
+@dataclass(frozen=True)
+class _Measured:
+    """One model's draws, as means over its seeds."""
+
+    overall: dict[str, Floats]
+    by_class: dict[str, Floats]
+    by_seed: dict[str, Floats]
+    by_fold: dict[str, Floats]
+
+
+def scoreboard(
+    sitting: Sitting, bootstrap: Bootstrap, edges: Floats, respondent_models: set[str]
+) -> Scoreboard:
+    rows, runs = sitting.rows, {**sitting.baselines, **sitting.models}
+    folds = _folds(sitting)
+    measured = {
+        model: _measure(rows, seeds, bootstrap, folds, trivial=model in sitting.baselines)
+        for model, seeds in runs.items()
+    }
+    baselines = [measured[name] for name in sitting.baselines]
+    models = [
+        ModelScores(
+            model=model,
+            trivial=model in sitting.baselines,
+            reads_respondent=model in respondent_models,
+            unanswered=max(run.unanswered for run in runs[model]),
+            **_figures(rows, own, [] if model in sitting.baselines else baselines),
+            **_shapes(rows, runs[model][0], edges),
+        )
+        for model, own in measured.items()
+    ]
+    return Scoreboard(
+        scope=sitting.scope,
+        rows=rows.frame.height,
+        people=rows.people,
+        models=models,
+        differences=[
+            difference
+            for metric in KEY_METRICS[rows.spec.type]
+            for difference in _differences(sitting, measured, metric, respondent_models)
+        ],
+    )
+
+
+def _folds(sitting: Sitting) -> list[tuple[Mask, Rows, Bootstrap]]:
+    if sitting.scope != "cross-validation":
+        return []
+    fold = sitting.rows.frame["fold"].to_numpy()
+    parts = [(fold == number, sitting.rows.where(fold == number)) for number in np.unique(fold)]
+    return [(chosen, rows, Bootstrap(np.zeros(chosen.sum(), int), 0)) for chosen, rows in parts]
+
+
+def _measure(
+    rows: Rows,
+    seeds: list[Run],
+    bootstrap: Bootstrap,
+    folds: list[tuple[Mask, Rows, Bootstrap]],
+    trivial: bool,
+) -> _Measured:
+    overall, by_class = zip(*(_draws(rows, run, bootstrap, trivial) for run in seeds), strict=True)
+    by_fold = [
+        _mean([_draws(part, _part(run, chosen), once, trivial)[0] for run in seeds])
+        for chosen, part, once in folds
+    ]
+    mean = _mean(list(overall))
+    return _Measured(
+        overall=mean,
+        by_class=_mean(list(by_class)),
+        by_seed={name: np.array([draws[name][0] for draws in overall]) for name in mean},
+        by_fold={name: np.array([draws[name][0] for draws in by_fold]) for name in mean},
+    )
+
+
+def _part(run: Run, chosen: Mask) -> Run:
+    values = None if run.values is None else run.values[chosen]
+    return Run(run.scores[chosen], run.predicted[chosen], values, run.probabilities)
+
+
+def _mean(runs: list[dict[str, Floats]]) -> dict[str, Floats]:
+    shared = [name for name in runs[0] if all(name in run for run in runs)]
+    return {name: np.mean([run[name] for run in runs], axis=0) for name in shared}
+
+
+def _draws(
+    rows: Rows, run: Run, bootstrap: Bootstrap, trivial: bool
+) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    outcomes = metrics.class_outcomes(rows.truth, run.predicted, bootstrap)
+    by_class = {name: getattr(outcomes, name) for name in _CLASS_RATES}
+    draws = {"accuracy": metrics.accuracy(rows.truth, run.predicted, bootstrap)}
+    draws |= metrics.averaged(outcomes)
+    # A baseline's answer moves a little from fold to fold, which pooled ranks would take for skill.
+    truth, scores = rows.truth[:, rows.audited], run.scores[:, rows.audited]
+    draws["auc"] = metrics.macro_auc(truth, np.zeros_like(scores) if trivial else scores, bootstrap)
+    if rows.spec.type == "continuous":
+        draws |= {name: np.nan_to_num(rates[:, 1]) for name, rates in by_class.items()}
+    if run.values is not None:
+        draws |= metrics.regression(rows.values, run.values, bootstrap)
+        if trivial:
+            draws["r"] = np.full_like(draws["r"], np.nan)
+    if run.probabilities:
+        draws["brier"] = metrics.brier(truth, scores, bootstrap)
+        draws["ece"] = metrics.calibration_error(*_forecasts(rows, run), bootstrap)
+    return draws, by_class
+
+
+def _forecasts(rows: Rows, run: Run) -> tuple[Mask, Floats]:
+    """What calibration judges: the top label's probability, or each yes-or-no probability."""
+    if rows.spec.type == "single":
+        return rows.truth[run.predicted][:, None], run.scores[run.predicted][:, None]
+    return rows.truth[:, rows.audited], run.scores[:, rows.audited]
+
+
+def _figures(rows: Rows, own: _Measured, baselines: list[_Measured]) -> dict:
+    verdicts = {
+        name: _verdict(name, draws, [b.overall[name] for b in baselines if name in b.overall])
+        for name, draws in own.overall.items()
+        if name != "ece"  # a constant answer is calibrated by construction
+    }
+    rates = [estimates(own.by_class[name], reason) for name, reason in _CLASS_RATES.items()]
+    classes = [
+        ClassScores(
+            label=label,
+            rows=int(rows.truth[:, index].sum()),
+            **{name: rate[index] for name, rate in zip(_CLASS_RATES, rates, strict=True)},
+            verdict=_verdict(
+                "f1", own.by_class["f1"][:, index], [b.by_class["f1"][:, index] for b in baselines]
+            ),
+        )
+        for index, label in enumerate(rows.labels)
+    ]
+    return {
+        "metrics": {n: estimate(d, _UNDEFINED.get(n, "undefined")) for n, d in own.overall.items()},
+        "verdicts": {name: verdict for name, verdict in verdicts.items() if verdict},
+        "classes": classes,
+        "over_folds": _spreads(own.by_fold),
+        "over_seeds": _spreads(own.by_seed),
+    }
+
+
+def _merit(metric: str, draws: Floats) -> Floats:
+    """Higher is better. An undefined r or F1 is no skill."""
+    return np.nan_to_num(-draws if metric in LOWER_IS_BETTER else draws)
+
+
+def _verdict(metric: str, draws: Floats, baselines: list[Floats]) -> Verdict | None:
+    if not baselines:
+        return None
+    bar = max((_merit(metric, baseline) for baseline in baselines), key=lambda merit: merit[0])
+    lead = _merit(metric, draws) - bar
+    if lead[0] <= 1e-12:
+        return "no"
+    p_value = paired_bootstrap_test(lead)
+    return "beats" if p_value is not None and p_value <= SIGNIFICANCE else "unclear"
+
+
+def _spreads(values: dict[str, Floats]) -> dict[str, Spread]:
+    defined = {name: figures[~np.isnan(figures)] for name, figures in values.items()}
+    return {
+        name: Spread(mean=round(f.mean(), 12), deviation=round(f.std(ddof=1), 12), count=len(f))
+        for name, f in defined.items()
+        if len(f) > 1
+    }
+
+
+def _shapes(rows: Rows, run: Run, edges: Floats) -> dict:
+    shapes: dict = {"predicted": run.predicted.sum(axis=0).tolist()}
+    if len(rows.labels) <= _MOST_CONFUSED_CLASSES:
+        shapes["confusion"] = metrics.confusion(rows.truth, run.predicted).tolist()
+    if run.probabilities:
+        shapes["reliability"] = metrics.reliability(*_forecasts(rows, run))
+    if run.values is not None:
+        inside = np.clip(run.values, edges[0], edges[-1])
+        shapes["grid"] = np.histogram2d(rows.values, inside, (edges, edges))[0].astype(int).tolist()
+    return shapes
+
+
+def _differences(
+    sitting: Sitting, measured: dict[str, _Measured], metric: str, respondent_models: set[str]
+) -> list[Difference]:
+    """Each model against the best baseline, and against the models that read the same input."""
+
+    def ranked(names: dict[str, list[Run]]) -> list[str]:
+        scored = [name for name in names if metric in measured[name].overall]
+        return sorted(scored, key=lambda name: -_merit(metric, measured[name].overall[metric])[0])
+
+    models = ranked(sitting.models)
+    pairs = [(model, baseline) for model in models for baseline in ranked(sitting.baselines)[:1]]
+    pairs += [
+        (first, second)
+        for first, second in combinations(models, 2)
+        if (first in respondent_models) == (second in respondent_models)
+        and (len(models) <= _MOST_PAIRED_MODELS or first == models[0])
+    ]
+    gaps, resampled, folded = [], [], []
+    for first, second in ((measured[a], measured[b]) for a, b in pairs):
+        gaps.append(np.nan_to_num(first.overall[metric]) - np.nan_to_num(second.overall[metric]))
+        resampled.append(paired_bootstrap_test(gaps[-1]))
+        folded.append(paired_t_test(*(np.nan_to_num(m.by_fold[metric]) for m in (first, second))))
+    return [
+        Difference(
+            first=a, second=b, metric=metric, difference=estimate(gap), bootstrap_p=p, folds_p=q
+        )
+        for (a, b), gap, p, q in zip(pairs, gaps, holm(resampled), holm(folded), strict=True)
+    ]

@@ -1,0 +1,92 @@
+"""A task's labelled rows, with what the audit and the error analysis need to know about each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from mavuno.runtime.schemas import ATTRIBUTE, TAXONOMY, with_prefix
+from mavuno.runtime.tables import scan
+from mavuno.runtime.workspace import Workspace
+from mavuno.stats.bootstrap import Floats, Integers, Mask
+from mavuno.summaries.label import TaskSpec
+
+RECORD_ATTRIBUTES = ("language_group", "county", "language", "country", "source", "question")
+
+
+def is_high(values: Floats, spec: TaskSpec) -> Mask:
+    """The median split, under the task's rule for ties."""
+    median = spec.median or 0.0
+    return values >= median if spec.ties == "high" else values > median
+
+
+@dataclass(frozen=True)
+class Rows:
+    spec: TaskSpec
+    frame: pl.DataFrame
+
+    def where(self, condition: pl.Expr | Mask) -> "Rows":
+        return Rows(self.spec, self.frame.filter(condition))
+
+    @property
+    def labels(self) -> list[str]:
+        return ["low", "high"] if self.spec.type == "continuous" else self.spec.labels
+
+    @property
+    def audited(self) -> list[int]:
+        """The classes that stand against the rest. "Low" would only mirror "high"."""
+        return [1] if self.spec.type == "continuous" else list(range(len(self.labels)))
+
+    @cached_property
+    def values(self) -> Floats:
+        """A continuous task's true scores."""
+        return self.frame["value"].cast(pl.Float64).to_numpy()
+
+    @cached_property
+    def truth(self) -> Mask:
+        """Which classes each row has: (rows, classes)."""
+        if self.spec.type == "continuous":
+            high = is_high(self.values, self.spec)
+            return np.column_stack([~high, high])
+        value = self.frame["value"]
+        if self.spec.type == "single":
+            return np.array([(value == label).to_numpy() for label in self.labels]).T
+        chosen = value.str.json_decode(pl.List(pl.String))
+        return np.array([chosen.list.contains(label).to_numpy() for label in self.labels]).T
+
+    @property
+    def units(self) -> Integers:
+        """What is resampled: a person, with anyone who posted the same text."""
+        return self.frame["group"].to_numpy()
+
+    @property
+    def persons(self) -> Integers:
+        return self.frame["person"].to_numpy()
+
+    @property
+    def people(self) -> int:
+        return self.frame["person"].n_unique()
+
+
+def labelled_rows(workspace: Workspace) -> pl.DataFrame:
+    """One row for each label of a record that is in a split, in the records' order."""
+    records = scan(workspace.folder("curate") / "records")
+    names = records.collect_schema().names()
+    described = [*RECORD_ATTRIBUTES, *with_prefix(names, ATTRIBUTE), *with_prefix(names, TAXONOMY)]
+    splits = scan(workspace.folder("label") / "splits").filter(
+        pl.col("split").is_in(["train", "validation", "test"])
+    )
+    labels = scan(workspace.folder("label") / "labels").drop_nulls("value")
+    placed = splits.select("row", "id", "split", "group", "fold").join(
+        records.select("row", "kind", "author", "official_split", *described), on="row"
+    )
+    # Where there is no author, each group of twins is taken for one person.
+    person = pl.when(pl.col("author").is_null()).then(pl.col("row").min().over("group"))
+    return (
+        placed.with_columns(person=person.otherwise(pl.col("row").min().over("author")))
+        .drop("author")
+        .join(labels.select("id", "task", "value", "origin"), on="id")
+        .sort("row", "task")
+        .collect()
+    )

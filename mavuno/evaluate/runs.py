@@ -1,0 +1,121 @@
+"""Predictions lined up with the rows that they may be scored on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from mavuno.evaluate.rows import Rows, is_high
+from mavuno.runtime.schemas import HOLDOUT
+from mavuno.stats.bootstrap import Floats, Mask
+from mavuno.summaries.evaluate import Scope
+from mavuno.summaries.train import TRIVIAL
+
+UNSEEN = -2  # the `fold` of an outside model that was fitted on none of the rows
+ALWAYS_YES = {"continuous": "always high", "multi": "always every label"}
+
+
+@dataclass(frozen=True)
+class Run:
+    """One model under one seed. Arrays have a row for each scored row, and a column a class."""
+
+    scores: Floats
+    predicted: Mask
+    values: Floats | None  # a continuous task's predicted scores
+    probabilities: bool
+    unanswered: int = 0
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """The models that can be scored on one set of rows, each with a run for each seed."""
+
+    scope: Scope
+    rows: Rows
+    baselines: dict[str, list[Run]]
+    models: dict[str, list[Run]]
+
+
+def sittings(rows: Rows, predictions: pl.DataFrame) -> list[Sitting]:
+    """Test, cross-validation (or all rows) and validation, where each has rows."""
+    trusted = rows.where(pl.col("origin") == rows.spec.truth)
+    fold, split = pl.col("fold"), pl.col("split")
+    held_out = predictions.filter(fold < 0)
+    found = [_sitting("test", trusted.where(split == "test"), held_out)]
+    if trusted.frame["fold"].is_not_null().any() and (predictions["fold"] >= 0).any():
+        folded = predictions.filter(fold != HOLDOUT)
+        found.append(_sitting("cross-validation", trusted.where(fold.is_not_null()), folded))
+    elif (predictions["fold"] != HOLDOUT).any():
+        found.append(_sitting("all labelled", trusted, predictions.filter(fold != HOLDOUT)))
+    found.append(_sitting("validation", trusted.where(split == "validation"), held_out))
+    return [sitting for sitting in found if sitting]
+
+
+def _sitting(scope: Scope, rows: Rows, predictions: pl.DataFrame) -> Sitting | None:
+    if rows.frame.is_empty():
+        return None
+    by_model = aligned(rows, predictions)
+    trivial = by_model.pop(TRIVIAL, [None])[0]
+    if trivial is None or np.isnan(trivial).any():
+        trivial = _commonest_answer(rows)
+    baselines = {TRIVIAL: [as_run(rows, trivial)]}
+    if name := ALWAYS_YES.get(rows.spec.type):
+        always = as_run(rows, np.ones_like(trivial))
+        if not np.array_equal(always.predicted, baselines[TRIVIAL][0].predicted):
+            baselines[name] = [replace(always, values=None)]
+    models = {
+        model: [_completed(rows, scores, trivial) for scores in seeds]
+        for model, seeds in by_model.items()
+        if all(2 * np.isnan(scores[:, 0]).sum() <= len(scores) for scores in seeds)
+    }
+    return Sitting(scope, rows, baselines, models)
+
+
+def aligned(rows: Rows, predictions: pl.DataFrame) -> dict[str, list[Floats]]:
+    """Each model's scores under each seed, in the rows' order, with NaN where it gave none."""
+    positions = rows.frame.select("id").with_row_index("position")
+    matched = predictions.drop_nulls("scores").join(positions, on="id", maintain_order="left")
+    models = matched["model"].unique(maintain_order=True)
+    by_model: dict[str, list[Floats]] = {model: [] for model in models}
+    runs = matched.partition_by("model", "seed")
+    for run in sorted(runs, key=lambda run: run["seed"][0]):
+        given = run["scores"].list.to_array(len(run["scores"][0])).to_numpy()
+        scores = np.full((rows.frame.height, given.shape[1]), np.nan)
+        scores[run["position"].to_numpy()] = given
+        scores[~np.isfinite(scores).all(axis=1)] = np.nan
+        by_model[run["model"][0]].append(scores)
+    return by_model
+
+
+def _commonest_answer(rows: Rows) -> Floats:
+    shares = rows.truth.mean(axis=0)
+    answer = [rows.values.mean(), shares[1]] if rows.spec.type == "continuous" else shares
+    return np.tile(answer, (rows.frame.height, 1))
+
+
+def _completed(rows: Rows, scores: Floats, trivial: Floats) -> Run:
+    # Leaving unanswered rows out would reward a model for skipping the hard ones.
+    missing = np.isnan(scores[:, 0])
+    stated = as_run(rows, scores[~missing]).probabilities
+    filled = as_run(rows, np.where(missing[:, None], trivial[:, : scores.shape[1]], scores))
+    return replace(filled, probabilities=stated, unanswered=int(missing.sum()))
+
+
+def as_run(rows: Rows, scores: Floats) -> Run:
+    """Read scores as the predictions table defines them. A lone value is split at the median."""
+    if rows.spec.type == "continuous":
+        last, stated = scores[:, -1], scores.shape[1] == 2
+        high = last >= 0.5 if stated else is_high(last, rows.spec)
+        both = np.column_stack([1 - last, last])
+        probabilities = stated and _are_probabilities(last)
+        return Run(both, np.column_stack([~high, high]), scores[:, 0], probabilities)
+    if rows.spec.type == "multi":
+        return Run(scores, scores >= 0.5, None, _are_probabilities(scores))
+    predicted = scores.argmax(axis=1)[:, None] == np.arange(scores.shape[1])
+    sum_to_one = bool(np.allclose(scores.sum(axis=1), 1, atol=0.02))
+    return Run(scores, predicted, None, sum_to_one and _are_probabilities(scores))
+
+
+def _are_probabilities(scores: Floats) -> bool:
+    """Between 0 and 1, and not merely labels written as 0 and 1."""
+    return bool(scores.min() >= 0 and scores.max() <= 1 and ((scores > 0) & (scores < 1)).any())

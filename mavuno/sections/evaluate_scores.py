@@ -1,0 +1,145 @@
+"""One task's tables of scores."""
+
+from collections.abc import Iterator, Sequence
+
+from mavuno.blocks import Block, Cell, Paragraph, Table
+from mavuno.sections.evaluate_words import METRIC_NAMES, number, population, shown
+from mavuno.summaries.evaluate import KEY_METRICS, ModelScores, Scoreboard, TaskResults, Verdict
+
+MARKS_NOTE = (
+    "† marks a score that is no better than the best trivial answer's, and ‡ one that is better "
+    "by less than its paired interval. Beside a model's name, they refer to macro F1, or for a "
+    "score to AUC."
+)
+_MARKS: dict[Verdict | None, str] = {"no": " †", "unclear": " ‡", "beats": "", None: ""}
+_AVERAGES = [f"{how}_{what}" for how in ("macro", "weighted") for what in ("precision", "recall")]
+_MORE_METRICS = {
+    "single": [*_AVERAGES, "brier", "ece"],
+    "multi": ["accuracy", *_AVERAGES, "brier", "ece"],
+    "continuous": ["mse", "accuracy", "macro_f1", "weighted_f1", *_AVERAGES, "brier", "ece"],
+}
+
+
+def marked(task: TaskResults, scope: str, model: str) -> str:
+    """A model's name, with a mark unless it beats the trivial baseline on those rows."""
+    scores = next(board for board in task.boards if board.scope == scope).scores(model)
+    if scores is None:
+        return model
+    if scores.trivial:
+        return f"{model} (baseline)"
+    return model + _MARKS[scores.verdicts.get(KEY_METRICS[task.spec.type][0])]
+
+
+def score_tables(task: TaskResults, public: bool) -> Iterator[Block]:
+    spec = task.spec
+    if spec.type == "continuous":
+        rule = "at or above" if spec.ties == "high" else "above"
+        yield Paragraph(
+            f"“High” is a score {rule} the median, {spec.median:.4g} (ties: {spec.ties})."
+        )
+    for board in task.boards:
+        if board.scope != "validation" or not public or board is task.boards[0]:
+            yield from _main_tables(task, board)
+    board = task.boards[0]
+    yield _by_class(task, board)
+    if not public:
+        yield _metrics(task, board, board.models, _MORE_METRICS[spec.type], "More scores", True)
+    for board in task.boards[:1] if public else task.boards:
+        yield from _spreads(task, board)
+        if board.differences and board.scope != "validation":
+            yield _differences(task, board, public)
+
+
+def _main_tables(task: TaskResults, board: Scoreboard) -> Iterator[Block]:
+    keys, folded = KEY_METRICS[task.spec.type], board.scope == "validation"
+    folded &= board is not task.boards[0]
+    one_text = [scores for scores in board.models if not scores.reads_respondent]
+    yield _metrics(task, board, one_text, keys, "Scores", folded)
+    if len(one_text) < len(board.models):
+        whole = [scores for scores in board.models if scores.trivial or scores.reads_respondent]
+        title = "A separate setting: scores from all of a person's answers"
+        yield _metrics(task, board, whole, keys, title, folded)
+    for scores in board.models:
+        if scores.unanswered and not folded:
+            yield Paragraph(
+                f"{scores.model} gave no prediction for {scores.unanswered:,} of those rows, "
+                "which count as the trivial answer."
+            )
+
+
+def _metrics(
+    task: TaskResults,
+    board: Scoreboard,
+    models: list[ModelScores],
+    metrics: Sequence[str],
+    title: str,
+    folded: bool,
+) -> Table:
+    def cell(scores: ModelScores, metric: str) -> Cell:
+        figure = scores.metrics.get(metric)
+        if figure is None or (scores.trivial and figure.value is None):
+            return None
+        return shown(figure) + _MARKS[scores.verdicts.get(metric)]
+
+    rows = [
+        [marked(task, board.scope, scores.model), *(cell(scores, metric) for metric in metrics)]
+        for scores in models
+    ]
+    columns = ["Model", *(METRIC_NAMES[metric] for metric in metrics)]
+    return Table(columns, rows, f"{title} {population(board)}", folded=folded)
+
+
+def _by_class(task: TaskResults, board: Scoreboard) -> Table:
+    rows: list[Sequence[Cell]] = [
+        [
+            own.label,
+            own.rows,
+            marked(task, board.scope, scores.model),
+            shown(own.precision),
+            shown(own.recall),
+            shown(own.f1) + _MARKS[own.verdict],
+        ]
+        for index in range(len(task.labels))
+        for scores in board.models
+        for own in [scores.classes[index]]
+    ]
+    columns = ["Label", "Rows", "Model", "Precision", "Recall", "F1"]
+    return Table(columns, rows, f"By label, {population(board)}", folded=True)
+
+
+def _spreads(task: TaskResults, board: Scoreboard) -> Iterator[Block]:
+    keys = KEY_METRICS[task.spec.type]
+    for over in ("folds", "seeds"):
+        spreads = {scores.model: getattr(scores, f"over_{over}") for scores in board.models}
+        if runs := max((s.count for own in spreads.values() for s in own.values()), default=0):
+            rows = [
+                [
+                    marked(task, board.scope, model),
+                    *(
+                        s and f"{number(s.mean)} ± {number(s.deviation)}"
+                        for s in map(own.get, keys)
+                    ),
+                ]
+                for model, own in spreads.items()
+            ]
+            caption = f"Mean and standard deviation over {runs} {over}, {population(board)}"
+            yield Table(["Model", *(METRIC_NAMES[key] for key in keys)], rows, caption, folded=True)
+
+
+def _differences(task: TaskResults, board: Scoreboard, public: bool) -> Table:
+    keys = KEY_METRICS[task.spec.type][: 1 if public else None]
+    rows: list[Sequence[Cell]] = [
+        [
+            METRIC_NAMES[own.metric],
+            marked(task, board.scope, own.first),
+            marked(task, board.scope, own.second),
+            shown(own.difference),
+            own.bootstrap_p,
+            own.folds_p,
+        ]
+        for own in board.differences
+        if own.metric in keys
+    ]
+    columns = ["Metric", "Model", "Minus", "Difference", "Paired bootstrap p", "Fold t-test p"]
+    caption = f"Paired comparisons {population(board)}, with Holm's correction for each metric"
+    return Table(columns, rows, caption, folded=True)

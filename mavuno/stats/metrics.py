@@ -1,0 +1,95 @@
+"""Performance figures as bootstrap draws, with scikit-learn's definitions.
+
+Classes are columns: `truth` and `predicted` are boolean and `scores` real, all (rows, classes).
+"""
+
+import numpy as np
+
+from mavuno.stats.bootstrap import Bootstrap, Floats, Integers, Mask, ratio
+from mavuno.stats.outcomes import Outcomes, outcome_codes
+from mavuno.stats.ranking import Ranking
+
+CALIBRATION_BINS = 10
+
+
+def class_outcomes(truth: Mask, predicted: Mask, bootstrap: Bootstrap) -> Outcomes:
+    """One class against the rest, for each class."""
+    codes = outcome_codes(truth, predicted)
+    return Outcomes(np.stack([bootstrap.tally(column, 4).T for column in codes.T], axis=-1))
+
+
+def macro_average(rates: Floats, present: Mask) -> Floats:
+    """The mean over the classes that occur (the last axis). An undefined rate counts as 0."""
+    return ratio(np.nan_to_num(rates).sum(axis=-1), present.sum(axis=-1))
+
+
+def averaged(outcomes: Outcomes) -> dict[str, Floats]:
+    """Macro and support-weighted precision, recall and F1."""
+    support, present = outcomes.positives, ~np.isnan(outcomes.f1)
+    draws = {}
+    for name in ("precision", "recall", "f1"):
+        rates = np.nan_to_num(getattr(outcomes, name))
+        draws[f"macro_{name}"] = macro_average(rates, present)
+        draws[f"weighted_{name}"] = ratio((rates * support).sum(axis=1), support.sum(axis=1))
+    return draws
+
+
+def accuracy(truth: Mask, predicted: Mask, bootstrap: Bootstrap) -> Floats:
+    """The share of rows with every class right."""
+    return bootstrap.means((truth == predicted).all(axis=1))[0]
+
+
+def macro_auc(truth: Mask, scores: Floats, bootstrap: Bootstrap) -> Floats:
+    """The mean one-against-the-rest AUC, over the classes that have rows on both sides."""
+    aucs = np.column_stack(
+        [Ranking(t, s, bootstrap).auc() for t, s in zip(truth.T, scores.T, strict=True)]
+    )
+    return macro_average(aucs, ~np.isnan(aucs))
+
+
+def regression(truth: Floats, predicted: Floats, bootstrap: Bootstrap) -> dict[str, Floats]:
+    """MSE, RMSE and Pearson's r, which is NaN when either side is constant."""
+    x, y = _centred(truth), _centred(predicted)
+    mse, mx, my, xx, yy, xy = bootstrap.means((truth - predicted) ** 2, x, y, x * x, y * y, x * y)
+    spread = np.sqrt(np.maximum((xx - mx**2) * (yy - my**2), 0))
+    return {"r": np.clip(ratio(xy - mx * my, spread), -1, 1), "rmse": np.sqrt(mse), "mse": mse}
+
+
+def _centred(values: Floats) -> Floats:
+    return values - values.mean() if np.ptp(values) else np.zeros_like(values)
+
+
+def brier(truth: Mask, probabilities: Floats, bootstrap: Bootstrap) -> Floats:
+    """The mean squared error of the probabilities, over rows and classes."""
+    return bootstrap.means(((probabilities - truth) ** 2).mean(axis=1))[0]
+
+
+def _bins(probabilities: Floats) -> Integers:
+    return np.minimum((probabilities * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+
+
+def calibration_error(happened: Mask, probabilities: Floats, bootstrap: Bootstrap) -> Floats:
+    """Expected calibration error over equal-width bins (Naeini et al. 2015), columns pooled."""
+    gaps = counts = np.zeros((len(bootstrap.weights), CALIBRATION_BINS))
+    for outcome, stated in zip(happened.T, probabilities.T, strict=True):
+        bins = _bins(stated)
+        gaps = gaps + bootstrap.tally(bins, CALIBRATION_BINS, stated - outcome)
+        counts = counts + bootstrap.tally(bins, CALIBRATION_BINS)
+    return np.abs(gaps).sum(axis=1) / counts.sum(axis=1)
+
+
+def reliability(happened: Mask, probabilities: Floats) -> list[tuple[float, float, int]]:
+    """For each bin in use: the mean probability, the share that happened, and the count."""
+    bins = _bins(probabilities.ravel())
+    stated, seen, counts = (
+        np.bincount(bins, weights) for weights in (probabilities.ravel(), happened.ravel(), None)
+    )
+    return [
+        (float(stated[i] / counts[i]), float(seen[i] / counts[i]), int(counts[i]))
+        for i in np.flatnonzero(counts)
+    ]
+
+
+def confusion(truth: Mask, predicted: Mask) -> Integers:
+    """How many rows have the row's class as a label and the column's as a prediction."""
+    return np.array([predicted[column].sum(axis=0) for column in truth.T])

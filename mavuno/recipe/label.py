@@ -47,7 +47,7 @@ class LabelSettings(Settings):
     validation: float = Field(default=0.1, ge=0, lt=1)
     """The validation split's share of them."""
     reserve: int = Field(default=3000, ge=0)
-    """Unlabelled rows are reserved for human labels until validation and test could hold this many."""
+    """Unlabelled rows are reserved for humans until validation and test could hold this many."""
     folds: int | None = Field(default=None, ge=0, le=100)
     """Cross-validation folds; 0 for none. Left out, small sets with no official test get five."""
     epsilon: float = Field(default=0.15, ge=0, le=1)

@@ -24,6 +24,10 @@ class Endpoint(Settings):
     """Requests in flight at once."""
     timeout: float = Field(default=120, gt=0)
     """Seconds to wait for one answer."""
+    temperature: float = Field(default=0, ge=0, le=2)
+    """The sampling temperature. It is left out for a model that refuses one."""
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    """The share of probability that is sampled from."""
     max_tokens: int = Field(default=256, ge=1)
     """The longest answer. Reasoning models need thousands."""
 

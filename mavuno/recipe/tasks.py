@@ -61,9 +61,9 @@ class Task(Settings):
     question: str | None = None
     """In a survey, the open question whose answers this task labels."""
     sources: list[str] = []
-    """The sources whose rows go to annotators and LLMs. Left out: those with its columns, or all."""
+    """The sources that annotators and LLMs label. Left out: those with its columns, or all."""
     random_sample: bool = False
-    """The rows with human votes were drawn at random, so they can correct the LLM's class shares."""
+    """The rows with human votes were drawn at random, so they correct the LLM's class shares."""
     ties: Literal["high", "low"] = "high"
     """Which side of the median split a score on the median falls."""
 

@@ -5,6 +5,7 @@ RULING. No result depends on their order.
 """
 
 import json
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -145,7 +146,7 @@ def _merge_sets(votes: pl.DataFrame, labels: tuple[str, ...], method: MergeMetho
     choices = pl.DataFrame({str(i): each["value"] for i, each in enumerate(merged)})
     key = choices.select(pl.concat_str(pl.all().str.head(1))).to_series()  # null if any is
     encoded = {
-        ticks: encode_labels((l for l, t in zip(labels, ticks, strict=False) if t == "t"), labels)
+        ticks: encode_labels(compress(labels, map("t".__eq__, ticks)), labels)
         for ticks in key.drop_nulls().unique()
     }
     return merged[0].with_columns(

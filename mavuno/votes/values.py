@@ -53,6 +53,14 @@ class Scheme:
             aliases[folded(alias)] = label and own.get(folded(label), label)
         return aliases | own
 
+    def require_classes(self) -> None:
+        """Stop unless there is something for a voter to choose from."""
+        if self.task.type != "continuous" and not self.labels:
+            raise InputError(
+                f"tasks.{self.name} has no classes to choose from. List its `labels`, or name a "
+                "`preset`."
+            )
+
     def read(self, typed: str, by_llm: bool = False) -> str | None:
         """The canonical value, or None for a blank. Raises NotAValue."""
         key = folded(typed)
@@ -178,5 +186,12 @@ def check_votes(
 
 
 def canonical_votes(votes: pl.DataFrame, tasks: Mapping[str, Task]) -> pl.DataFrame:
-    """The votes in comparable form, without blank and invalid ones. The label stage reports those."""
+    """The votes in comparable form, without blank or invalid ones, which `label` reports."""
     return check_votes(votes, schemes_of(votes, tasks))[0]
+
+
+def classes_of(values: pl.Series, scheme: Scheme) -> pl.Series:
+    """Each canonical value of a classification task as the list of its classes."""
+    if scheme.task.type == "multi":
+        return values.str.json_decode(pl.List(pl.String))
+    return values.to_frame().select(pl.concat_list(values.name)).to_series()

@@ -1,0 +1,136 @@
+"""What the maintainer is told about votes and splits."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+
+import polars as pl
+
+from mavuno.errors import did_you_mean
+from mavuno.recipe import Recipe
+from mavuno.recipe.label import LabelSettings
+from mavuno.recipe.tasks import folded
+from mavuno.summaries.base import Finding
+from mavuno.summaries.label import InvalidVotes, LabelSummary, TaskReport, TaskSpec
+from mavuno.text.redaction import redact_column
+from mavuno.votes.values import Scheme
+
+_MOST_VALUES = 50
+_MOST_IN_A_MESSAGE = 5
+_MOST_IDS = 20
+_LONGEST_VALUE = 40
+_TYPO_RATIO = 10  # a class this much rarer than one spelt almost alike is likely a slip
+
+
+def invalid_votes(invalid: pl.DataFrame, schemes: Mapping[str, Scheme]) -> list[InvalidVotes]:
+    """The commonest values that their task does not allow."""
+    grouped = invalid.group_by("task", "value").agg(
+        count=pl.len(),
+        annotators=pl.col("annotator").unique().sort().head(_MOST_IN_A_MESSAGE),
+        ids=pl.col("id").unique().sort().head(_MOST_IDS),
+    )
+    top = grouped.sort("count", "task", "value", descending=[True, False, False]).head(_MOST_VALUES)
+    if top.is_empty():
+        return []
+    # A shifted column puts a whole post where its label should be.
+    shown = top.with_columns(value=redact_column(top["value"])["text"].str.head(_LONGEST_VALUE))
+    return [
+        InvalidVotes(**row, advice=_advice(row["value"], schemes[row["task"]]))
+        for row in shown.to_dicts()
+    ]
+
+
+def _advice(value: str, scheme: Scheme) -> str:
+    if scheme.task.type == "continuous":
+        bounds = " from {:g} to {:g}".format(*scheme.task.range) if scheme.task.range else ""
+        return f"A vote is a number{bounds}, such as 0.5."
+    meant = {folded(a): label for a, label in scheme.task.aliases.items() if label}
+    meant |= {folded(label): label for label in scheme.labels}
+    close = get_close_matches(folded(value), meant, n=1)
+    return did_you_mean(meant[close[0]] if close else value, scheme.labels)
+
+
+def about_invalid(mistakes: list[InvalidVotes]) -> list[Finding]:
+    messages = [
+        f"{each.task}: {each.value!r} is not valid, in {each.count:,} of the votes by "
+        f"{', '.join(each.annotators)} (ids {', '.join(each.ids[:_MOST_IN_A_MESSAGE])}). "
+        + each.advice
+        for each in mistakes[:_MOST_IN_A_MESSAGE]
+    ]
+    more = "The review report lists more. " if len(mistakes) > _MOST_IN_A_MESSAGE else ""
+    messages.append(
+        f"{more}Correct the votes, or add each value to its task's `labels` or `aliases` "
+        "(an alias of null means no vote)."
+    )
+    return [Finding(level="stop", message=message) for message in messages]
+
+
+def about_labels(summary: LabelSummary, recipe: Recipe, votes: pl.DataFrame) -> list[Finding]:
+    messages = []
+    for spec, report in zip(summary.tasks, summary.reports, strict=True):
+        messages += [f"{spec.name}: {message}" for message in _about_task(spec, report)]
+        if not recipe.tasks[spec.name].labels:
+            messages += [f"{spec.name}: {message}" for message in _likely_typos(report)]
+    voters = votes["annotator"].unique().sort().to_list()
+    messages += [
+        f"The adjudicator {name!r} has cast no vote. {did_you_mean(name, voters)}"
+        for name in recipe.label.adjudicators
+        if name not in voters and get_close_matches(name.casefold(), map(str.casefold, voters))
+    ]
+    return [Finding(level="warn", message=message) for message in messages]
+
+
+def _about_task(spec: TaskSpec, report: TaskReport) -> Iterator[str]:
+    if not report.annotators:
+        yield "nobody has voted yet. `mavuno annotate` writes a batch for annotators."
+    if report.open_ties:
+        yield (
+            f"{report.open_ties:,} ties stay out of validation and test until they are settled: "
+            "run `mavuno annotate --pick disagreements`."
+        )
+    if report.rare_classes:
+        yield (
+            "too rare to appear in every split: "
+            f"{', '.join(report.rare_classes)}. Label more rows, or merge classes with `aliases`."
+        )
+    for voter in report.annotators:
+        if voter.abstentions:
+            yield (
+                f"{voter.abstentions:,} of {voter.name}'s {voter.abstentions + voter.votes:,} "
+                "answers are not valid, and count as abstentions."
+            )
+
+
+def _likely_typos(report: TaskReport) -> Iterator[str]:
+    totals: Counter[str] = sum(map(Counter, report.classes.values()), Counter())
+    for label, count in sorted(totals.items()):
+        common = [other for other, total in totals.items() if total >= _TYPO_RATIO * count]
+        if close := get_close_matches(label, common, n=1, cutoff=0.8):
+            yield (
+                f"{label!r} ({count:,} rows) looks like a slip for {close[0]!r}. Add it to "
+                "`aliases`, or list the task's `labels`."
+            )
+
+
+def about_splits(summary: LabelSummary, settings: LabelSettings) -> list[Finding]:
+    splits, findings = summary.splits, []
+    if splits.shared_authors or splits.shared_texts:
+        message = (
+            f"{splits.shared_authors:,} authors and {splits.shared_texts:,} texts are in two "
+            "splits. This is a fault in Mavuno: please report it."
+        )
+        findings.append(Finding(level="stop", message=message))
+    if splits.oversized_groups and summary.tasks:
+        sizes = ", ".join(f"{size:,}" for size in splits.oversized_groups)
+        message = (
+            f"Authors and duplicates join groups of {sizes} rows. A group stays in one split, "
+            "so the splits may be uneven."
+        )
+        findings.append(Finding(level="warn", message=message))
+    if "train" in splits.rows and "test" not in splits.rows and settings.test:
+        message = "The test split is empty. `mavuno annotate` writes a random batch for it."
+        findings.append(Finding(level="warn", message=message))
+    if withheld := splits.rows.get("withheld"):
+        message = f"{withheld:,} rows are withheld, so that no author or duplicate crosses splits."
+        findings.append(Finding(level="note", message=message))
+    return findings

@@ -1,0 +1,53 @@
+"""Records that must stay on one side of a split, and seeded orders that ignore row order."""
+
+from hashlib import blake2b
+
+import numpy as np
+import polars as pl
+
+_IDS_AT_ONCE = 200_000
+
+# Retweeting a post says nothing about who wrote it, and would chain most of a corpus together.
+OWN_AUTHOR = pl.when(~pl.col("is_retweet").fill_null(False)).then("author")
+
+
+def group_rows(records: pl.LazyFrame) -> pl.Series:
+    """For each record, the lowest `row` among those joined to it by authors and duplicates."""
+    row = pl.col("row")
+    rows, twin = records.select(row, pl.col("duplicate_group").fill_null(row)).collect()
+    first_by_author = pl.when(OWN_AUTHOR.is_null()).then(row).otherwise(row.min().over(OWN_AUTHOR))
+    author = records.select(first_by_author).collect().to_series()
+    if twin.equals(rows) or author.equals(rows):
+        components = author if twin.equals(rows) else twin
+    else:
+        components = _components(rows, twin, author)
+    joined = pl.DataFrame({"row": rows, "component": components})
+    return joined.select(group=row.min().over("component")).to_series()
+
+
+def _components(rows: pl.Series, *links: pl.Series) -> pl.Series:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    starts = np.concatenate([rows.filter(rows != link) for link in links])
+    ends = np.concatenate([link.filter(rows != link) for link in links])
+    size = int(max(rows.to_numpy().max(), ends.max())) + 1
+    graph = coo_array((np.ones(len(starts), bool), (starts, ends)), shape=(size, size))
+    return pl.Series(connected_components(graph, directed=False)[1][rows.to_numpy()])
+
+
+def id_hashes(ids: pl.Series) -> pl.Series:
+    """A number for each id that is the same on every machine and in every version."""
+    digests = bytearray()
+    for start in range(0, len(ids), _IDS_AT_ONCE):
+        encoded = ids.slice(start, _IDS_AT_ONCE).cast(pl.Binary).to_list()
+        digests += b"".join([blake2b(value, digest_size=8).digest() for value in encoded])
+    return pl.Series("hash", np.frombuffer(digests, "<u8"))
+
+
+def shuffled(hashes: pl.Series, seed: int, purpose: str) -> pl.Series:
+    """Sort keys for a random order. Each seed and purpose gives an unrelated one."""
+    mixed = hashes.to_numpy() ^ id_hashes(pl.Series([f"{purpose} {seed}"])).to_numpy()
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):  # SplitMix64
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    return pl.Series("order", mixed ^ (mixed >> np.uint64(31)))

@@ -1,0 +1,146 @@
+"""Which rows the next batch holds."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from mavuno.label.corpus import Corpus
+from mavuno.label.groups import shuffled
+from mavuno.label.sides import PEOPLE
+from mavuno.recipe import Recipe
+from mavuno.runtime import tables
+from mavuno.runtime.workspace import Workspace
+from mavuno.votes.dealt import read_dealt
+from mavuno.votes.merge import TIE
+from mavuno.votes.values import Scheme
+
+# From redacted texts to how certain a model is of each; None when there is no model to ask.
+Certainty = Callable[[pl.Series], pl.Series | None]
+
+_MOST_SCORED = 50_000  # a random part of a larger corpus holds enough uncertain rows
+_LARGEST_NEW_GROUP = 20  # moving a larger group out of training would cost too many rows
+
+
+@dataclass(frozen=True)
+class Picker:
+    """Each method gives rows in order of preference, with `id`, `side` and the `tasks` wanted."""
+
+    recipe: Recipe
+    workspace: Workspace
+    schemes: Mapping[str, Scheme]
+    corpus: Corpus
+    rows: pl.DataFrame
+    merged: pl.DataFrame
+    votes: pl.DataFrame
+    dealt: pl.DataFrame
+
+    @classmethod
+    def load(cls, recipe: Recipe, workspace: Workspace, schemes: Mapping[str, Scheme]) -> "Picker":
+        corpus = Corpus.load(workspace.folder("curate") / "records")
+        splits, merged, votes = (
+            tables.scan(workspace.folder("label") / name) for name in ("splits", "merged", "votes")
+        )
+        placed = splits.select("split", "reserved").collect()
+        split = pl.col("split").replace({"unlabelled": "train", "withheld": None})
+        rows = corpus.rows.with_columns(
+            shuffled(corpus.rows["hash"], recipe.label.seed, "batch"),
+            placed.select(side=pl.coalesce("reserved", split)).to_series(),
+            placed["split"],
+        )
+        rows = rows.drop_nulls("side").sort("order")
+        dealt = read_dealt(workspace.vault)
+        return cls(
+            recipe, workspace, schemes, corpus, rows, merged.collect(), votes.collect(), dealt
+        )
+
+    @property
+    def _by_people(self) -> pl.DataFrame:
+        return self.merged.filter(pl.col("origin").is_in(PEOPLE))
+
+    def _open(self) -> pl.DataFrame:
+        """Rows that lack a person's vote, and were not dealt before."""
+        taken = pl.concat(frame.select("id", "task") for frame in (self._by_people, self.dealt))
+        wanted = [
+            pl.when(
+                self.corpus.scope(name, scheme.task, self.votes),
+                ~pl.col("id").is_in(taken.filter(task=name)["id"].implode()),
+            ).then(pl.lit(name))
+            for name, scheme in self.schemes.items()
+        ]
+        rows = self.rows.with_columns(tasks=pl.concat_list(wanted).list.drop_nulls())
+        return rows.filter(pl.col("tasks").list.len() > 0)
+
+    def _groups_of(self, chosen: pl.DataFrame) -> pl.Expr:
+        return pl.col("group").is_in(self.rows.join(chosen, "id", "semi")["group"].implode())
+
+    def random(self, size: int) -> pl.DataFrame:
+        """The reserved rows first. Without any training label, training gets its share too."""
+        settings, rows = self.recipe.label, self._open()
+        held_out = settings.test + settings.validation
+        drawn = self.dealt.filter(pick="random")
+        # Rows beside a human label that was not drawn at random lean towards prolific authors.
+        unbiased = ~self._groups_of(self._by_people.join(drawn, on="id", how="anti"))
+        reserved = rows.filter(pl.col("side") != "train", unbiased)
+        has_training = settings.llms or (self.rows["split"] == "train").any()
+        wanted = size if has_training else round(size * held_out)
+        evaluation = self.rows.filter(pl.col("side") != "train")
+        known = evaluation.join(pl.concat([self._by_people[["id"]], drawn[["id"]]]), "id", "semi")
+        target = min(settings.reserve, round(held_out * self.rows.height))
+        short = min(wanted, target - known.height) - reserved.height
+        first = reserved.head(wanted)
+        if short > 0 and not (self.rows["official"] == "test").any():
+            first = pl.concat([first, self._newly_reserved(rows).head(short)])
+        rest = rows.join(first, on="id", how="anti").update(
+            first["group", "side"].unique(), "group"
+        )
+        return pl.concat([first, rest.sort(pl.col("side") != "train", "order")]).head(size)
+
+    def _newly_reserved(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Training rows that nothing ties to training, moved to validation or test."""
+        settings = self.recipe.label
+        released = self.workspace.vault.ledger().filter(split="train").select("id").collect()
+        bound = [released, self.dealt, self._by_people, self.rows.drop_nulls("official")]
+        sizes = self.rows.group_by("group").agg(pl.col("hash").min(), size=pl.len())
+        draw = shuffled(sizes["hash"], settings.seed, "new side") / 2**64
+        to_test = draw * (settings.test + settings.validation) < settings.test
+        sides = sizes.with_columns(side=to_test.replace_strict({True: "test", False: "validation"}))
+        free = rows.filter(*(~self._groups_of(each) for each in bound), side="train").drop("side")
+        small = sides.filter(pl.col("size") <= _LARGEST_NEW_GROUP).select("group", "side")
+        return free.join(small, on="group", maintain_order="left").select(rows.columns)
+
+    def uncertain(self, size: int, certainty: Certainty) -> pl.DataFrame:
+        """Training rows only: a test set of hard rows would say nothing about the corpus."""
+        rows = self._open().filter(side="train").head(_MOST_SCORED)
+        texts = self.corpus.details(rows["id"], "clean_text").select("id", "clean_text")
+        rows = rows.join(texts, on="id", maintain_order="left")
+        of_model = certainty(rows["clean_text"]) if rows.height else None
+        of_votes = (
+            self.merged.filter(pl.col("task").is_in(list(self.schemes)))
+            .group_by("id")
+            .agg(pl.col("confidence").min())
+        )
+        rows = rows.join(of_votes, on="id", how="left", maintain_order="left")
+        product = pl.col("confidence").fill_null(1.0) * (1.0 if of_model is None else of_model)
+        return rows.sort(product, "order").head(size)
+
+    def disagreements(self, size: int) -> pl.DataFrame:
+        """Open ties, those that hold up the test set first."""
+        ties = self.merged.filter(
+            pl.col("origin") != "llm", pl.col("task").is_in(list(self.schemes)), method=TIE
+        )
+        said = self.votes.filter(pl.col("kind") != "llm").join(ties, ["id", "task"], "semi")
+        values = said.group_by("id", "task").agg(
+            pl.col("value").sort().str.join(" / "), voters="annotator"
+        )
+        open_ties = (
+            values.sort("task")
+            .group_by("id")
+            .agg(
+                tasks="task",
+                earlier=pl.concat_str("task", "value", separator=": ").str.join("; "),
+                voters=pl.col("voters").explode(),
+            )
+        )
+        rows = self.rows.join(open_ties, on="id")
+        return rows.sort(pl.col("side") == "train", "order").head(size)

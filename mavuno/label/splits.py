@@ -1,0 +1,105 @@
+"""From each group's side to each row's split and fold."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from mavuno.label.balance import deal, strata
+from mavuno.label.corpus import SIDES, Corpus
+from mavuno.label.groups import shuffled
+from mavuno.label.sides import evaluable
+from mavuno.recipe.label import LabelSettings
+from mavuno.votes.merge import TIE
+from mavuno.votes.values import Scheme
+
+Split = pl.Enum([*SIDES, "unlabelled", "withheld"])
+
+REASONS = (
+    "its official split is not that of a row with which it shares an author or a duplicate",
+    "released in another split than a row with which it now shares an author or a duplicate",
+    "awaits a ruling, and shares an author or a duplicate with a validation or test row",
+    "shares an author or a duplicate with a validation or test row",
+)
+
+_SMALL_TASK = 5000  # with fewer labels, a single test split is too noisy to rank models
+_USUAL_FOLDS = 5
+
+
+def place(
+    rows: pl.DataFrame, labels: pl.DataFrame, corpus: Corpus
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows with `split`, `reserved`, `in_pool` and `reason`, and the labels that they keep."""
+
+    def among(chosen: pl.DataFrame) -> pl.Expr:
+        return pl.col("id").is_in(chosen["id"].implode())
+
+    valued = labels.drop_nulls("value")
+    candidates = evaluable(labels, corpus)
+    settled = evaluable(labels.filter(pl.col("method") != TIE), corpus).join(
+        candidates, on=["id", "task"], how="semi"
+    )
+    side, claim = pl.col("side"), pl.col("claim")
+    outranked, training = pl.col("outranked"), side == "train"
+    rows = rows.with_columns(outranked=(claim < side).fill_null(False))
+    rows = rows.with_columns(scored=~training & ~outranked & among(settled))
+    beside_scored = pl.col("group").is_in(rows.filter("scored")["group"].implode())
+    reason = (
+        pl.when(outranked)
+        .then(pl.when(pl.col("official").is_not_null()).then(0).otherwise(1))
+        .when(beside_scored & ~pl.col("scored"))
+        .then(pl.when(among(candidates)).then(2).otherwise(3))
+    )
+    rows = rows.with_columns(reason=reason.cast(pl.UInt8))
+    split = (
+        pl.when(pl.col("reason").is_not_null())
+        .then(pl.lit("withheld", Split))
+        .when(pl.col("scored") | (training & among(valued)))
+        .then(side.cast(Split))
+        .otherwise(pl.lit("unlabelled", Split))
+    )
+    rows = rows.with_columns(
+        split=split,
+        reserved=pl.when(~training & ~outranked & ~pl.col("scored")).then(side),
+        in_pool=training & (split == "unlabelled"),
+    )
+    kept = [
+        valued.join(rows.filter(pl.col("split") == "train"), on="id", how="semi"),
+        settled.join(rows.filter("scored"), on="id", how="semi"),
+    ]
+    return rows.drop("outranked", "scored"), pl.concat(kept).sort("task", "id")
+
+
+def with_folds(
+    rows: pl.DataFrame,
+    labels: pl.DataFrame,
+    corpus: Corpus,
+    schemes: Mapping[str, Scheme],
+    settings: LabelSettings,
+) -> pl.DataFrame:
+    """The rows with a `fold` for the labelled ones. An official test set stays out of them."""
+    official_test = (pl.col("official") == "test").fill_null(False)
+    member = pl.col("split").is_in(SIDES) & ~official_test
+    groups = rows.filter(member).group_by("group").agg(pl.col("hash").min(), size=pl.len())
+    count = settings.folds
+    if count is None:
+        truth = evaluable(labels, corpus)
+        small = (truth.group_by("task").len()["len"] < _SMALL_TASK).any()
+        untested = settings.test > 0 and not (rows["split"] == "test").any()
+        official = rows.select(official_test.any()).item()
+        count = _USUAL_FOLDS if (small or untested) and not official else 0
+    count = min(count, groups.height)
+    if count < 2:
+        return rows.with_columns(fold=pl.lit(None, pl.Int16))
+    queue = groups.with_columns(shuffled(groups["hash"], settings.seed, "folds"), first_part=False)
+    own = labels.join(rows.filter(member), on="id", how="semi")
+    # Each origin is spread on its own, since only the best one is scored.
+    by_origin = {
+        f"{task}\0{origin}": schemes[task]
+        for task, origin in own.select("task", "origin").unique().iter_rows()
+    }
+    own = own.with_columns(task=pl.concat_str("task", "origin", separator="\0"))
+    folds = deal(strata(own, by_origin, corpus.described(own["id"])), queue, [1 / count] * count)
+    joined = rows.join(folds, on="group", how="left", maintain_order="left")
+    return joined.with_columns(fold=pl.when(member).then(pl.col("part").rank("dense") - 1)).drop(
+        "part"
+    )

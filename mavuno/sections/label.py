@@ -1,0 +1,230 @@
+"""Who labelled what, how far they agree, and how the rows were split."""
+
+from collections.abc import Iterator
+
+from mavuno.blocks import Block, Bullets, Heading, Notice, Paragraph, Section, Table
+from mavuno.stats.estimate import Estimate
+from mavuno.summaries.label import (
+    Agreement,
+    LabelSummary,
+    LlmEvidence,
+    SplitReport,
+    TaskReport,
+    TaskSpec,
+)
+
+_SMALLEST_PUBLIC_GROUP = 20
+_PASS_MARK = 0.5
+_KINDS = {"human": "human", "llm": "LLM", "survey": "survey score", "unstated": "unstated"}
+_TRUTHS = {
+    "human": "Validation and test labels are human only.",
+    "survey": "Labels are scores from the respondents' own closed answers.",
+    "llm": "No human has labelled this task, so every score is agreement with the LLM.",
+    "unstated": "Nobody has stated who made these labels, so every score is agreement with labels "
+    "of unstated origin.",
+}
+_MERGES = {
+    "skill": "Votes are weighted by each voter's measured skill.",
+    "majority": "Votes count equally.",
+}
+
+
+def sections(summary: LabelSummary, *, public: bool) -> list[Section]:
+    if summary.invalid:
+        return [] if public else [Section("Labels", [_invalid(summary)])]
+    blocks: list[Block] = []
+    if any(report.annotator_count > 1 for report in summary.reports):
+        rule = (
+            "An adjudicator's vote wins, then the humans'; LLMs decide only where no human voted."
+        )
+        blocks.append(Paragraph(f"{rule} {_MERGES[summary.merge]} Brackets hold 95% intervals."))
+    if summary.llms:
+        blocks.append(_llm_use(summary, public))
+    for spec, report in zip(summary.tasks, summary.reports, strict=True):
+        blocks += [Heading(spec.name), *_task(spec, report, summary.epsilon, public)]
+    splits = Section("Splits", list(_splits(summary.splits, public)))
+    return [Section("Labels", blocks), splits] if blocks else [splits]
+
+
+def _shown(figure: Estimate | None) -> str | None:
+    if figure is None or figure.value is None:
+        return figure and f"undefined: {figure.reason}"
+    if figure.low is None or figure.high is None:
+        return f"{figure.value:.3f}"
+    return f"{figure.value:.3f} [{figure.low:.3f}, {figure.high:.3f}]"
+
+
+def _invalid(summary: LabelSummary) -> Table:
+    return Table(
+        ["Task", "Value", "Votes", "Annotators", "First ids", "Nearest"],
+        [
+            [x.task, x.value, x.count, ", ".join(x.annotators), ", ".join(x.ids), x.advice]
+            for x in summary.invalid
+        ],
+        "Votes that their task does not allow",
+    )
+
+
+def _llm_use(summary: LabelSummary, public: bool) -> Table:
+    columns = ["LLM", "Model", "Examples", "Answers", "Missing", "Requests", "Budget", "Tokens"]
+    rows = [
+        (x.name, x.model, x.shots, x.answers, x.missing, x.requests, x.budget, x.tokens)
+        for x in summary.llms
+    ]
+    width = 4 if public else len(columns)
+    return Table(columns[:width], [row[:width] for row in rows], "LLMs asked, on redacted text")
+
+
+def _task(spec: TaskSpec, report: TaskReport, epsilon: float, public: bool) -> Iterator[Block]:
+    if not report.annotators:
+        yield Paragraph("No row has been labelled yet.")
+        return
+    names = {a.name: a.public_name if public else a.name for a in reversed(report.annotators)}
+    names |= {a.name: a.public_name for a in report.annotators if public and a.kind != "llm"}
+    yield Paragraph(_TRUTHS[spec.truth])
+    yield from _counts(spec, report)
+    if report.annotator_count > 1 or spec.truth == "llm":
+        yield Table(
+            ["Voter", "Kind", "Votes", "Invalid answers"],
+            [
+                [a.public_name if public else a.name, _KINDS[a.kind], a.votes, a.abstentions]
+                for a in report.annotators
+            ],
+            f"Voters ({report.annotator_count:,})",
+            folded=report.annotator_count > 10,
+        )
+        settled = ", ".join(f"{method} {count:,}" for method, count in report.methods.items())
+        yield Paragraph(f"How labels were settled: {settled or 'none is in a split'}.")
+    if report.open_ties:
+        yield Paragraph(
+            f"{report.open_ties:,} ties are unsettled. {report.test_ties:,} of them would be test "
+            f"rows ({report.test_tie_share:.1%} of that split) and are left out, which makes the "
+            "test easier. In train, a tie has the likelier of its labels, or none."
+        )
+    if report.agreement:
+        yield from _agreement(spec, report.agreement, names, public)
+    elif spec.truth in ("human", "unstated"):
+        yield Paragraph("No row has votes from two annotators, so their agreement is not measured.")
+    for llm in report.llms:
+        yield from _llm(spec, llm, epsilon, public)
+
+
+def _counts(spec: TaskSpec, report: TaskReport) -> Iterator[Block]:
+    splits = list(report.origins)
+    rows = [
+        [f"origin: {shown}", *(report.origins[split].get(kind, 0) for split in splits)]
+        for kind, shown in _KINDS.items()
+        if any(kind in counts for counts in report.origins.values())
+    ]
+    classes = [[c, *(report.classes[split].get(c, 0) for split in splits)] for c in spec.labels]
+    if splits:
+        yield Table(["Label", *splits], [*classes, *rows], "Labels by split")
+    if report.rare_classes:
+        yield Notice(
+            "warn", f"Too rare to appear in every split: {', '.join(report.rare_classes)}."
+        )
+    if spec.median is not None:
+        yield Paragraph(f"The median is {spec.median:.4g}; a score on it counts as {spec.ties}.")
+
+
+def _agreement(
+    spec: TaskSpec, agreements: list[Agreement], names: dict[str, str], public: bool
+) -> Iterator[Block]:
+    yield Table(
+        ["On", "Rows with several votes", "Krippendorff's alpha", "Fleiss' kappa"],
+        [[a.label or spec.name, a.rows, _shown(a.alpha), _shown(a.fleiss)] for a in agreements],
+        "Agreement among annotators, before adjudication",
+    )
+    pairs = [
+        (agreement, pair, names.get(pair.first, "another"), names.get(pair.second, "another"))
+        for agreement in agreements
+        for pair in agreement.pairs
+    ]
+    measure = "Krippendorff's alpha" if spec.type == "continuous" else "Cohen's kappa"
+    yield Table(
+        ["On", "Pair", "Rows", measure],
+        [
+            [a.label or spec.name, f"{one} and {other}", p.rows, _shown(p.kappa or p.alpha)]
+            for a, p, one, other in pairs
+        ],
+        "Agreement by pair",
+        folded=len(pairs) > 6,
+    )
+    for _, pair, one, other in pairs[: 1 if public else None]:
+        if pair.confusion:
+            rows = [[label, *row] for label, row in zip(spec.labels, pair.confusion, strict=True)]
+            yield Table(["", *spec.labels], rows, f"{one} (rows) against {other}", folded=True)
+
+
+def _llm(spec: TaskSpec, llm: LlmEvidence, epsilon: float, public: bool) -> Iterator[Block]:
+    if not llm.against_humans:
+        yield Paragraph(f"{llm.name} shares no row with a human, so its accuracy is unknown.")
+        return
+    scores = spec.type == "continuous"
+    measures = ["RMSE", "Krippendorff's alpha"] if scores else ["Same label", "Cohen's kappa"]
+    yield Table(
+        ["Language group", "Rows", *measures],
+        [
+            [each.group, each.rows, _shown(each.match), _shown(each.beyond_chance)]
+            for each in llm.against_humans
+            if not public or each.group == "all" or each.rows >= _SMALLEST_PUBLIC_GROUP
+        ],
+        f"{llm.name} against the humans",
+    )
+    yield Paragraph(_alt_test(llm, epsilon))
+    if llm.shares:
+        yield Table(
+            ["Class", "LLM's share", "Human sample", "Corrected"],
+            [[s.label, s.llm, _shown(s.humans), _shown(s.corrected)] for s in llm.shares],
+            f"Class shares, corrected for the errors of {llm.name} by prediction-powered "
+            f"inference on {llm.sample_rows:,} random rows",
+        )
+    elif llm.no_shares_because:
+        yield Paragraph(f"Its class shares are not corrected: {llm.no_shares_because}.")
+
+
+def _alt_test(llm: LlmEvidence, epsilon: float) -> str:
+    if (test := llm.alt_test) is None:
+        return (
+            "There are too few humans for the alternative annotator test, which needs two on "
+            "each row and 30 such rows from each."
+        )
+    verdict = "passes" if test.winning_rate >= _PASS_MARK else "fails"
+    caution = " With only two humans, each is judged by one other, so this is weak evidence."
+    return (
+        f"It {verdict} the alternative annotator test (ε = {epsilon:g}): the winning rate against "
+        f"{test.humans} humans is {test.winning_rate:.2f}, and the advantage probability "
+        f"{test.advantage:.2f}.{caution if test.humans == 2 else ''}"
+    )
+
+
+def _splits(splits: SplitReport, public: bool) -> Iterator[Block]:
+    if not public:  # the card counts the released files
+        yield Table(["Split", "Rows"], list(splits.rows.items()))
+    authors = "failed" if splits.shared_authors else "passed"
+    if not splits.rows_with_author:
+        authors = "not checked, since the sources name no authors"
+    elif splits.rows_with_author < sum(splits.rows.values()):
+        authors += f" for the {splits.rows_with_author:,} rows that have one; others not checked"
+    facts = [
+        f"No author in two splits: {authors}.",
+        f"No duplicate in two splits: {'failed' if splits.shared_texts else 'passed'}.",
+    ]
+    if splits.official:
+        facts.append("The sources' official splits are kept.")
+    if splits.folds:
+        facts.append(
+            f"Labelled rows also form {splits.folds} cross-validation folds of whole groups."
+        )
+    facts += [
+        f"{n:,} unlabelled rows are reserved for {side}." for side, n in splits.reserved.items()
+    ]
+    if splits.oversized_groups:
+        sizes = ", ".join(f"{size:,}" for size in splits.oversized_groups)
+        facts.append(f"Oversized groups of authors and duplicates, in rows: {sizes}.")
+    if splits.attribute_gaps:
+        gaps = ", ".join(f"{name} {100 * gap:.1f}" for name, gap in splits.attribute_gaps.items())
+        facts.append(f"The largest gap in a group's share, train against test, in points: {gaps}.")
+    yield Bullets(facts)
+    if splits.withheld:
+        yield Table(["Reason", "Rows"], list(splits.withheld.items()), "Rows withheld")

@@ -1,0 +1,41 @@
+"""One annotator's share of a batch, as both of its file formats take it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from mavuno.errors import InputError
+from mavuno.votes.values import NO_LABELS, Scheme
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Share:
+    annotator: str
+    schemes: Sequence[Scheme]
+    rows: pl.DataFrame  # id, clean_text, the `tasks` to vote on, and `earlier` votes or null
+
+
+def choices(scheme: Scheme) -> list[str]:
+    """What an annotator picks from."""
+    offers_none = scheme.task.type == "multi" and NO_LABELS not in scheme.labels
+    return [*scheme.labels, *([NO_LABELS] if offers_none else [])]
+
+
+def how_to_vote(scheme: Scheme) -> str:
+    if scheme.task.type == "single":
+        return "Choose one label."
+    if scheme.task.type == "multi":
+        return f"Give every label that applies, or {NO_LABELS}."
+    return "Give a number" + (" from {:g} to {:g}.".format(*scheme.range) if scheme.range else ".")
+
+
+def check_format(found: object, path: Path) -> None:
+    if found is not None and str(found).removesuffix(".0") not in map(str, range(1, FORMAT + 1)):
+        raise InputError(
+            f"{path} is a batch of format {str(found)[:10]}, and this Mavuno reads up to {FORMAT}. "
+            "Upgrade Mavuno."
+        )

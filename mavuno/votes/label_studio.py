@@ -1,0 +1,190 @@
+"""A batch as Label Studio tasks with their config, and the votes in its JSON export."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+import polars as pl
+from pydantic import BaseModel, ValidationError
+
+from mavuno.errors import InputError
+from mavuno.files.headers import find_column, first_column
+from mavuno.files.json_values import PARSE_ERRORS, repaired, stream_values
+from mavuno.files.streams import format_of
+from mavuno.recipe.votes import VoteFile
+from mavuno.runtime.schemas import VOTES
+from mavuno.votes.batch import FORMAT, Share, check_format, choices, how_to_vote
+from mavuno.votes.tables import ID_HEADERS, only_task
+from mavuno.votes.values import Scheme
+
+SUGGESTIONS = "label-studio-suggestion"
+_CONTROLS = ("choices", "number", "rating")
+
+
+def write_tasks(share: Share, path: Path) -> None:
+    tasks = [
+        {
+            "data": {
+                "record_id": id,
+                "text": text,
+                "note": " ".join(filter(None, [f"Vote on: {', '.join(wanted)}.", earlier])),
+                "dealt_to": share.annotator,
+                "batch_format": FORMAT,
+            }
+        }
+        for id, text, wanted, earlier in share.rows["id", "clean_text", "tasks", "earlier"].rows()
+    ]
+    path.write_text(json.dumps(tasks, indent=1), encoding="ascii")
+
+
+def write_config(schemes: Sequence[Scheme], path: Path) -> None:
+    view = Element("View")
+    SubElement(view, "Text", name="mavuno_text", value="$text")
+    SubElement(view, "Text", name="mavuno_note", value="$note")
+    for scheme in schemes:
+        _add(view, "Header", value=f"{scheme.name}: {how_to_vote(scheme)}")
+        if scheme.task.guidelines:
+            _add(view, "Header", value=scheme.task.guidelines, size="6")
+        link = {"name": scheme.name, "toName": "mavuno_text"}
+        if scheme.task.type == "continuous":
+            bounds = dict(zip(("min", "max"), map(str, scheme.range or ()), strict=False))
+            _add(view, "Number", **link, **bounds, step="0.01")
+            continue
+        several = "multiple" if scheme.task.type == "multi" else "single-radio"
+        control = _add(view, "Choices", **link, choice=several)
+        for label in choices(scheme):
+            _add(control, "Choice", value=label, hint=scheme.task.meanings.get(label, ""))
+    indent(view)
+    path.write_bytes(tostring(view, encoding="utf-8") + b"\n")
+
+
+def _add(parent: Element, tag: str, **attributes: str) -> Element:
+    # Label Studio takes $word for a variable. The full-width sign reads back as the same label.
+    return SubElement(parent, tag, {k: v.replace("$", "＄") for k, v in attributes.items() if v})
+
+
+class _Result(BaseModel):
+    from_name: str = ""
+    type: str = "choices"
+    value: dict[str, Any] = {}
+    origin: str | None = None
+
+
+class _Annotation(BaseModel):
+    completed_by: int | str | dict[str, Any] | None = None
+    was_cancelled: bool = False
+    result: list[_Result] = []
+
+    @property
+    def user(self) -> str:
+        user = self.completed_by
+        if isinstance(user, dict):
+            user = user.get("id") or user.get("email")
+        return f"label-studio-{user}"
+
+
+class _Task(BaseModel):
+    """`predictions` and `drafts` are never read: nobody submitted them."""
+
+    data: dict[str, Any]
+    annotations: list[_Annotation] = []
+
+    @property
+    def submitted(self) -> list[_Annotation]:
+        return [annotation for annotation in self.annotations if not annotation.was_cancelled]
+
+
+def _values(path: Path) -> Iterator[tuple[int, Any]]:
+    for block in stream_values(path):
+        for line, raw in zip(block.lines, block.raw, strict=True):
+            if raw.strip():
+                try:
+                    yield line, json.loads(repaired(raw))
+                except PARSE_ERRORS as error:
+                    raise InputError(
+                        f"{path}, line {line}: the JSON is broken. Export it again."
+                    ) from error
+
+
+def is_export(path: Path) -> bool:
+    if format_of(path) != "json":
+        return False
+    first = next(_values(path), (0, {"data": {}}))[1]
+    return isinstance(first, dict) and isinstance(first.get("data"), dict)
+
+
+def _tasks(path: Path, settings: VoteFile) -> Iterator[tuple[str, _Task]]:
+    """Each task with its record's id. Label Studio's own `id` is only a row number."""
+    for line, value in _values(path):
+        try:
+            task = _Task.model_validate(value)
+        except ValidationError as error:
+            raise InputError(
+                f"{path}, line {line}: this is not a Label Studio task. Export the project as JSON."
+            ) from error
+        if "annotations" not in task.model_fields_set:
+            raise InputError(
+                f"{path} holds tasks without annotations. Use Label Studio's JSON export instead."
+            )
+        check_format(task.data.get("batch_format"), path)
+        key = first_column(task.data, [settings.columns.id] if settings.columns.id else ID_HEADERS)
+        if key is None or not isinstance(task.data[key], str | int):
+            raise InputError(
+                f"{path}, line {line}: the task's data has no exact record id. Name its key in "
+                "`columns: {id: ...}`, and import ids into Label Studio as text."
+            )
+        yield str(task.data[key]).strip(), task
+
+
+def read_export(path: Path, settings: VoteFile, tasks: Sequence[str]) -> pl.DataFrame:
+    """The submitted votes. A suggestion that was submitted unchanged is the model's vote."""
+    exported = list(_tasks(path, settings))
+    # Where people shared a file's tasks, its one name no longer says who voted.
+    shared = {
+        task.data.get("dealt_to")
+        for _, task in exported
+        if len({a.user for a in task.submitted}) > 1
+    }
+    votes = []
+    for id, task in exported:
+        dealt_to = task.data.get("dealt_to")
+        name = None if dealt_to in shared else dealt_to or settings.annotator
+        for annotation in task.submitted:
+            for result in annotation.result:
+                if (
+                    result.type in _CONTROLS
+                    and (value := result.value.get(result.type)) is not None
+                ):
+                    voter = (str(name or annotation.user), settings.by)
+                    suggested = result.origin == "prediction"
+                    vote = (SUGGESTIONS, "llm") if suggested else voter
+                    votes.append((id, result.from_name, *vote, _typed(value)))
+    return _with_tasks(pl.DataFrame(votes, VOTES, orient="row"), settings, tasks, path)
+
+
+def _typed(value: object) -> str:
+    if isinstance(value, list):
+        return str(value[0]) if len(value) == 1 else json.dumps(value, ensure_ascii=False)
+    return str(value)
+
+
+def _with_tasks(
+    votes: pl.DataFrame, settings: VoteFile, tasks: Sequence[str], path: Path
+) -> pl.DataFrame:
+    """Controls are matched to tasks by name; a project's only control needs no matching name."""
+    controls = votes["task"].unique().sort().to_list()
+    meant = {c: task for c in controls if (task := find_column(tasks, c))}
+    if chosen := settings.columns.label:
+        meant = {c: only_task(settings, tasks, str(path)) for c in controls if c == chosen}
+    elif not meant and len(controls) == 1:
+        meant = {controls[0]: only_task(settings, tasks, str(path))}
+    if controls and not meant:
+        raise InputError(
+            f"{path}: none of the controls {', '.join(controls)} is named after a task. Choose "
+            "one with `columns: {label: ...}`."
+        )
+    return votes.filter(pl.col("task").is_in(list(meant))).with_columns(
+        pl.col("task").replace(meant)
+    )

@@ -1,0 +1,102 @@
+import shutil
+from zlib import crc32
+
+import polars as pl
+import pytest
+
+from mavuno.label import stage
+from mavuno.label.batches import Order, write_batch
+from mavuno.runtime import schemas, tables
+from mavuno.runtime.stage import Context
+from mavuno.votes.files import read_vote_files
+
+
+class Desk:
+    """Runs the label stage alone, on curated records that a test makes up."""
+
+    def __init__(self, project):
+        self.project, self.content = project, project.content
+        self.content |= {
+            "sources": [{"path": "posts.csv"}],
+            "tasks": {"sentiment": {"preset": "sentiment"}},
+            "label": {},
+        }
+        self.records, self.votes = [], []
+
+    @property
+    def vault(self):
+        return self.project.workspace.vault
+
+    def add(self, id, label=None, by="human", **fields):
+        self.records.append({"id": str(id), "clean_text": f"Safari namba {id}", **fields})
+        if label is not None:
+            self.vote(id, "gpt" if by == "llm" else "amina", label, by)
+
+    def vote(self, id, annotator, value, by="human", task="sentiment"):
+        self.votes.append((str(id), task, annotator, by, str(value)))
+
+    def _curate(self):
+        first = {}
+        rows = [
+            {
+                "row": row,
+                "source": "posts",
+                "language_group": "Swahili",
+                "text_hash": crc32(record["clean_text"].encode()),
+                "duplicate_group": first.setdefault(record["clean_text"], row),
+                **record,
+            }
+            for row, record in enumerate(self.records)
+        ]
+        frame = pl.DataFrame(rows, infer_schema_length=None)
+        attributes = dict.fromkeys(schemas.with_prefix(frame.columns, "attr_"), pl.String)
+        own = pl.DataFrame(self.votes, schemas.VOTES, orient="row")
+        folder = self.project.workspace.folder("curate")
+        tables.write_table(frame, folder / "records", schemas.CURATED | attributes, 150)
+        votes = pl.concat([own, read_vote_files(self.project.recipe)])
+        tables.write_table(votes, folder / "votes", schemas.VOTES)
+
+    def run(self, spend=False):
+        workspace = self.project.workspace
+        with workspace.opened():
+            for name in ("curate", "label"):
+                shutil.rmtree(workspace.folder(name), ignore_errors=True)
+            self._curate()
+            out = workspace.folder("label")
+            out.mkdir()
+            context = Context(
+                self.project.recipe, workspace, self.vault, out, None, 1000, spend, False
+            )
+            summary = stage.run(context)
+        (out / "summary.json").write_text(summary.model_dump_json())
+        return summary
+
+    def table(self, name):
+        return self.project.table("label", name)
+
+    def column(self, name, table="splits"):
+        return dict(self.table(table).select("id", name).iter_rows())
+
+    def release(self, version):
+        records = self.project.table("curate", "records").select("id", "author", "text_hash")
+        released = self.table("splits").filter(pl.col("split") != "withheld").join(records, on="id")
+        self.vault.write_ledger(version, released)
+
+    def annotate(self, certainty=lambda texts: None, **order):
+        self.run()
+        return write_batch(self.project.recipe, self.project.workspace, Order(**order), certainty)
+
+    def fill(self, batch, choose):
+        """Fill each workbook as its annotator would, and drop it into the folder."""
+        from openpyxl import load_workbook
+
+        for path in batch.files:
+            book = load_workbook(path)
+            for row in book["Votes"].iter_rows(min_row=2):
+                row[-1].value = choose(row[0].value, row[1].value)
+            book.save(self.project.recipe.votes.batches / path.name)
+
+
+@pytest.fixture
+def desk(project):
+    return Desk(project)

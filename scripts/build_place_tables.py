@@ -44,7 +44,8 @@ WORDS = set(
     surprise temple terrace the time tours town union unity university uptown valley van victoria
     victory village vista walker west western worth young zion
     asha baraka bora bunda huko kamara kanya kwetu maji mara mbinguni moto moyo mpanda nyumbani pwani
-    sasa tena wako wapi wete yako""".split()
+    bonga bure chunga chuo corona giza hassan hilo hofu karanja kati kaya kufa kumi male masai mile
+    nancy ngozi safi sanaa shaping sokoni than wacha waka weru sasa tena wako wapi wete yako""".split()
 )
 GENERIC = re.compile(
     r"(?:(?:north|south|east|west|central|upper|lower|the|city|centre)(?:ern)? ?)+"
@@ -94,6 +95,8 @@ def write_gazetteer(path):
             )
             if not is_city:
                 rows[folded] = (country, level, mark)
+    # Mostly the American state, but as a town it yields to "Tbilisi" before it.
+    rows["georgia"] = ("US", "town", "")
     lines = "".join("\t".join([name, *row]) + "\n" for name, row in sorted(rows.items()))
     path.write_bytes(gzip.compress(lines.encode(), mtime=0))
 
@@ -105,7 +108,9 @@ def country_shapes():
         country, _, zone, *_ = [*line.split("\t"), "", ""]
         if zone in finder.timezone_names and country != "AQ":
             for shell, *holes in finder.get_geometry(tz_name=zone, coords_as_pairs=True):
-                zones[country].append(shapely.make_valid(shapely.Polygon(shell, holes)))
+                part = shapely.make_valid(shapely.Polygon(shell, holes))
+                in_vietnam = zone == "Asia/Bangkok" and part.centroid.x > 104  # it shares the zone
+                zones["VN" if in_vietnam else country].append(part)
     return {country: shapely.union_all(parts) for country, parts in zones.items()}
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from mavuno.text.places.folding import key, plain, words
@@ -25,7 +26,7 @@ _FILLER = frozenset(
 _STREET = frozenset("road rd street st avenue ave lane drive highway way close".split())
 _CITIES = frozenset("nairobi mombasa kisumu nakuru eldoret".split())
 _US_STATE = re.compile(
-    r"[a-z,] ?\b(?:A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA"
+    r"^LA$|[a-z,] ?\b(?:A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA"
     r"|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY])\W{0,3}$|, ?(?i:tx|ny|nj|fl|nc|az|ca|ga|va|mn)\W{0,3}$"
 )
 _FLAG = re.compile("[🇦-🇿]{2}")
@@ -102,23 +103,23 @@ def _longest_by_first_word() -> dict[str, int]:
 
 def _country(mentions: list[_Mention]) -> str | None:
     evidence = [mention for mention in mentions if mention.counts]
+    if any(name.country == KENYA and name.reach is Reach.ANYWHERE for _, name, _ in evidence):
+        # Many an estate shares its name with a small town abroad: "Kakamega, Maraba".
+        evidence = [m for m in evidence if (m.name.level, m.name.reach) != ("town", Reach.ALONE)]
     abroad = [mention.name for mention in evidence if mention.name.country != KENYA]
     if not abroad:
         return KENYA if evidence else None
     wide = [name for name in abroad if name.level != "town"]
-    for position, (text, name, _) in enumerate(evidence):
-        if name.country != KENYA:
-            continue
-        next_name = evidence[position + 1].name if position + 1 < len(evidence) else None
-        placed_abroad = next_name is not None and next_name.country != KENYA
-        if name.level == "country" and name.reach is Reach.ANYWHERE:
+    for (text, name, _), after in zip_longest(evidence, evidence[1:]):
+        placed_abroad = after is not None and after.name in wide
+        is_clear = name.country == KENYA and name.reach is Reach.ANYWHERE
+        has_last_word = after is None and not wide  # "Soweto, Kayole"
+        if is_clear and (name.level == "country" or has_last_word):
             return KENYA
-        if text in _CITIES and not (next_name and placed_abroad and next_name.level != "town"):
+        if text in _CITIES and not placed_abroad:
             return KENYA
-        if name.reach is Reach.ANYWHERE and not wide and next_name is None:
-            return KENYA  # "Soweto, Kayole"
     countries = [name for name in wide if name.level == "country"]
-    return (countries[:1] or wide[-1:] or abroad)[0].country
+    return (countries[-1:] or wide[-1:] or abroad)[0].country
 
 
 def _hinted_countries(text: str) -> list[str]:

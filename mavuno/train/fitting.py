@@ -1,0 +1,157 @@
+"""One fit: a model, a fold and a seed, with its grid search and its pseudo-labelling."""
+
+import shutil
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from mavuno.recipe.train import PHASES, FittedSettings, ModelSettings, NeuralSettings
+from mavuno.summaries.train import PseudoRun, TrainedModel, Trial
+from mavuno.train.examples import Examples, Scores, group_folds
+from mavuno.train.learner import Learner
+from mavuno.train.model import Setup
+from mavuno.train.pseudo import self_train
+from mavuno.train.scoring import mean_score, task_scores
+
+_VALIDATION_SHARE = 8  # one group in this many is set aside when there is no validation split
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The rows that one fit may see, by what it may do with them."""
+
+    train: Examples
+    validation: Examples
+    test: Examples  # only predicted
+    pool: Examples = field(default_factory=lambda: Examples.of([]))
+
+
+@dataclass(frozen=True)
+class Result:
+    report: TrainedModel
+    scores: Scores  # of the validation rows, then the test rows
+
+
+def _needs_validation(settings: ModelSettings) -> bool:
+    stops_early = isinstance(settings, NeuralSettings) and settings.patience is not None
+    chooses = isinstance(settings, FittedSettings) and (settings.grid or settings.pseudo_labels)
+    return stops_early or bool(chooses)
+
+
+def _with_validation(parts: Parts, setup: Setup) -> Parts:
+    """Set training groups aside for the tasks that have no validation label."""
+    lacking = [task for task in setup.tasks if not parts.validation.labelled_for([task]).any()]
+    if not lacking:
+        return parts
+    train = parts.train
+    groups = np.unique(train.groups[train.labelled_for(lacking)])
+    if len(groups) < _VALIDATION_SHARE:
+        return parts
+    aside = np.isin(train.groups, groups[group_folds(groups, _VALIDATION_SHARE, setup.seed) == 0])
+    validation = parts.validation.joined(train.take(aside))
+    return replace(parts, train=train.take(~aside), validation=validation)
+
+
+def _safe_pool(parts: Parts, most: int) -> Examples:
+    """A group is an author with all duplicates, so no judged row has a relative in the pool."""
+    judged = np.concatenate([parts.validation.groups, parts.test.groups])
+    return parts.pool.take(np.flatnonzero(~np.isin(parts.pool.groups, judged))[:most])
+
+
+def _search(settings: ModelSettings, setup: Setup, parts: Parts) -> tuple[Learner, list[Trial]]:
+    """The model at the grid's best point. Only validation rows judge."""
+    points = settings.trials() if isinstance(settings, FittedSettings) else [settings]
+    trials: list[Trial] = []
+    for index, point in enumerate(points):
+        learner = Learner(point, replace(setup, checkpoints=setup.checkpoints / f"trial-{index}"))
+        learner.fit(parts.train, parts.validation)
+        if not (grid := getattr(settings, "grid", None)):
+            return learner, []
+        score = mean_score(learner.tasks, parts.validation, learner.predict(parts.validation))
+        if all(score > trial.score for trial in trials):
+            best = learner
+        trials.append(Trial(values={key: str(getattr(point, key)) for key in grid}, score=score))
+    return best, trials
+
+
+class _Fit:
+    def __init__(self, settings: ModelSettings, setup: Setup, parts: Parts) -> None:
+        self.settings, self.given = settings, parts
+        self.parts = _with_validation(parts, setup) if _needs_validation(settings) else parts
+        self.rule = getattr(settings, "pseudo_labels", None)
+        self.pool = _safe_pool(self.parts, self.rule.pool if self.rule else len(parts.pool))
+        self.setup = replace(setup, unlabelled=self.pool.texts)
+
+    def run(self, save: Callable[[Learner], None]) -> list[Result]:
+        started = time.perf_counter()
+        learner, trials = _search(self.settings, self.setup, self.parts)
+        control, control_score = self._judge(learner, time.perf_counter() - started)
+        control.report.trials = trials
+        save(learner)
+        if not (self.rule and len(self.pool)):
+            return [control]
+        started = time.perf_counter()
+        counts = self_train(learner, self.parts.train, self.pool, self.rule)
+        seconds = control.report.train_seconds + time.perf_counter() - started
+        pseudo, pseudo_score = self._judge(learner, seconds)
+        run = PseudoRun(
+            seed=self.setup.seed,
+            rule=self.rule.rule,
+            pool=len(self.pool),
+            control_score=control_score,
+            pseudo_score=pseudo_score,
+            chosen=pseudo_score > control_score,
+            counts=counts,
+        )
+        if run.chosen:
+            save(learner)
+        name, winner = self.settings.name, pseudo if run.chosen else control
+        return [
+            _revised(winner, trials=trials, pseudo=[run]),
+            *(
+                _revised(result, name=f"{name}-{phase}", phase_of=name, trials=[])
+                for phase, result in zip(PHASES, (control, pseudo), strict=True)
+            ),
+        ]
+
+    def _judge(self, learner: Learner, train_seconds: float) -> tuple[Result, float]:
+        """The model's answers, and its score on the rows that choose between models."""
+        asked = self.given.validation.joined(self.given.test)
+        started = time.perf_counter()
+        scores = learner.predict(asked)
+        seconds = time.perf_counter() - started
+        validation = self.given.validation
+        found = {task: answers[: len(validation)] for task, answers in scores.items()}
+        report = TrainedModel(
+            name=self.settings.name,
+            kind=self.settings.model,
+            tasks=[task.name for task in learner.tasks],
+            reads_respondent=self.settings.reads_respondent,
+            train_seconds=train_seconds,
+            predict_seconds_per_1000=1000 * seconds / max(len(asked), 1),
+            validation=task_scores(learner.tasks, validation, found),
+        )
+        if self.rule and self.parts is not self.given:
+            validation = self.parts.validation
+            found = learner.predict(validation)
+        return Result(report, scores), mean_score(learner.tasks, validation, found)
+
+
+def _revised(result: Result, **changes: object) -> Result:
+    return Result(result.report.model_copy(update=changes), result.scores)
+
+
+def fit(
+    settings: ModelSettings, setup: Setup, parts: Parts, folder: Path | None = None
+) -> list[Result]:
+    """The chosen model's result, then those of its phases if it has any. It is saved in `folder`."""
+
+    def save(learner: Learner) -> None:
+        if folder:
+            shutil.rmtree(folder, ignore_errors=True)
+            learner.save(folder)
+
+    return _Fit(settings, setup, parts).run(save)

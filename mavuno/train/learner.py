@@ -1,0 +1,183 @@
+"""A recipe's model over all its tasks: fitted as one or in parts, saved and loaded."""
+
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from mavuno.errors import InputError, require
+from mavuno.recipe.train import (
+    AverageSettings,
+    ClassicalSettings,
+    EncoderSettings,
+    FewShotSettings,
+    ModelSettings,
+    NeuralSettings,
+    NgramSettings,
+    ScratchSettings,
+    model_settings,
+)
+from mavuno.summaries.label import TaskSpec
+from mavuno.train.balance import oversampled
+from mavuno.train.examples import VALUE, Examples, Scores, labelled, width
+from mavuno.train.model import Model, Setup
+
+FORMAT = 1
+MANIFEST = "model.json"
+
+# Imported on use, so that the default models load neither torch nor scikit-learn.
+_CLASSES = {
+    ModelSettings: "trivial.Trivial",
+    NgramSettings: "ngram.model.Ngram",
+    ClassicalSettings: "classical.Classical",
+    ScratchSettings: "neural.scratch.Scratch",
+    EncoderSettings: "neural.encoder.Encoder",
+    FewShotSettings: "few_shot.FewShot",
+}
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    settings: dict[str, Any]
+    parts: list[list[TaskSpec]]
+
+
+def require_libraries(settings: ModelSettings) -> None:
+    if isinstance(settings, NeuralSettings):
+        for library in ("torch", "transformers", "accelerate"):
+            require(library, extra="neural")
+
+
+def _model(settings: ModelSettings, setup: Setup) -> Model:
+    require_libraries(settings)
+    module, _, name = _CLASSES[type(settings)].rpartition(".")
+    return getattr(import_module(f"mavuno.train.{module}"), name)(settings, setup)
+
+
+class Learner:
+    def __init__(self, settings: ModelSettings, setup: Setup) -> None:
+        self.settings, self.setup = settings, setup
+        self.reads_respondent = settings.reads_respondent
+        self.parts: list[Model] = []
+
+    @property
+    def tasks(self) -> list[TaskSpec]:
+        return [task for part in self.parts for task in part.tasks]
+
+    def fit(self, train: Examples, validation: Examples) -> None:
+        """Fit every task that has a training label."""
+        by_part: dict[object, list[TaskSpec]] = {}
+        for task in self.setup.tasks:
+            if train.labelled_for([task]).any():
+                by_part.setdefault(self._part_of(task, train), []).append(task)
+        self._assemble(list(by_part.values()))
+        for part in self.parts:
+            part.fit(self._lesson(part, train), self._own(part, validation))
+
+    def refine(self, train: Examples, pseudo: Examples, epoch: int, epochs: int) -> None:
+        for part in self.parts:
+            part.refine(self._lesson(part, train), self._own(part, pseudo), epoch, epochs)
+
+    def _part_of(self, task: TaskSpec, train: Examples) -> object:
+        """Tasks with equal answers are learnt together."""
+        settings = self.settings
+        if settings.reads_respondent or (isinstance(settings, NeuralSettings) and settings.shared):
+            return None
+        if isinstance(settings, NgramSettings):
+            return train.questions_of(task)
+        return task.name
+
+    def _assemble(self, parts: list[list[TaskSpec]]) -> None:
+        folder = self.setup.checkpoints
+        self.parts = [
+            _model(self.settings, replace(self.setup, tasks=tasks, checkpoints=folder / str(index)))
+            for index, tasks in enumerate(parts)
+        ]
+
+    def _own(self, part: Model, examples: Examples) -> Examples:
+        if self.reads_respondent or not len(examples):
+            return examples
+        return examples.take(examples.labelled_for(part.tasks))
+
+    def _lesson(self, part: Model, train: Examples) -> Examples:
+        own = self._own(part, train)
+        if getattr(self.settings, "balance", None) == "oversample":
+            return oversampled(own, part.tasks, self.setup.seed)
+        return own
+
+    def predict(self, examples: Examples, wanted: dict[str, np.ndarray] | None = None) -> Scores:
+        """Scores by task, at least for its `wanted` rows: by default, those that have its label."""
+        found = {task.name: np.full((len(examples), width(task)), np.nan) for task in self.tasks}
+        if wanted is None:
+            wanted = {name: labelled(target) for name, target in examples.targets.items()}
+        for part in self.parts:
+            rows = np.logical_or.reduce(
+                [wanted.get(task.name, np.zeros(len(examples), bool)) for task in part.tasks]
+            )
+            if rows.any():
+                rows |= self.reads_respondent
+                for name, scores in part.predict(examples.take(rows)).items():
+                    found[name][rows] = scores
+        for task in self.tasks:
+            if task.range:
+                found[task.name][:, VALUE] = found[task.name][:, VALUE].clip(*task.range)
+        return found
+
+    def _folders(self, folder: Path) -> list[Path]:
+        several = len(self.parts) > 1
+        return [folder / f"part-{i + 1}" if several else folder for i in range(len(self.parts))]
+
+    def save(self, folder: Path) -> None:
+        for part, place in zip(self.parts, self._folders(folder), strict=True):
+            place.mkdir(parents=True, exist_ok=True)
+            part.save(place)
+        write_manifest(self.settings, [part.tasks for part in self.parts], folder)
+
+    def restore(self, parts: list[list[TaskSpec]], folder: Path) -> None:
+        self._assemble(parts)
+        for part, place in zip(self.parts, self._folders(folder), strict=True):
+            part.restore(place)
+
+
+class Average:
+    """The mean of saved models' scores, on the tasks that all of them have."""
+
+    def __init__(
+        self, settings: ModelSettings, members: list["Learner | Average"], tasks: list[TaskSpec]
+    ) -> None:
+        self.settings, self.members, self.tasks = settings, members, tasks
+        self.reads_respondent: bool = any(member.reads_respondent for member in members)
+
+    def predict(self, examples: Examples, wanted: dict[str, np.ndarray]) -> Scores:
+        each = [member.predict(examples, wanted) for member in self.members]
+        return {task.name: np.mean([one[task.name] for one in each], axis=0) for task in self.tasks}
+
+
+def write_manifest(settings: ModelSettings, parts: list[list[TaskSpec]], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    manifest = Manifest(settings=settings.model_dump(mode="json"), parts=parts)
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+
+
+def load(folder: Path, setup: Setup) -> Learner | Average:
+    """A saved model. Its files are safetensors, skops, Parquet or JSON, never a pickle."""
+
+    class Stamped(BaseModel):
+        format: int
+
+    content = (folder / MANIFEST).read_bytes()
+    if (found := Stamped.model_validate_json(content).format) > FORMAT:
+        raise InputError(
+            f"{folder} has format {found}, and this Mavuno reads up to {FORMAT}. Upgrade Mavuno."
+        )
+    manifest = Manifest.model_validate_json(content)
+    settings = model_settings(manifest.settings)
+    if isinstance(settings, AverageSettings):
+        members = [load(folder.parent / name, setup) for name in settings.of]
+        return Average(settings, members, manifest.parts[0])
+    learner = Learner(settings, setup)
+    learner.restore(manifest.parts, folder)
+    return learner

@@ -1,0 +1,62 @@
+"""The interface that every model has."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import polars as pl
+
+from mavuno.recipe.tasks import Task
+from mavuno.recipe.train import ModelSettings
+from mavuno.runtime.vault import Vault
+from mavuno.summaries.label import TaskSpec
+from mavuno.train.examples import Examples, Scores
+
+S = TypeVar("S", bound=ModelSettings)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a model is given, besides its settings."""
+
+    tasks: list[TaskSpec]
+    seed: int
+    checkpoints: Path  # its own folder, which outlives a killed run
+    unlabelled: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
+    declared: dict[str, Task] = field(default_factory=dict)  # with their guidelines, for an LLM
+    vault: Vault | None = None
+    may_spend: bool = False
+
+
+class Model(ABC, Generic[S]):
+    """Learns all of its tasks from one set of examples."""
+
+    def __init__(self, settings: S, setup: Setup) -> None:
+        self.settings, self.setup, self.tasks = settings, setup, setup.tasks
+
+    @abstractmethod
+    def fit(self, train: Examples, validation: Examples) -> None:
+        """Learn from `train`. `validation` may only decide when to stop."""
+
+    def refine(self, train: Examples, pseudo: Examples, epoch: int, epochs: int) -> None:
+        """One epoch of semi-supervised training. Most models simply fit again."""
+        self.fit(train.joined(pseudo), Examples.of([]))
+
+    @abstractmethod
+    def predict(self, examples: Examples) -> Scores: ...
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write what was learnt into a folder, in formats that cannot run code."""
+
+    @abstractmethod
+    def restore(self, folder: Path) -> None: ...
+
+    def read(self, texts: pl.Series) -> pl.Series:
+        """The texts in the forms that the settings ask for."""
+        if forms := getattr(self.settings, "forms", None):
+            from mavuno.text.forms import apply_forms
+
+            return apply_forms(texts, forms)
+        return texts

@@ -1,0 +1,1 @@
+"""The default model: ridge regression on n-grams, calibrated by a small second model."""

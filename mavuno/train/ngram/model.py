@@ -1,0 +1,190 @@
+"""The `ngram` model, and `respondent`, which is the same over all of a person's answers."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from safetensors.numpy import load_file, save_file
+
+from mavuno.recipe.train import NgramSettings
+from mavuno.summaries.label import TaskSpec
+from mavuno.train.continuous import Scale
+from mavuno.train.examples import HIGH, VALUE, Examples, Scores, group_folds, labelled
+from mavuno.train.model import Model
+from mavuno.train.ngram.features import Vocabulary
+from mavuno.train.ngram.ridge import fit_ridge
+from mavuno.train.ngram.stack import Link, fit_stack, linked, tuned_shift
+
+_INNER_FOLDS = 5
+_ENOUGH_HELD_OUT = 4_000  # rows that calibrate well, so a large set needs only one inner fold
+_PSEUDO_WEIGHT = 0.5
+
+
+def _links(task: TaskSpec) -> list[Link]:
+    if task.type == "continuous":
+        return ["identity", "logistic"]
+    return ["softmax" if task.type == "single" else "logistic"]
+
+
+def _ridge_target(task: TaskSpec, target: np.ndarray) -> np.ndarray:
+    """A continuous task is one column, which mixes its value with its side of the median."""
+    if task.type != "continuous":
+        return target
+    scale = Scale.of(target)
+    value = (target[:, [VALUE]] - scale.mean) / scale.spread
+    return (value / 2 + target[:, [HIGH]]) / 2
+
+
+class Ngram(Model[NgramSettings]):
+    _questions: list[str]
+    _vocabularies: list[Vocabulary]
+    _arrays: dict[str, np.ndarray]
+
+    def fit(self, train: Examples, validation: Examples) -> None:
+        self._fit(train, trusted=len(train))
+
+    def refine(self, train: Examples, pseudo: Examples, epoch: int, epochs: int) -> None:
+        self._fit(train.joined(pseudo), trusted=len(train))
+
+    def _fit(self, examples: Examples, trusted: int) -> None:
+        """Rows from `trusted` on have pseudo-labels, which teach the ridge but judge nothing."""
+        self._questions = examples.rows["question"].drop_nulls().unique().sort().to_list()
+        examples = Examples(
+            examples.rows.with_columns(real=pl.int_range(pl.len()) < trusted), examples.targets
+        )
+        if self.settings.reads_respondent:
+            examples = _by_person(examples, self._questions)
+        examples = examples.take(examples.labelled_for(self.tasks))
+        real = examples.rows["real"].to_numpy()
+        parts = [_ridge_target(task, examples.targets[task.name]) for task in self.tasks]
+        task_of = np.repeat(range(len(parts)), [part.shape[1] for part in parts])
+        folds = self._inner_folds(examples, real)
+        self._vocabularies, self._arrays, held_out = [], {}, []
+        for index, texts in enumerate(self._readings(examples)):
+            vocabulary, features = Vocabulary.learn(texts)
+            weights = np.where(real, 1, _PSEUDO_WEIGHT)
+            solution = fit_ridge(
+                features, np.hstack(parts), weights, folds, task_of, self.settings.penalty
+            )
+            self._vocabularies.append(vocabulary)
+            self._arrays[f"ridge {index}"] = np.ascontiguousarray(solution.weights)
+            held_out.append(solution.held_out)
+        columns = np.arange(len(held_out) * len(task_of)).reshape(len(held_out), -1)
+        for index, task in enumerate(self.tasks):
+            target = examples.targets[task.name]
+            judged = (folds >= 0) & labelled(target)
+            own = columns[:, task_of == index]
+            self._calibrate(task, np.hstack(held_out)[judged], own, target[judged], target)
+
+    def _inner_folds(self, examples: Examples, real: np.ndarray) -> np.ndarray:
+        folds = np.where(real, group_folds(examples.groups, _INNER_FOLDS, self.setup.seed), -1)
+        fewest = min((labelled(examples.targets[t.name]) & real).sum() for t in self.tasks)
+        needed = np.ceil(_ENOUGH_HELD_OUT * _INNER_FOLDS / max(fewest, 1))
+        return np.where(folds < needed, folds, -1)
+
+    def _calibrate(
+        self,
+        task: TaskSpec,
+        scores: np.ndarray,
+        own: np.ndarray,
+        target: np.ndarray,
+        whole: np.ndarray,
+    ) -> None:
+        if task.type == "continuous":
+            scale = Scale.of(whole)
+            # The ridge's target has about half the spread of a z-score.
+            unit = 2 * scale.spread
+            value = (
+                fit_stack("identity", scores, own, (target[:, [VALUE]] - scale.mean) / unit) * unit
+            )
+            value[-1] += scale.mean
+            stack = np.hstack([value, fit_stack("logistic", scores, own, target[:, [HIGH]])])
+        else:
+            (link,) = _links(task)
+            stack = fit_stack(link, scores, own, target)
+            if self.settings.balance == "tuned" and len(scores):
+                stack[-1] += tuned_shift(link, linked(link, scores @ stack[:-1] + stack[-1]))
+        if self.settings.balance == "weights":
+            stack[-1] += _even_odds(task, target)
+        self._arrays[f"stack {task.name}"] = stack
+
+    def _readings(self, examples: Examples) -> Iterator[pl.Series]:
+        yield self.read(examples.texts)
+        if self.settings.reads_respondent:
+            for index in range(len(self._questions)):
+                yield self.read(examples.rows[f"answer {index}"])
+
+    def predict(self, examples: Examples) -> Scores:
+        rows: np.ndarray | slice = slice(None)
+        if self.settings.reads_respondent:
+            rows = _people(examples)
+            examples = _by_person(examples, self._questions)
+        scores = np.hstack(
+            [
+                self._vocabularies[index].features(texts).scores(self._arrays[f"ridge {index}"])
+                for index, texts in enumerate(self._readings(examples))
+            ]
+        )
+        found = {}
+        for task in self.tasks:
+            stack, links = self._arrays[f"stack {task.name}"], _links(task)
+            parts = np.split(scores @ stack[:-1] + stack[-1], len(links), axis=1)
+            found[task.name] = np.hstack(list(map(linked, links, parts)))[rows]
+        return found
+
+    def save(self, folder: Path) -> None:
+        save_file(self._arrays, folder / "weights.safetensors")
+        (folder / "questions.json").write_text(json.dumps(self._questions))
+        for index, vocabulary in enumerate(self._vocabularies):
+            vocabulary.save(folder / f"vocabulary-{index}.parquet")
+
+    def restore(self, folder: Path) -> None:
+        self._arrays = load_file(folder / "weights.safetensors")
+        self._questions = json.loads((folder / "questions.json").read_text())
+        readings = range(sum(name.startswith("ridge ") for name in self._arrays))
+        self._vocabularies = [Vocabulary.load(folder / f"vocabulary-{i}.parquet") for i in readings]
+
+
+def _even_odds(task: TaskSpec, target: np.ndarray) -> np.ndarray:
+    """The change of intercepts that class weights amount to in a calibrated model."""
+    share = (target.sum(axis=0).clip(0, len(target)) + 0.5) / (len(target) + 1)
+    shift = -np.log(share if task.type == "single" else share / (1 - share))
+    return shift * [0, 1] if task.type == "continuous" else shift
+
+
+def _people(examples: Examples) -> np.ndarray:
+    """Numbers each row's person in order of appearance; a row with none is its own person."""
+    position = pl.int_range(pl.len())
+    first = (
+        pl.when(pl.col("person").is_null())
+        .then(position)
+        .otherwise(pl.col("at").min().over("person"))
+    )
+    return (
+        examples.rows.with_columns(at=position)
+        .select(first.rank("dense") - 1)
+        .to_series()
+        .to_numpy()
+    )
+
+
+def _by_person(examples: Examples, questions: list[str]) -> Examples:
+    """One row a person: all their answers as the text, each answer apart, and all their labels."""
+    people, text = _people(examples), pl.col("text")
+    answers = (
+        text.filter(pl.col("question") == question).str.join(" ").alias(f"answer {index}")
+        for index, question in enumerate(questions)
+    )
+    rows = (
+        examples.rows.with_columns(person=people)
+        .sort("person", "question", maintain_order=True)
+        .group_by("person", maintain_order=True)
+        .agg(text.str.join(" "), *answers, pl.exclude("text").first())
+    )
+    targets = {}
+    for name, target in examples.targets.items():
+        targets[name] = np.full((rows.height, target.shape[1]), np.nan)
+        targets[name][people[labelled(target)]] = target[labelled(target)]
+    return Examples(rows, targets)

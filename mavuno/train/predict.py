@@ -1,0 +1,150 @@
+"""`mavuno predict`: saved models' labels for every row of a user's file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from mavuno.errors import InputError, did_you_mean
+from mavuno.recipe import Recipe
+from mavuno.runtime.progress import say, track
+from mavuno.runtime.workspace import Workspace
+from mavuno.summaries.label import TaskSpec
+from mavuno.summaries.train import TrainSummary
+from mavuno.text.normalise import normalise
+from mavuno.text.redaction import redact_column
+from mavuno.train.examples import HIGH, VALUE, Examples, labelled
+from mavuno.train.learner import Average, Learner, load
+from mavuno.train.model import Setup
+from mavuno.train.predict_input import Sheet
+from mavuno.train.scoring import decisions
+from mavuno.votes.values import NO_LABELS
+
+_ROWS_AT_ONCE = 25_000
+
+
+@dataclass(frozen=True)
+class Predictor:
+    recipe: Recipe
+    models: list[tuple[Learner | Average, list[TaskSpec]]]  # each with the tasks that it serves
+    with_scores: bool
+
+    @classmethod
+    def open(
+        cls, recipe: Recipe, workspace: Workspace, name: str | None, with_scores: bool
+    ) -> "Predictor":
+        """Each task's best model, or the named one. Only an LLM that is named may spend."""
+        summary = workspace.summary("train", TrainSummary)
+        saved = {model.name: model.tasks for model in summary.models if not model.phase_of}
+        if not saved:
+            raise InputError(
+                f"{recipe.name} has no model. Give the recipe a task with labelled rows."
+            )
+        if name is not None and name not in saved:
+            raise InputError(f"There is no model called {name!r}. {did_you_mean(name, saved)}")
+        serving = dict.fromkeys(saved[name], name) if name else summary.serving
+        folder = workspace.folder("train") / "models"
+        setup = Setup(
+            [], 0, folder, declared=recipe.tasks, vault=workspace.vault, may_spend=bool(name)
+        )
+        models = []
+        for chosen in dict.fromkeys(serving.values()):
+            model = load(folder / chosen, setup)
+            models.append(
+                (model, [task for task in model.tasks if serving.get(task.name) == chosen])
+            )
+        return cls(recipe, models, with_scores)
+
+    @property
+    def credits(self) -> str:
+        return "; ".join(
+            f"{t.name} by {m.settings.name}" for m, tasks in self.models for t in tasks
+        )
+
+    def labelled(self, sheet: Sheet) -> pl.DataFrame:
+        """The sheet's rows with their labels. A row with no text gets none."""
+        self._check(sheet)
+        starts = range(0, max(sheet.cells.height, 1), _ROWS_AT_ONCE)
+        labels = pl.concat([self._labels(sheet, start) for start in track(starts, "Predicting")])
+        return _renamed_aside(sheet.cells, labels.columns).hstack(labels)
+
+    def _check(self, sheet: Sheet) -> None:
+        for model, tasks in self.models:
+            if model.reads_respondent and None in sheet.texts:
+                raise InputError(
+                    f"{model.settings.name} reads all of a person's answers, so it needs a file "
+                    "with the survey's question columns. Choose another --model."
+                )
+            for task in tasks:
+                if not self._questions(task, sheet):
+                    say(
+                        f"warning: {task.name} is left blank: the file lacks its question.",
+                        "yellow",
+                    )
+
+    def _questions(self, task: TaskSpec, sheet: Sheet) -> list[str | None]:
+        """Which of a row's texts the task is about: the answer to its question, or else all."""
+        asked = [name for s in self.recipe.sources if s.survey for name in s.survey.questions]
+        question = self.recipe.tasks[task.name].question or task.name
+        if question not in asked or None in sheet.texts:
+            return list(sheet.texts)
+        return [question] if question in sheet.texts else []
+
+    def _labels(self, sheet: Sheet, start: int) -> pl.DataFrame:
+        rows = sheet.answers(start, _ROWS_AT_ONCE)
+        everyone = rows.select("group").unique(maintain_order=True)
+        rows = rows.with_columns(text=self._cleaned(rows["text"]), person=pl.col("group"))
+        rows = rows.filter(pl.col("text").str.contains(r"\S"))
+        found = {}
+        for model, tasks in self.models:
+            wanted = {t.name: Examples(rows).answering(self._questions(t, sheet)) for t in tasks}
+            scores = model.predict(Examples(rows), wanted)
+            for task in tasks:
+                own = scores[task.name][wanted[task.name]]
+                if not labelled(own).all():
+                    raise InputError(
+                        f"{model.settings.name} could not answer every row: its budget is spent or "
+                        "its endpoint failed. Answers so far are kept; raise `budget` and run again."
+                    )
+                groups = rows["group"].filter(wanted[task.name])
+                means = pl.DataFrame(own, orient="row").group_by(groups).mean()
+                answers = pl.DataFrame(self._answers(task, means.drop("group").to_numpy()))
+                placed = everyone.join(
+                    means.select("group", found=pl.int_range(pl.len())),
+                    "group",
+                    "left",
+                    maintain_order="left",
+                )
+                found[task.name] = answers.select(pl.all().gather(placed["found"]))
+        return pl.DataFrame([c for name in self.recipe.tasks if name in found for c in found[name]])
+
+    def _cleaned(self, texts: pl.Series) -> pl.Series:
+        """As curation leaves the texts that the models learnt from."""
+        curate, natural = self.recipe.curate, normalise(texts.fill_null(""))
+        return redact_column(natural, curate.keep_handles)["text"] if curate.redact else natural
+
+    def _answers(self, task: TaskSpec, scores: np.ndarray) -> Iterator[pl.Series]:
+        if task.type == "continuous":
+            yield pl.Series(task.name, scores[:, VALUE].round(4))
+            detail = {"high": scores[:, HIGH]}
+        else:
+            chosen = pl.DataFrame(decisions(task, scores), orient="row")
+            names = (
+                pl.when(chosen[:, i]).then(pl.lit(label)) for i, label in enumerate(task.labels)
+            )
+            joined = pl.select(pl.concat_str(names, separator="; ", ignore_nulls=True)).to_series()
+            yield joined.replace("", NO_LABELS).alias(task.name)
+            detail = dict(zip(task.labels, scores.T, strict=True))
+        if self.with_scores:
+            yield from (pl.Series(f"{task.name}: {name}", p.round(4)) for name, p in detail.items())
+
+
+def _renamed_aside(cells: pl.DataFrame, taken: list[str]) -> pl.DataFrame:
+    """An input column that is named after a task keeps its values, under NAME_given."""
+    names = {}
+    for name in set(taken) & set(cells.columns):
+        names[name] = f"{name}_given"
+        while names[name] in [*cells.columns, *taken]:
+            names[name] += "_"
+    return cells.rename(names)

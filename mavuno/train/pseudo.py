@@ -1,0 +1,100 @@
+"""Pseudo-labelling: which of its own answers a model is taught, epoch by epoch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mavuno.recipe.train import PseudoLabels
+from mavuno.summaries.label import TaskSpec
+from mavuno.summaries.train import PseudoCount
+from mavuno.train.examples import HIGH, Examples
+from mavuno.train.learner import Learner
+from mavuno.train.scoring import decisions
+
+_USUAL_BATCH = 32  # for the percentile rule, with a model that has no batches
+
+
+def percentile_thresholds(probabilities: np.ndarray, batch: int, percentile: float) -> np.ndarray:
+    """RideKE's rule: for each row, a percentile of its batch's probabilities over all classes."""
+    batches = np.split(probabilities, np.arange(batch, len(probabilities), batch))
+    return np.concatenate([np.full(len(part), np.percentile(part, percentile)) for part in batches])
+
+
+def freematch_thresholds(probabilities: np.ndarray) -> np.ndarray:
+    """For each class: the mean confidence, lowered for the classes that are predicted less.
+
+    Wang et al. 2023, "FreeMatch", equation 7, with the pool's exact means for its moving ones.
+    """
+    shares = probabilities.mean(axis=0)
+    return probabilities.max(axis=1).mean() * shares / shares.max()
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Matrices of rows by classes."""
+
+    predicted: np.ndarray
+    accepted: np.ndarray  # the answer for this cell is taught, whether it is yes or no
+    thresholds: np.ndarray
+
+
+def select(task: TaskSpec, scores: np.ndarray, rule: PseudoLabels, batch: int) -> Selection:
+    if task.type == "continuous":
+        scores = np.column_stack([1 - scores[:, HIGH], scores[:, HIGH]])
+        task = task.model_copy(update={"type": "single"})
+    predicted = decisions(task, scores)
+    if rule.rule == "percentile":
+        thresholds = percentile_thresholds(scores, batch, rule.percentile)[:, None]
+        accepted = scores.max(axis=1, keepdims=True) >= thresholds
+    elif task.type == "single":
+        thresholds = freematch_thresholds(scores)
+        accepted = (predicted & (scores >= thresholds)).any(axis=1, keepdims=True)
+    else:  # each label is a choice between two classes
+        no, thresholds = np.array([freematch_thresholds(np.c_[1 - p, p]) for p in scores.T]).T
+        accepted = np.where(predicted, scores >= thresholds, 1 - scores >= no)
+    return Selection(*np.broadcast_arrays(predicted, accepted, thresholds))
+
+
+def _taught(task: TaskSpec, scores: np.ndarray, selection: Selection) -> np.ndarray:
+    answers = selection.predicted.astype(float)
+    if task.type == "continuous":
+        answers[:, :HIGH] = scores[:, :HIGH]
+    return np.where(selection.accepted, answers, np.nan)
+
+
+def _counts(task: TaskSpec, selection: Selection, epoch: int) -> list[PseudoCount]:
+    return [
+        PseudoCount(
+            epoch=epoch + 1,
+            task=task.name,
+            label=label,
+            threshold=selection.thresholds[:, column].mean(),
+            predicted=selection.predicted[:, column].sum(),
+            accepted=(selection.predicted & selection.accepted)[:, column].sum(),
+        )
+        for column, label in enumerate(task.labels or ["low", "high"])
+    ]
+
+
+def self_train(
+    learner: Learner, train: Examples, pool: Examples, rule: PseudoLabels
+) -> list[PseudoCount]:
+    """Continue a fitted model on its training rows and the pool rows that the rule accepts."""
+    batch = getattr(learner.settings, "batch_size", _USUAL_BATCH)
+    counts = []
+    for epoch in range(rule.epochs):
+        shuffled = pool.take(
+            np.random.default_rng([learner.setup.seed, epoch]).permutation(len(pool))
+        )
+        # A survey task is about the answers to its question, and any other about no answers.
+        wanted = {t.name: shuffled.answering(train.questions_of(t)) for t in learner.tasks}
+        scores = learner.predict(shuffled, wanted)
+        targets = {name: np.full_like(given, np.nan) for name, given in scores.items()}
+        for task in learner.tasks:
+            if (fitting := wanted[task.name]).any():
+                given = scores[task.name][fitting]
+                selection = select(task, given, rule, batch)
+                targets[task.name][fitting] = _taught(task, given, selection)
+                counts += _counts(task, selection, epoch)
+        learner.refine(train, Examples(shuffled.rows, targets), epoch, rule.epochs)
+    return counts

@@ -19,7 +19,7 @@ FIELDS = (
 )  # fmt: skip
 
 
-class User(Struct, gc=False):
+class User(Struct, gc=False, omit_defaults=True):
     id: Id = None
     id_str: Id = None
     username: str | None = None
@@ -27,13 +27,13 @@ class User(Struct, gc=False):
     location: str | None = None
 
 
-class Point(Struct, gc=False):
+class Point(Struct, gc=False, omit_defaults=True):
     longitude: float | None = None
     latitude: float | None = None
     coordinates: list[Any] | None = None  # longitude first
 
 
-class Place(Struct, gc=False):
+class Place(Struct, gc=False, omit_defaults=True):
     id: Id = None
     place_id: Id = None
     full_name: str | None = None
@@ -43,7 +43,7 @@ class Place(Struct, gc=False):
     coordinates: Point | list[Any] | None = None  # v1.1's bare list has the latitude first
 
 
-class Metrics(Struct, gc=False):
+class Metrics(Struct, gc=False, omit_defaults=True):
     like_count: Count = None
     retweet_count: Count = None
     repost_count: Count = None

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
+from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 
@@ -43,18 +44,17 @@ def first_column(columns: Collection[str], names: Iterable[str]) -> str | None:
     return next((by_key[key] for name in names if (key := header_key(name)) in by_key), None)
 
 
-def shown(columns: Iterable[str]) -> list[str]:
-    """The headers that are safe to print."""
-    return [column for column in columns if len(column) <= _LONGEST_SHOWN][:_MOST_SHOWN]
+def shown(columns: Collection[str], near: str = "") -> list[str]:
+    """The headers that are safe to print, led by any that resembles `near`."""
+    by_key = {header_key(column): column for column in columns}
+    close = [by_key[key] for key in get_close_matches(header_key(near), by_key, n=1)]
+    return close + [column for column in columns if len(column) <= _LONGEST_SHOWN][:_MOST_SHOWN]
 
 
 def require_column(columns: Collection[str], name: str, path: Path | str) -> str:
     if found := find_column(columns, name):
         return found
-    hint = did_you_mean(name, columns)
-    if not hint.startswith("Did"):
-        hint = did_you_mean(name, shown(columns))
-    raise InputError(f"{path} has no column {name!r}. {hint}")
+    raise InputError(f"{path} has no column {name!r}. {did_you_mean(name, shown(columns, name))}")
 
 
 def known_count(row: Row, known: Collection[str]) -> int:
@@ -77,9 +77,9 @@ def find_header(rows: Sequence[Row], known: Collection[str]) -> int | None:
     header = wide[0]
     for index in wide[1:]:
         starts_block = filled[index - 1] < filled[index]
-        if starts_block and matches[index] > matches[header]:
-            header = index
-        elif not filled[index - 1] and filled[index] > max(filled[:index]) and not matches[header]:
+        if (starts_block and matches[index] > matches[header]) or (
+            not filled[index - 1] and filled[index] > max(filled[:index]) and not matches[header]
+        ):
             header = index
     return header
 

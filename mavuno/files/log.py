@@ -21,9 +21,15 @@ class Remark:
 @dataclass
 class FileLog:
     path: Path
+    sheet: str | None = None
+    headers: list[str] = field(default_factory=list)
     rows: int = 0
     broken: list[Broken] = field(default_factory=list)
     remarks: dict[str, Remark] = field(default_factory=dict)
+
+    @property
+    def place(self) -> str:
+        return f"{self.path.name}, sheet {self.sheet}" if self.sheet else self.path.name
 
     def remark(self, message: str, lines: pl.Series) -> None:
         """Count rows under a message that completes "N rows ..."."""
@@ -54,7 +60,7 @@ class FileLog:
             message = f"quarantined (the first because {self.broken[0].reason})"
             remarks = {message: Remark(len(self.broken), first), **remarks}
         return [
-            f"{self.path.name}: {remark.count:,} {'row' if remark.count == 1 else 'rows'} {message}"
+            f"{self.place}: {remark.count:,} {'row' if remark.count == 1 else 'rows'} {message}"
             f"; {'line' if remark.count == 1 else 'lines'} {', '.join(map(str, remark.lines))}"
             f"{', …' if remark.count > len(remark.lines) else '.'}"
             for message, remark in remarks.items()

@@ -3,7 +3,7 @@
 import polars as pl
 
 _GROUPED = r"^[+-]?[1-9][0-9]{0,2}(%s[0-9]{3})+"
-_CODE_THEN_LABEL = r"^([+-]?[0-9]+)\s*(?:[-–—=:).]\s*|\(\s*)(\p{L}.*)$"
+_CODE_THEN_LABEL = r"^([+-]?[0-9]+)\s*[-–—=:).]\s*(\p{L}.*)$"
 _MULTIPLES = {"k": 1e3, "m": 1e6}
 
 
@@ -31,7 +31,7 @@ def parse_numbers(cells: pl.Series) -> pl.Series:
         .str.replace("−", "-", literal=True)
         .str.replace(_CODE_THEN_LABEL, "$1")
         .str.replace(r"^\p{L}[^()0-9]*\(([+-]?[0-9]+)\)$", "$1")
-        .str.replace(r"\s*%$", "")
+        .str.replace(r"\s*%$|\s*\(\p{L}[^()]*\)$", "")
         .str.replace_all(r"([0-9])[ '’]([0-9]{3})\b", "$1$2")
     )
     comma_groups = bare.str.contains(_GROUPED % "," + r"(\.[0-9]+)?$")

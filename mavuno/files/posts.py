@@ -64,14 +64,14 @@ def data_files(pattern: Path) -> list[Path]:
     return files
 
 
-def _table_rows(path: Path, reading: Reading) -> Iterator[Rows]:
+def _table_rows(path: Path, reading: Reading, log: FileLog) -> Iterator[Rows]:
     """A table's batches, with fields for headers and `from_x` beside them."""
     known = [*KNOWN_HEADERS, *filter(None, reading.columns.values()), *reading.extras]
     seen = pl.DataFrame()
     for rows in stream_rows(path, reading.sheet, known):
         # A JSON key that was there before is only absent from this batch.
         cells = pl.concat([seen, rows.cells], how="diagonal") if seen.width else rows.cells
-        seen = cells.clear()
+        seen, log.headers = cells.clear(), cells.columns
         if not cells.width:
             yield rows
             continue
@@ -173,9 +173,11 @@ def stream_posts(
     """One file's posts, with `platform_id` or `given_id` but no `id` yet. Faults go to `log`."""
     reading, log = reading or Reading(), log or FileLog(path)
     is_json = format_of(path) == "json" and "text" not in reading.columns
-    if not (is_json and (is_archive(path) or any(map(is_dump, head_records(path))))):
-        yield from _finished(_table_rows(path, reading), reading, log)
+    head = head_records(path) if is_json else []
+    if not (is_json and (is_archive(path) or any(map(is_dump, head)))):
+        yield from _finished(_table_rows(path, reading, log), reading, log)
         return
+    log.headers = list(dict.fromkeys(key for record in head for key in record))
     archive = Archive(path) if is_archive(path) else None
     for rows in stream_dump(stream_values(path), reading, log):
         yield Rows(archive.complete(rows.cells), rows.lines) if archive else rows

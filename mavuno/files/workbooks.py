@@ -34,7 +34,7 @@ def _grid(book: fastexcel.ExcelReader, name: str, rows: int | None = None) -> pl
     return sheet.to_polars().select(trimmed(pl.all().cast(pl.String)))
 
 
-def _choose(book: fastexcel.ExcelReader, known: Collection[str]) -> str:
+def _choose(book: fastexcel.ExcelReader, known: Collection[str], path: Path) -> str:
     """The sheet with the most wanted columns, else the first that holds anything."""
     if len(book.sheet_names) == 1:
         return book.sheet_names[0]
@@ -44,12 +44,20 @@ def _choose(book: fastexcel.ExcelReader, known: Collection[str]) -> str:
         index = find_header(head, known)
         return -1 if index is None else known_count(head[index], known)
 
-    return max(book.sheet_names, key=fit)
+    fits = {name: fit(name) for name in book.sheet_names}
+    best = max(fits, key=fits.__getitem__)
+    alike = [name for name, count in fits.items() if count > max(fits[best], 0) / 2]
+    if len(alike) > 1:
+        raise InputError(
+            f"{path} has several sheets that could be the data: {', '.join(alike)}. "
+            "Name one with `sheet`; a recipe's source may list several, to join them."
+        )
+    return best
 
 
 def stream_sheet(path: Path, sheet: str | None, known: Collection[str]) -> Iterator[Rows]:
     with _opened(path) as book:
-        name = _choose(book, known) if sheet is None else find_column(book.sheet_names, sheet)
+        name = _choose(book, known, path) if sheet is None else find_column(book.sheet_names, sheet)
         if name is None:
             hint = did_you_mean(str(sheet), book.sheet_names)
             raise InputError(f"{path} has no sheet {sheet!r}. {hint}")

@@ -1,0 +1,86 @@
+"""Votes that are columns of a source."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+import polars as pl
+
+from mavuno.collect.answers import as_flag
+from mavuno.collect.intake import Intake
+from mavuno.errors import InputError, did_you_mean
+from mavuno.files.headers import find_column, shown
+from mavuno.files.numbers import parse_numbers
+from mavuno.recipe.tasks import Task
+from mavuno.runtime.schemas import VOTES
+
+
+def task_columns(tasks: Mapping[str, Task]) -> list[str]:
+    return list(dict.fromkeys(name for task in tasks.values() for name in task.source_columns))
+
+
+def as_votes(
+    ids: pl.Series, task: str, annotator: str, kind: str, values: pl.Series
+) -> pl.DataFrame:
+    frame = pl.DataFrame({"id": ids, "value": values.cast(pl.String)}).drop_nulls("value")
+    named = frame.with_columns(task=pl.lit(task), annotator=pl.lit(annotator), kind=pl.lit(kind))
+    return named.select(list(VOTES))
+
+
+def _label_sets(cells: pl.DataFrame, labels: Sequence[str], source: str) -> pl.Series:
+    """JSON arrays from 0/1 columns. A row with every one blank has no vote."""
+    marks = []
+    for label in (label for label in labels if label in cells.columns):
+        flags = as_flag(cells[label])
+        if (cells[label].is_not_null() & ~flags.is_in([0, 1]).fill_null(False)).any():
+            raise InputError(
+                f"{source}: the column {label!r} holds more than 0 and 1 (or no and yes), so it "
+                "cannot be one of a task's `columns`. Correct the cells, or use `column`."
+            )
+        marks.append(flags.alias(label))
+    flagged = pl.DataFrame(marks)
+    names = [pl.when(pl.lit(m) == 1).then(pl.lit(json.dumps(m.name))) for m in marks]
+    listed = "[" + pl.concat_str(names, separator=", ", ignore_nulls=True) + "]"
+    voted = pl.any_horizontal(pl.all().is_not_null())
+    return flagged.select(pl.when(voted).then(listed)).to_series()
+
+
+def votes_on(
+    name: str, task: Task, ids: pl.Series, cells: pl.DataFrame, source: str
+) -> Iterator[pl.DataFrame]:
+    """A task's votes in `cells`, whose headers are spelt as in the recipe."""
+    voters = {annotator: (voter.column, voter.by) for annotator, voter in task.annotators.items()}
+    if task.column:
+        voters = {task.column: (task.column, task.by), **voters}
+    for annotator, (column, kind) in voters.items():
+        if column in cells.columns:
+            values = cells[column]
+            if task.type == "continuous":  # what is no number stays, for `label` to report
+                values = parse_numbers(values).cast(pl.String).fill_null(values)
+            yield as_votes(ids, name, annotator, kind, values)
+    if set(task.columns) & set(cells.columns):
+        yield as_votes(ids, name, source, task.by, _label_sets(cells, task.columns, source))
+
+
+def joined_votes(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat([pl.DataFrame(schema=VOTES), *frames])
+
+
+def check_task_columns(tasks: Mapping[str, Task], intakes: Sequence[Intake]) -> None:
+    """Every column that a task names must be in some source, and 0/1 columns come together."""
+
+    def has(intake: Intake, column: str) -> bool:
+        return column in intake.columns or find_column(intake.headers, column) is not None
+
+    headers = [header for intake in intakes for header in intake.headers]
+    for name, task in tasks.items():
+        for column in task.source_columns:
+            if not any(has(intake, column) for intake in intakes):
+                hint = did_you_mean(column, shown(headers, near=column))
+                raise InputError(f"tasks.{name}: no source has a column {column!r}. {hint}")
+        for intake in intakes:
+            lacking = [column for column in task.columns if not has(intake, column)]
+            if 0 < len(lacking) < len(task.columns):
+                raise InputError(
+                    f"tasks.{name}: {intake.source.name} has some of its columns but not "
+                    f"{lacking[0]!r}, which would count as never chosen. Add the column."
+                )

@@ -1,0 +1,192 @@
+"""Reads a survey's exports and waves into one frame of the people who consented."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from mavuno.collect.answers import YES, is_among
+from mavuno.collect.intake import Intake
+from mavuno.errors import InputError
+from mavuno.files.dates import DateReader
+from mavuno.files.headers import find_column, first_column, header_key, require_column
+from mavuno.files.ids import exact_or_null
+from mavuno.files.log import FileLog
+from mavuno.files.numbers import parse_numbers, without_code
+from mavuno.files.rows import Rows
+from mavuno.files.tables import joined, stream_rows
+from mavuno.recipe.sources import Source
+from mavuno.recipe.sources_survey import Survey
+from mavuno.runtime.schemas import ATTRIBUTE
+
+_ROLES = {
+    "respondent": "respondent_id respondent response_id participant_id resp_id user_id _uuid "
+    "case_id id",
+    "consent": "consent informed_consent consented opt_in idhini ridhaa",
+    "duration": "duration_in_seconds duration_seconds duration_in_minutes duration_minutes "
+    "duration_min duration survey_duration interview_duration",
+    "created_at": "recorded_date _submission_time submission_date survey_date completed_at "
+    "end_date date timestamp tarehe",
+}
+_DEMOGRAPHICS = {
+    "age": "age age_years birth_age age_group umri",
+    "gender": "gender sex jinsia",
+    "tribe": "tribe ethnicity ethnic_group kabila",
+    "education": "education education_level elimu",
+    "income": "income household_income mapato",
+    "adm1": "adm1 admin1 county kaunti province",
+    "adm2": "adm2 admin2 sub_county constituency district",
+}
+USUAL_ROLES = {role: names.split() for role, names in _ROLES.items()}
+USUAL_DEMOGRAPHICS = {name: names.split() for name, names in _DEMOGRAPHICS.items()}
+KNOWN_HEADERS = [n for names in (USUAL_ROLES | USUAL_DEMOGRAPHICS).values() for n in names]
+
+_AGREEMENT = (*YES, "agree", "agreed", "i agree", "i consent", "consent", "ok", "nakubali")
+_SENTENCE = r"(?:\p{L}\S*\s+){5}\p{L}"
+_TRIAL_RUNS = ("preview", "test")  # Qualtrics's DistributionChannel
+
+
+@dataclass(frozen=True)
+class Export:
+    """Two frames with a row a response: what is known of the person, and the recipe's columns."""
+
+    people: pl.DataFrame  # file, line, respondent, created_at, minutes, attributes, fingerprints
+    cells: pl.DataFrame
+    consent_asked: bool
+    without_consent: int
+
+
+def usual_column(columns: Collection[str], names: Sequence[str]) -> str | None:
+    """As `first_column`, also behind a question number or a group: `D2-Gender`, `profile/age`."""
+    short = {column: _without_prefix(column) for column in columns}
+    found = first_column(list(short.values()), names)
+    behind = next((column for column, name in short.items() if name == found), None)
+    return first_column(columns, names) or behind
+
+
+def _without_prefix(header: str) -> str:
+    for mark in "/.-_: ":
+        prefix, _, name = header.rpartition(mark) if mark in "/." else header.partition(mark)
+        if prefix and name and (mark in "/." or any(letter.isdigit() for letter in prefix)):
+            return name
+    return header
+
+
+def _role(columns: Collection[str], role: str, given: str | None, log: FileLog) -> str | None:
+    if given:
+        return require_column(columns, given, log.path)
+    find = first_column if role == "respondent" else usual_column
+    return find(columns, USUAL_ROLES[role])
+
+
+def _consenting(rows: Rows, survey: Survey, log: FileLog) -> pl.Series | None:
+    declared = survey.consent
+    column = _role(rows.cells.columns, "consent", declared.column if declared else None, log)
+    if column is None:
+        return None
+    answers = rows.cells[column]
+    if declared and declared.accept:
+        agreed = is_among(answers, declared.accept)
+    else:
+        # The words decide where there are any: in `1 - No`, 1 is only a code.
+        words = without_code(answers)
+        agreed = is_among(words, _AGREEMENT) | words.str.contains(r"(?i)^(yes|ndiy?o), ")
+    if len(answers) and not agreed.any():
+        raise InputError(
+            f"{log.path}: no answer in the column {column!r} reads as consent. List the answers "
+            "that give it, as in `consent: {column: HEADER, accept: [Nakubali]}`."
+        )
+    return agreed.fill_null(False)
+
+
+def _minutes(rows: Rows, survey: Survey, log: FileLog) -> pl.Series:
+    cells, declared = rows.cells, survey.duration
+    column = _role(cells.columns, "duration", declared.column if declared else None, log)
+    if column is None:
+        if not {"start", "end", "_uuid"} <= set(cells.columns):  # KoboToolbox's own names
+            return pl.repeat(None, cells.height, dtype=pl.Float64, eager=True)
+        start, end = (DateReader(log.path).read(cells[c], rows.lines) for c in ("start", "end"))
+        return (end - start).dt.total_seconds() / 60
+    unit = declared.unit if declared else None
+    in_seconds = unit == "seconds" if unit else "sec" in header_key(column)
+    clock = cells[column].str.extract_groups(r"([0-9]+):([0-9]{2}):([0-9]{2})$").struct.unnest()
+    hours, minutes, seconds = (part.cast(pl.Float64) for part in clock)
+    numbers = parse_numbers(cells[column]) / (60 if in_seconds else 1)
+    found = numbers.fill_null(hours * 60 + minutes + seconds / 60)
+    unread = cells[column].is_not_null() & found.is_null()
+    log.remark("had an unreadable duration, left empty", rows.lines.filter(unread))
+    return found
+
+
+def _fingerprints(cells: pl.DataFrame) -> pl.DataFrame:
+    """What identifies a row with no id: its sentences, or all its cells if it has none.
+
+    No recipe setting enters them, and cleaning a coded or demographic column rarely does.
+    """
+    values = pl.concat_list(pl.all()).list.drop_nulls().list.sort()
+    sentences = values.list.filter(pl.element().str.contains(_SENTENCE)).list.join("\x1f")
+    everything = values.list.join("\x1f")
+    written = pl.when(sentences != "").then(sentences).otherwise(everything)
+    return cells.select(written=written, everything=everything)
+
+
+def _people(rows: Rows, source: Source, survey: Survey, log: FileLog) -> pl.DataFrame:
+    cells = rows.cells
+    free = [c for c in cells.columns if not find_column(survey.rating_items, c)]
+    nothing = pl.repeat(None, cells.height, dtype=pl.String, eager=True)
+    respondent = _role(free, "respondent", survey.respondent, log)
+    ids = exact_or_null(cells[respondent]) if respondent else nothing
+    if respondent:
+        log.remark("had a missing or ruined respondent id", rows.lines.filter(ids.is_null()))
+        again = ids.is_not_null() & ~ids.is_first_distinct()
+        log.remark("had an earlier row's respondent id", rows.lines.filter(again))
+    wanted = source.columns.get("created_at", "")
+    day = None if wanted is None else _role(free, "created_at", wanted, log)
+    dates = DateReader(log.path, source.dates)
+    headers = {name: usual_column(free, usual) for name, usual in USUAL_DEMOGRAPHICS.items()}
+    headers |= {n: h and find_column(cells.columns, h) for n, h in source.attributes.items()}
+    return pl.DataFrame(
+        {
+            "line": rows.lines,
+            "respondent": ids,
+            "created_at": dates.read(cells[day] if day else nothing, rows.lines),
+            "minutes": _minutes(rows, survey, log),
+        }
+        | {ATTRIBUTE + name: cells[header] for name, header in headers.items() if header}
+    ).hstack(_fingerprints(cells))
+
+
+def _responses(log: FileLog, known: Sequence[str]) -> Rows:
+    rows = joined(stream_rows(log.path, log.sheet, [*KNOWN_HEADERS, *known]))
+    log.headers = rows.cells.columns
+    log.count(rows.cells.height, rows.broken)
+    log.refuse_if_mostly_broken()
+    if channel := first_column(rows.cells.columns, ["DistributionChannel"]):
+        trial = is_among(rows.cells[channel], _TRIAL_RUNS)
+        log.remark("left out as previews or tests", rows.lines.filter(trial))
+        return Rows(rows.cells.filter(~trial), rows.lines.filter(~trial))
+    return rows
+
+
+def read_export(intake: Intake, survey: Survey, extras: Sequence[str], downloads: Path) -> Export:
+    """`extras` are columns that the export may or may not have."""
+    source, declared = intake.source, survey.declared_columns
+    wanted = list(dict.fromkeys([*declared, *extras]))
+    people, answers, asked, refused = [], [], False, 0
+    for index, log in enumerate(intake.open_logs(downloads)):
+        rows = _responses(log, wanted)
+        if (agreed := _consenting(rows, survey, log)) is not None:
+            asked, refused = True, refused + int((~agreed).sum())
+            rows = Rows(rows.cells.filter(agreed), rows.lines.filter(agreed))
+        headers = {name: find_column(log.headers, name) for name in wanted}
+        if not any(headers[question.column] for question in survey.questions.values()):
+            require_column(log.headers, next(iter(survey.questions.values())).column, log.path)
+        if len(intake.logs) > 1 and (lacking := [n for n in declared if not headers[n]]):
+            intake.warn(f"{log.place} lacks {', '.join(lacking)}, which count as unanswered.")
+        people.append(_people(rows, source, survey, log).with_columns(file=index))
+        answers.append(pl.DataFrame({n: rows.cells[h] for n, h in headers.items() if h}))
+    for name in [*declared, *filter(None, source.attributes.values())]:
+        require_column(intake.headers, name, intake.logs[0].path)
+    everyone, cells = pl.concat(people, how="diagonal"), pl.concat(answers, how="diagonal")
+    return Export(everyone, cells, asked, refused)

@@ -1,0 +1,83 @@
+"""Turns a source of posts into batches of records and votes."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import polars as pl
+
+from mavuno.collect.answers import as_flag
+from mavuno.collect.column_votes import joined_votes, task_columns, votes_on
+from mavuno.collect.intake import Batch, Intake
+from mavuno.collect.spill import Spill
+from mavuno.files.headers import require_column
+from mavuno.files.ids import IdPlanner
+from mavuno.files.numbers import without_code
+from mavuno.files.posts import EXTRA, Reading, stream_posts
+from mavuno.files.rows import Rows
+from mavuno.recipe.sources import Source
+from mavuno.recipe.tasks import Task
+from mavuno.runtime.schemas import ATTRIBUTE, TAXONOMY
+
+
+def described_columns(source: Source) -> dict[str, str]:
+    """The record columns that a source's own settings add, with their headers."""
+    attributes = {ATTRIBUTE + name: header for name, header in source.attributes.items() if header}
+    return attributes | {TAXONOMY + name: header for name, header in source.flags.items()}
+
+
+def file_rows(intake: Intake, tasks: Mapping[str, Task], downloads: Path) -> Iterator[Rows]:
+    source = intake.source
+    described = list(described_columns(source).values())
+    extras = list(dict.fromkeys([*task_columns(tasks), *described]))
+    for log in intake.open_logs(downloads):
+        reading = Reading(source.columns, log.sheet, source.dates, extras)
+        yield from stream_posts(log.path, reading, log)
+    for header in described:
+        require_column([*intake.headers, *intake.columns], header, source.name)
+
+
+def _identified(
+    stream: Iterable[Rows], intake: Intake, planner: IdPlanner, scratch: Path
+) -> Iterator[pl.DataFrame]:
+    """Batches with ids. Rows without X's id wait on disk until the whole source has been seen."""
+    waiting, narrow = Spill(scratch), []
+    for rows in stream:
+        posts = rows.cells
+        intake.columns |= {c.removeprefix(EXTRA) for c in posts.columns if c.startswith(EXTRA)}
+        if waiting or posts["platform_id"].has_nulls():
+            waiting.add(posts)
+            narrow.append(planner.narrow(posts))
+        else:
+            yield posts.with_columns(id="platform_id")
+    if waiting:
+        plan, start = planner.plan(pl.concat(narrow)), 0
+        for posts in waiting.drain():
+            count = posts["platform_id"].null_count()
+            yield planner.with_ids(posts, intake.source.name, plan.slice(start, count))
+            start += count
+
+
+def post_batches(
+    stream: Iterable[Rows],
+    intake: Intake,
+    tasks: Mapping[str, Task],
+    planner: IdPlanner,
+    scratch: Path,
+) -> Iterator[Batch]:
+    source = intake.source
+    for posts in _identified(stream, intake, planner, scratch):
+        cells = pl.DataFrame(
+            [c.alias(c.name.removeprefix(EXTRA)) for c in posts if c.name.startswith(EXTRA)]
+        )
+        described = {
+            name: (as_flag if name.startswith(TAXONOMY) else without_code)(cells[header])
+            for name, header in described_columns(source).items()
+            if header in cells.columns
+        }
+        votes = [
+            frame
+            for name, task in tasks.items()
+            if not task.question
+            for frame in votes_on(name, task, posts["id"], cells, source.name)
+        ]
+        yield Batch(posts.with_columns(**described), joined_votes(votes))

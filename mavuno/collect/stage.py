@@ -1,0 +1,165 @@
+"""The collect stage: every source becomes records and votes, and surveys respondents too."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from mavuno.collect.column_votes import check_task_columns
+from mavuno.collect.intake import Batch, Intake
+from mavuno.collect.live import live_rows
+from mavuno.collect.posts import described_columns, file_rows, post_batches
+from mavuno.collect.spill import Spill
+from mavuno.collect.surveys import Surveyed, one_row_each, read_survey
+from mavuno.files.ids import IdPlanner
+from mavuno.runtime.progress import track
+from mavuno.runtime.schemas import (
+    ATTRIBUTE,
+    ITEM,
+    RECORDS,
+    RESPONDENTS,
+    TAXONOMY,
+    VOTES,
+    Schema,
+    with_prefix,
+)
+from mavuno.runtime.spreadsheets import write_csv
+from mavuno.runtime.stage import Context
+from mavuno.runtime.tables import conform, write_table
+from mavuno.runtime.withdrawals import is_withdrawn
+from mavuno.summaries.base import Facts, Finding
+from mavuno.summaries.collect import (
+    DIFFERENCES_FILE,
+    QUARANTINE_FILE,
+    CollectSummary,
+    QuarantinedRow,
+)
+from mavuno.votes.files import read_vote_files
+
+_MOST_ROWS_SHOWN = 200
+_MOST_FINDINGS = 30  # for one source, which may be thousands of files
+
+
+def run(context: Context) -> CollectSummary:
+    recipe, out = context.recipe, context.out
+    intakes = [Intake.of(source) for source in recipe.sources]
+    filed_votes = read_vote_files(recipe)
+    surveys = {
+        i.source.name: read_survey(i, survey, recipe.tasks, context.vault, _downloads(context))
+        for i in intakes
+        if (survey := i.source.survey)
+    }
+    schema = _records_schema(intakes, list(surveys.values()))
+    with TemporaryDirectory(dir=out) as scratch:
+        column_votes = Spill(Path(scratch))
+        batches = _batches(context, intakes, surveys, Path(scratch))
+        records = _kept_records(context, batches, schema, column_votes)
+        count = write_table(records, out / "records", schema, context.shard_rows)
+        check_task_columns(recipe.tasks, intakes)
+        filed_votes = filed_votes.filter(~is_withdrawn(context.vault, filed_votes.select("id")))
+        votes = chain(column_votes.drain(), [filed_votes])
+        vote_count = write_table(votes, out / "votes", VOTES, context.shard_rows)
+    people = [surveyed.respondents for surveyed in surveys.values()]
+    respondents = one_row_each(people) if people else pl.DataFrame()
+    items = dict.fromkeys(with_prefix(respondents.columns, ITEM), pl.Float64)
+    write_table(respondents, out / "respondents", RESPONDENTS | items, context.shard_rows)
+    return _summary(intakes, count, vote_count, out)
+
+
+def _downloads(context: Context) -> Path:
+    return context.workspace.work / "downloads"
+
+
+def _records_schema(intakes: Sequence[Intake], surveys: Sequence[Surveyed]) -> Schema:
+    names = [name for intake in intakes for name in described_columns(intake.source)]
+    names += [name for surveyed in surveys for name in surveyed.batch.records.columns]
+    attributes: Schema = dict.fromkeys(sorted(with_prefix(names, ATTRIBUTE)), pl.String)
+    return RECORDS | attributes | dict.fromkeys(sorted(with_prefix(names, TAXONOMY)), pl.Int32)
+
+
+def _batches(
+    context: Context, intakes: Sequence[Intake], surveys: dict[str, Surveyed], scratch: Path
+) -> Iterator[tuple[Intake, Batch]]:
+    planner, tasks = IdPlanner(), context.recipe.tasks
+    for intake in intakes:
+        source = intake.source
+        if source.survey:
+            yield intake, surveys[source.name].batch
+            continue
+        if source.x or source.snscrape:
+            rows = live_rows(intake, context)
+        else:
+            rows = track(file_rows(intake, tasks, _downloads(context)), f"Reading {source.name}")
+        for batch in post_batches(rows, intake, tasks, planner, scratch):
+            yield intake, batch
+
+
+def _kept_records(
+    context: Context, batches: Iterator[tuple[Intake, Batch]], schema: Schema, votes: Spill
+) -> Iterator[pl.DataFrame]:
+    """Numbered records without the withdrawn ones. Their votes are set aside in `votes`."""
+    row = 0
+    for intake, batch in batches:
+        records, cast = conform(batch.records, schema), batch.votes
+        gone = is_withdrawn(context.vault, records)
+        if gone.any():
+            intake.facts.withdrawn += int(gone.sum())
+            cast = cast.join(records.filter(gone), on="id", how="anti", maintain_order="left")
+            records = records.filter(~gone)
+        if cast.height:
+            votes.add(cast)
+        intake.count(records)
+        yield records.with_columns(
+            row=pl.int_range(row, row + records.height, dtype=pl.UInt32),
+            source=pl.lit(intake.source.name),
+            official_split=pl.coalesce(pl.lit(intake.source.split, pl.String), "official_split"),
+        )
+        row += records.height
+
+
+def _findings(intake: Intake) -> list[Finding]:
+    messages = [message for log in intake.logs for message in log.messages()]
+    if len(messages) > _MOST_FINDINGS:
+        more = len(messages) - _MOST_FINDINGS
+        messages[_MOST_FINDINGS:] = [f"{intake.source.name}: {more:,} more warnings like these."]
+    if not intake.facts.records and not intake.facts.cut_short:
+        messages.append(f"{intake.source.name} gave no records.")
+    return [*(Finding(level="warn", message=message) for message in messages), *intake.findings]
+
+
+def _write_rows(rows: Sequence[Facts], path: Path) -> None:
+    if rows:
+        write_csv(pl.DataFrame([row.model_dump() for row in rows]), path)
+
+
+def _summary(intakes: Sequence[Intake], records: int, votes: int, out: Path) -> CollectSummary:
+    quarantined = []
+    for intake in intakes:
+        broken = [
+            QuarantinedRow(source=intake.source.name, file=log.place, line=line, reason=reason)
+            for log in intake.logs
+            for line, reason in log.broken
+        ]
+        intake.facts.quarantined = len(broken)
+        quarantined += broken
+    differences = [difference for intake in intakes for difference in intake.differences]
+    _write_rows(quarantined, out / QUARANTINE_FILE)
+    _write_rows(differences, out / DIFFERENCES_FILE)
+    findings = [finding for intake in intakes for finding in _findings(intake)]
+    if not records:
+        causes = [f"{i.source.name}: {i.facts.cut_short}." for i in intakes if i.facts.cut_short]
+        message = " ".join(["The sources hold no records.", *causes])
+        findings.append(Finding(level="stop", message=message))
+    sources = "1 source" if len(intakes) == 1 else f"{len(intakes)} sources"
+    return CollectSummary(
+        headline=f"{records:,} records and {votes:,} votes from {sources}",
+        findings=findings,
+        can_buy_more=any(intake.can_fetch_more for intake in intakes),
+        records=records,
+        votes=votes,
+        sources=[intake.facts for intake in intakes],
+        quarantined=quarantined[:_MOST_ROWS_SHOWN],
+        differences=differences[:_MOST_ROWS_SHOWN],
+    )

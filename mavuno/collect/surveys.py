@@ -1,0 +1,196 @@
+"""Turns a survey into records, votes and respondents."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from mavuno.collect.answers import as_flag, is_among, without_refusals
+from mavuno.collect.column_votes import as_votes, joined_votes, task_columns, votes_on
+from mavuno.collect.exports import read_export
+from mavuno.collect.intake import Batch, Intake
+from mavuno.collect.scales import Scored, cronbach_alpha, differs, ratings, score
+from mavuno.errors import InputError
+from mavuno.files.ids import content_keys, hashed_ids, occurrences
+from mavuno.files.numbers import parse_numbers, without_code
+from mavuno.recipe.sources_survey import Survey
+from mavuno.recipe.tasks import Task
+from mavuno.runtime.schemas import ATTRIBUTE, ITEM, TAXONOMY, with_prefix
+from mavuno.runtime.vault import Vault
+from mavuno.runtime.withdrawals import is_withdrawn
+from mavuno.summaries.collect import DIFFERENCES_FILE, ScaleFacts, ScoreDifference, SurveyFacts
+
+_ID_PARTS = ("author", "created_at", "question", "text")
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    batch: Batch
+    respondents: pl.DataFrame
+
+
+def _authors(people: pl.DataFrame, survey: Survey, source: str) -> pl.Series:
+    """PANEL/RESPONDENT. A person with no id is named by a hash of what they wrote."""
+    # People who wrote the same are numbered by their other cells, and not by their rows.
+    order = people.select(pl.arg_sort_by("written", "everything")).to_series()
+    keys = source + "\x1f" + people["written"]
+    counts = occurrences(keys.gather(order)).gather(order.arg_sort())
+    return f"{survey.panel or source}/" + people["respondent"].fill_null(hashed_ids(keys, counts))
+
+
+def _records(
+    people: pl.DataFrame, cells: pl.DataFrame, survey: Survey, source: str
+) -> pl.DataFrame:
+    """One row an answer; `response` is its row in `people`."""
+    attributes = [
+        without_code(without_refusals(people[name], survey.refusals))
+        for name in with_prefix(people.columns, ATTRIBUTE)
+    ]
+    shared = people.with_columns(attributes).with_row_index("response")
+    areas = [name for name in (ATTRIBUTE + "adm2", ATTRIBUTE + "adm1") if name in shared.columns]
+    if areas:
+        place = pl.concat_str(areas, separator=", ", ignore_nulls=True)
+        shared = shared.with_columns(location=pl.when(place != "").then(place))
+    answers = [
+        shared.with_columns(
+            *(as_flag(cells[c]).alias(TAXONOMY + flag) for flag, c in question.flags.items()),
+            question=pl.lit(name),
+            text=without_refusals(cells[question.column], survey.refusals),
+        ).drop_nulls("text")
+        for name, question in survey.questions.items()
+    ]
+    records = pl.concat(answers, how="diagonal").sort("response", maintain_order=True)
+    keys = content_keys(records, source, _ID_PARTS)
+    ids = hashed_ids(keys, occurrences(keys))
+    return records.with_columns(id=ids, kind=pl.lit("survey"), is_retweet=False)
+
+
+def _votes(
+    records: pl.DataFrame,
+    cells: pl.DataFrame,
+    scores: Mapping[str, Scored],
+    tasks: Mapping[str, Task],
+    intake: Intake,
+    survey: Survey,
+) -> Iterator[pl.DataFrame]:
+    for name, task in tasks.items():
+        question = task.question or (name if name in survey.questions else None)
+        labelled = records.filter(pl.col("question") == question) if question else records
+        ids, responses = labelled["id"], labelled["response"]
+        if name in scores and not task.source_columns:
+            yield as_votes(ids, name, "respondent", "survey", scores[name].scores.gather(responses))
+        held = [column for column in dict.fromkeys(task.source_columns) if column in cells.columns]
+        answers = [without_refusals(cells[c], survey.refusals).gather(responses) for c in held]
+        yield from votes_on(name, task, ids, pl.DataFrame(answers), intake.source.name)
+
+
+def _items(
+    people: pl.DataFrame, cells: pl.DataFrame, intake: Intake, survey: Survey
+) -> pl.DataFrame:
+    """Each rating item as numbers. Answers that are no rating are reported."""
+    items = {}
+    for scale in (part for scale in survey.scales.values() for part in scale.parts()):
+        for item in (item for item in scale.items if ITEM + item not in items):
+            items[ITEM + item] = rated = ratings(cells[item], scale, survey.refusals)
+            answered = without_refusals(cells[item], survey.refusals).is_not_null()
+            invalid = people.filter(answered & rated.is_null())
+            fix = "correct the cells or `range`, or list them under `values` or `refusals`"
+            if invalid.height > answered.sum() / 2:
+                raise InputError(
+                    f"{intake.logs[invalid['file'][0]].path}, line {invalid['line'][0]}: most "
+                    f"answers to {item} are not ratings in its range; {fix}."
+                )
+            for (file,), rows in invalid.group_by("file", maintain_order=True):
+                message = f"had no valid rating for {item}, and count as unanswered ({fix})"
+                intake.logs[file].remark(message, rows["line"])
+    return pl.DataFrame(items)
+
+
+def _scale_facts(
+    scored: Scored, people: pl.DataFrame, cells: pl.DataFrame, intake: Intake, survey: Survey
+) -> ScaleFacts:
+    scores = scored.scores
+    mean, median = pl.select(mean=pl.lit(scores).mean(), median=pl.lit(scores).median()).row(0)
+    alpha = cronbach_alpha(scored.items)
+    facts = ScaleFacts(
+        name=scored.name,
+        items=len(scored.items),
+        scored=scores.count(),
+        alpha=alpha,
+        mean=mean,
+        median=median,
+    )
+    if alpha is not None and alpha < 0:
+        intake.warn(f"Cronbach's alpha of {scored.name} is {alpha:.2f}. Check its `reverse` items.")
+    if column := scored.scale.supplied:
+        typed = without_refusals(cells[column], survey.refusals)
+        apart = differs(typed, scores)
+        rows = people.select("file", "line", supplied=parse_numbers(typed), computed=scores)
+        facts.compared, facts.differing = apart.count(), int(apart.sum())
+        intake.differences += [
+            ScoreDifference(
+                source=intake.source.name,
+                scale=scored.name,
+                **row | {"file": intake.logs[row["file"]].place},
+            )
+            for row in rows.filter(apart).iter_rows(named=True)
+        ]
+        if facts.differing:
+            intake.warn(
+                f"{column} differs from the computed {scored.name} in {facts.differing:,} of "
+                f"{facts.compared:,} rows, listed in the review report and {DIFFERENCES_FILE}."
+            )
+    return facts
+
+
+def _respondents(
+    people: pl.DataFrame, cells: pl.DataFrame, intake: Intake, survey: Survey
+) -> pl.DataFrame:
+    failed = pl.repeat(False, people.height, eager=True)
+    for check in survey.attention:
+        asked = cells[check.column].is_not_null().to_frame("asked").with_columns(people["file"])
+        in_wave = asked.select(pl.col("asked").any().over("file")).to_series()
+        failed |= in_wave & ~is_among(cells[check.column], check.accept)
+    respondents = people.select("author", "minutes", source=pl.lit(intake.source.name))
+    return respondents.with_columns(*_items(people, cells, intake, survey), failed_attention=failed)
+
+
+def read_survey(
+    intake: Intake, survey: Survey, tasks: Mapping[str, Task], vault: Vault, downloads: Path
+) -> Surveyed:
+    name = intake.source.name
+    export = read_export(intake, survey, task_columns(tasks), downloads)
+    people = export.people.with_columns(author=_authors(export.people, survey, name))
+    people = people.drop("written", "everything")
+    gone = is_withdrawn(vault, people.select("author"))
+    intake.facts.withdrawn += len(
+        _records(people.filter(gone), export.cells.filter(gone), survey, name)
+    )
+    people, cells = people.filter(~gone), export.cells.filter(~gone)
+
+    respondents = _respondents(people, cells, intake, survey)
+    scores = {n: score(n, scale, cells, survey.refusals) for n, scale in survey.scales.items()}
+    records = _records(people, cells, survey, name)
+    votes = joined_votes(list(_votes(records, cells, scores, tasks, intake, survey)))
+    parts = [part for scored in scores.values() for part in scored.with_parts()]
+    intake.facts.kind = "survey"
+    intake.facts.survey = SurveyFacts(
+        respondents=people["author"].n_unique(),
+        consent_asked=export.consent_asked,
+        without_consent=export.without_consent,
+        failed_attention=respondents.filter("failed_attention")["author"].n_unique(),
+        unanswered=people.height * len(survey.questions) - records.height,
+        scales=[_scale_facts(part, people, cells, intake, survey) for part in parts],
+    )
+    return Surveyed(Batch(records, votes), respondents)
+
+
+def one_row_each(respondents: list[pl.DataFrame]) -> pl.DataFrame:
+    """A person in several waves keeps their quickest time, any failure, and their first items."""
+    everyone = pl.concat(respondents, how="diagonal")
+    return everyone.group_by("author", maintain_order=True).agg(
+        pl.col("minutes").min(),
+        pl.col("failed_attention").any(),
+        pl.exclude("author", "minutes", "failed_attention").drop_nulls().first(),
+    )

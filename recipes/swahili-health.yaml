@@ -1,0 +1,86 @@
+# The GeoPoll survey of "Benchmarking Sociolinguistic Diversity in Swahili NLP: A Taxonomy-Guided
+# Approach": 2,170 Kenyans, each with four written answers and four psychometric scores.
+name: swahili-health
+version: 1.0.0
+license: mit
+
+sources:
+  - name: health-survey
+    url: https://raw.githubusercontent.com/nd-hal/swahili_psych_taxonomy/a68d09c4d0532fa8ffaf8c2318c2e6e066a2a722/Data/SwahiliCulturalPsychData.csv
+    sha256: 6a5671d81c80823cb7e399e327fe932f5407a038810843e4af96b2f857f58e3f
+    license: mit
+    credit: >-
+      The authors of "Benchmarking Sociolinguistic Diversity in Swahili NLP: A Taxonomy-Guided
+      Approach" (github.com/nd-hal/swahili_psych_taxonomy), and the people who answered
+    attributes:
+      age: D1-Age
+      gender: D2-Gender
+      tribe: D3-Tribe
+      education: D5-Education
+      income: D6-Income
+    survey:
+      duration: {column: Duration, unit: minutes}
+      # It asks for fifty-five from a list, and the export holds the position or the value.
+      attention: {column: Validity, accept: [5, 55]}
+      refusals: [I choose not to answer, Do not know/not sure]
+      questions:
+        literacy:
+          column: Text_SubjectiveLit
+          prompt: >-
+            Kuhusiana na maswali uliyojibu hapo juu, kwa kiwango gani unahisi una uwezo wa kupata,
+            kuchakata, na kuelewa taarifa za msingi za afya na huduma zinazohitajika kufanya maamuzi
+            sahihi ya afya? Tafadhali eleza jibu lako kwa sentensi chache.
+        trust:
+          column: Text_TrustPhys
+          prompt: >-
+            Katika sentensi chache, tafadhali eleza sababu kwa nini unamwamini au humwamini daktari
+            wako wa matibabu ya kawaida. Ikiwa huna daktari wa matibabu ya kawaida, tafadhali jibu
+            kuhusu madaktari kwa ujumla.
+        anxiety:
+          column: Text_Anxiety
+          prompt: >-
+            Katika sentensi chache, tafadhali eleza kinachokufanya uhisi wasiwasi au hofu zaidi
+            unapotembelea ofisi ya daktari.
+        numeracy:
+          column: Text_Numeracy
+          prompt: >-
+            Kwa sentensi chache, tafadhali eleza tukio ambalo lilionyesha ujuzi wako wa masuala ya
+            afya au matibabu.
+      # Each scale is computed from its items and checked against the published score.
+      scales:
+        literacy:
+          supplied: Label_SubjectiveLit
+          scaling: sample
+          subscales:
+            Q: {items: [Q1, Q2, Q3, Q4], range: [1, 5], out_of: 20}
+            FQ: {items: [FQ1, FQ2, FQ3], range: [1, 4], out_of: 6}
+            ComQ:
+              items: [ComQ1, ComQ2, ComQ3]
+              reverse: [ComQ1, ComQ2, ComQ3]
+              range: [1, 3]
+              out_of: 12
+        trust:
+          supplied: Label_TrustPhys
+          items: [BMC1_1, BMC1_2, BMC1_3, BMC1_4, BMC1_5]
+          reverse: [BMC1_1]
+          range: [1, 5]
+          scaling: maximum
+        anxiety:
+          supplied: Label_Anxiety
+          items: [Emo1_5, Emo1_8, Emo1_9, Emo1_10, Emo1_11, Emo1_12]
+          range: [1, 7]
+          scaling: maximum
+        numeracy:
+          supplied: Label_Numeracy
+          # GHNT2, GHNT3 and GHNT5 were asked, but add nothing to the published score.
+          key:
+            {MN1: 2, MN2: 1, MN3: 4, MN4: 4, MN5: 2, MN6: 3, MN7: 4, MN8: 3,
+             GHNT1: 2, GHNT4: 5, GHNT6: 30}
+
+# The labels are the published scores, so that results compare with the paper's. Remove `column`
+# and `by` to use the computed ones. A score on the median is high, as in the authors' baseline.
+tasks:
+  literacy: {type: continuous, column: Label_SubjectiveLit, by: survey, question: literacy, ties: high}
+  trust: {type: continuous, column: Label_TrustPhys, by: survey, question: trust, ties: high}
+  anxiety: {type: continuous, column: Label_Anxiety, by: survey, question: anxiety, ties: high}
+  numeracy: {type: continuous, column: Label_Numeracy, by: survey, question: numeracy, ties: high}

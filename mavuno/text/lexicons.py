@@ -1,0 +1,77 @@
+"""The word lists behind the tags and the taxonomy: shipped as plain files, extended by a recipe.
+
+A list holds entries separated by line breaks or commas, and `#` starts a comment. An entry is a
+word, a phrase, or a verb stem after a hyphen (`-bonga`), which stands for all its inflections.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from mavuno.errors import InputError
+
+LexiconName = Literal[
+    "sheng",
+    "tribal",
+    "loanwords",
+    "medical_terms",
+    "discourse_markers",
+    "function_words",
+    "unmarked_sounds",
+    "names",
+]
+
+WORDLISTS = Path(__file__).parent / "wordlists"
+_ENTRY = re.compile(r"-?[^\W\d_](?:[^\W\d_]|[-'’‘`ʼ \u0300-\u036f])*")
+
+
+@dataclass(frozen=True)
+class Lexicons:
+    """The shipped lists, with the entries that a recipe adds to them."""
+
+    additions: tuple[tuple[LexiconName, tuple[str, ...]], ...] = ()
+
+    def entries(self, name: LexiconName) -> tuple[str, ...]:
+        swahili = shipped("stopwords") if name == "function_words" else ()
+        return shipped(name) + swahili + dict(self.additions).get(name, ())
+
+
+def read_lexicons(files: Mapping[LexiconName, Path]) -> Lexicons:
+    return Lexicons(tuple((name, read_entries(path)) for name, path in sorted(files.items())))
+
+
+@cache
+def shipped(name: str) -> tuple[str, ...]:
+    path = WORDLISTS / f"{name}.txt"
+    return _parse(path.read_text(encoding="utf-8"), path)
+
+
+def read_entries(path: Path) -> tuple[str, ...]:
+    from charset_normalizer import from_path
+
+    try:
+        decoded = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    except OSError as error:
+        raise InputError(
+            f"Cannot read the lexicon {path}: {error.strerror}. Check its path in the recipe."
+        ) from error
+    if decoded is None:
+        raise InputError(f"The lexicon {path} is not plain text. Save it as UTF-8 text.")
+    return _parse(str(decoded), path)
+
+
+def _parse(text: str, path: Path) -> tuple[str, ...]:
+    entries = []
+    for number, line in enumerate(text.splitlines(), 1):
+        for cell in re.split(r"[,;\t]", line.partition("#")[0]):
+            entry = " ".join(cell.split()).strip('"“” ').removeprefix("- ")
+            if entry and not _ENTRY.fullmatch(entry):
+                raise InputError(
+                    f"{path}, line {number}: an entry may hold only letters, spaces, hyphens and "
+                    "apostrophes. Put one word or phrase on each line, and notes after a #."
+                )
+            entries.append(entry)
+    return tuple(filter(None, entries))

@@ -1,0 +1,193 @@
+"""Settles the language of each text and each word, from the words' evidence and their context.
+
+A text is first scored as a whole: each language is a hypothesis under which most words are its
+own and the rest are Swahili, English or names. Words are then settled along a chain that charges
+for every switch, once for Swahili against English and once for those two against the rest.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from mavuno.text.evidence import Evidence, weigh
+from mavuno.text.matching import Matcher
+from mavuno.text.spelling import ENGLISH, KENYAN, SWAHILI, SpellingModel
+from mavuno.text.words import Words
+
+LANGUAGES = (*KENYAN, "id", "other", "und")
+TAGS = (*KENYAN, "id", "other", "sheng", "mixed", "neutral")
+OTHER, UNDETERMINED = LANGUAGES.index("other"), LANGUAGES.index("und")
+SHENG, MIXED, NEUTRAL = (TAGS.index(tag) for tag in ("sheng", "mixed", "neutral"))
+
+# Odds and costs are in nats.
+_PRIOR = {"sw": 0.0, "en": 0.0, "kenyan": -4.0, "foreign": -5.0}
+_BORROWED_SHARE = 0.2  # English in a Swahili text, or Swahili in an English one
+_GUEST_SHARE = 0.04  # each of Swahili and English in any other text
+_STRAY_SHARE = 0.03  # names, typing errors and words of any language
+_NAME_WEIGHT = 0.25  # of the evidence of an uncommon word with a capital
+_SWITCH_COST = 2.0
+_GUEST_SWITCH_COST = 3.0
+_REACH = 3  # how many words each way inform a word
+
+
+@dataclass(frozen=True)
+class Tagging:
+    language: np.ndarray  # per text, an index into LANGUAGES
+    confidence: np.ndarray
+    tags: np.ndarray  # per word, an index into TAGS
+    sure: np.ndarray  # per word: its own spelling backs its tag, and it is not like a name
+
+
+def tag(matcher: Matcher, model: SpellingModel) -> Tagging:
+    words = matcher.words
+    evidence = weigh(matcher, model)
+    weights = _word_weights(matcher, evidence)
+    chances = _text_chances(words, evidence, weights)
+    tag_of = np.array([TAGS.index(c) if c in TAGS else OTHER for c in [*model.languages, "other"]])
+    by_language = _sum_columns(chances, tag_of)
+    at_home = by_language[:, :2].sum(axis=1) >= by_language[:, 2:].max(axis=1)
+
+    links = _links(words)
+    lean = (evidence.scores[:, ENGLISH] - evidence.scores[:, SWAHILI]).clip(-12, 12)[words.ids]
+    lean *= weights
+    totals = np.bincount(words.rows, lean.clip(-3, 3), minlength=words.tokens.texts)
+    english = _smooth(lean + _bias(words, totals), links * np.float32(_SWITCH_COST)) > 0
+    tags = english.astype(np.int8)
+    sure = (weights == 1) & (np.where(english, lean, -lean) > 2)
+
+    places, columns = _guests(words, evidence, weights, links, chances, at_home)
+    tags[places], sure[places] = tag_of[columns], weights[places] == 1
+    _mark_lexical_tags(matcher, evidence, tags, weights)
+
+    language = np.where(
+        at_home, _home_language(words, tags, totals), by_language[:, 2:].argmax(1) + 2
+    )
+    confidence = _confidence(by_language, language)
+    known = words.count(evidence.listed.any(axis=1)[words.ids] & (weights > 0))
+    no_evidence = (words.count(weights > 0) == 0) | ((known == 0) & (confidence < 0.6))
+    language[no_evidence], confidence[no_evidence] = UNDETERMINED, 0
+    tags[no_evidence[words.rows]] = NEUTRAL
+    return Tagging(language, confidence, tags, sure | (tags == SHENG) | (tags == MIXED))
+
+
+def _word_weights(matcher: Matcher, evidence: Evidence) -> np.ndarray:
+    """1 for an ordinary word, less for one that looks like a name, 0 for a listed name."""
+    words = matcher.words
+    capital = words.tokens.flag(pl.col("form").str.contains(r"^\p{Lu}.*\p{Ll}"))[words.places]
+    capital[:1] = False
+    capital[1:] &= words.rows[1:] == words.rows[:-1]
+    weights = np.where(
+        capital & ~evidence.common[words.ids], np.float32(_NAME_WEIGHT), np.float32(1)
+    )
+    weights[matcher.listed("names")[words.ids]] = 0
+    for starts, length in matcher.phrases("names"):
+        weights[starts[:, None] + np.arange(length)] = 0
+    return weights
+
+
+def _text_chances(words: Words, evidence: Evidence, weights: np.ndarray) -> np.ndarray:
+    """Texts by the model's languages: the probability that the text is mainly in it."""
+    own = np.exp(np.maximum(evidence.scores - evidence.scores.max(axis=1, keepdims=True), -30))
+    swahili, english = own[:, SWAHILI], own[:, ENGLISH]
+    stray = _STRAY_SHARE * own.mean(axis=1)
+    mixture = (1 - 2 * _GUEST_SHARE) * own + (_GUEST_SHARE * (swahili + english) + stray)[:, None]
+    mixture[:, SWAHILI] = (1 - _BORROWED_SHARE) * swahili + _BORROWED_SHARE * english + stray
+    mixture[:, ENGLISH] = (1 - _BORROWED_SHARE) * english + _BORROWED_SHARE * swahili + stray
+    usage = csr_array((weights, words.ids, words.starts()), shape=(words.tokens.texts, len(own)))
+    odds = usage @ np.log(mixture) + _priors(own.shape[1])
+    chances = np.exp(np.maximum(odds - odds.max(axis=1, keepdims=True), -30))
+    return chances / chances.sum(axis=1, keepdims=True)
+
+
+def _priors(columns: int) -> np.ndarray:
+    priors = np.full(columns, _PRIOR["foreign"], dtype=np.float32)
+    priors[: len(KENYAN)] = _PRIOR["kenyan"]
+    priors[[SWAHILI, ENGLISH, -1]] = 0  # another script is its own proof
+    return priors
+
+
+def _sum_columns(chances: np.ndarray, tag_of: np.ndarray) -> np.ndarray:
+    return np.add.reduceat(chances, np.searchsorted(tag_of, np.arange(OTHER + 1)), axis=1)
+
+
+def _links(words: Words) -> np.ndarray:
+    """How strongly each word is tied to the next: half across a mark, not at all across texts."""
+    links = np.where(np.diff(words.places) == 1, np.float32(1), np.float32(0.5))
+    links[words.rows[1:] != words.rows[:-1]] = 0
+    return links
+
+
+def _bias(words: Words, totals: np.ndarray) -> np.ndarray:
+    """A nudge towards the language that most of the text is in."""
+    mean = totals / (np.diff(words.starts()) + 1)
+    return (0.3 * mean).astype(np.float32)[words.rows]
+
+
+def _smooth(odds: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """Max-product message passing along a two-state chain, for all words at once."""
+    forward, backward, floors = odds.copy(), odds.copy(), -costs
+    for _ in range(_REACH):
+        forward[1:] = odds[1:] + np.minimum(np.maximum(forward[:-1], floors), costs)
+        backward[:-1] = odds[:-1] + np.minimum(np.maximum(backward[1:], floors), costs)
+    return forward + backward - odds
+
+
+def _guests(
+    words: Words,
+    evidence: Evidence,
+    weights: np.ndarray,
+    links: np.ndarray,
+    chances: np.ndarray,
+    at_home: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The words that are neither Swahili nor English, and their columns in the scores."""
+    scores, priors = evidence.scores, _priors(evidence.scores.shape[1])
+    home = np.maximum(scores[:, SWAHILI], scores[:, ENGLISH])
+    # In a Swahili or English text, a lone odd word is a typing error unless a language lists it.
+    gains = np.minimum(
+        scores[:, 2:] - home[:, None],
+        np.where(evidence.listed[:, 2:], np.float32(20), np.float32(7)),
+    )
+    gains += priors[2:]
+    odds = gains.max(axis=1)[words.ids]
+    abroad = np.flatnonzero(~at_home[words.rows])
+    main = chances[:, 2:].argmax(axis=1) + 2
+    ids = words.ids[abroad]
+    odds[abroad] = (scores[ids, main[words.rows[abroad]]] - home[ids]).clip(-12, 12)
+    odds *= weights
+    odds[abroad] += 2
+    places = np.flatnonzero(_smooth(odds, links * np.float32(_GUEST_SWITCH_COST)) > 0)
+
+    # A Swahili or English text is given one guest language: the best for all its odd words.
+    rows, firsts = np.unique(words.rows[places], return_index=True)
+    shape = (len(rows), len(gains))
+    usage = csr_array((weights[places], words.ids[places], [*firsts, len(places)]), shape=shape)
+    main[rows] = np.where(at_home[rows], (usage @ gains).argmax(axis=1) + 2, main[rows])
+    return places, main[words.rows[places]]
+
+
+def _mark_lexical_tags(
+    matcher: Matcher, evidence: Evidence, tags: np.ndarray, weights: np.ndarray
+) -> None:
+    kind = np.select([evidence.sheng, evidence.mixed], [SHENG, MIXED], SWAHILI).astype(np.int8)
+    swahili = (tags == SWAHILI) & (weights == 1)
+    np.copyto(tags, kind[matcher.words.ids], where=swahili)
+    for starts, length in matcher.phrases("sheng"):
+        tags[starts[:, None] + np.arange(length)] = SHENG
+    tags[weights == 0] = NEUTRAL
+
+
+def _home_language(words: Words, tags: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """English where it has more words than Swahili, Sheng and mixed words together."""
+    lead = words.count(tags == ENGLISH) - words.count(
+        (tags == SWAHILI) | (tags == SHENG) | (tags == MIXED)
+    )
+    return np.where(np.where(lead == 0, totals, lead) > 0, ENGLISH, SWAHILI)
+
+
+def _confidence(by_language: np.ndarray, language: np.ndarray) -> np.ndarray:
+    own = by_language[np.arange(len(language)), language]
+    # An even mix is named by its word count, so it gets at least half of the two's probability.
+    return np.where(language < 2, np.maximum(own, by_language[:, :2].mean(axis=1)), own).clip(0, 1)

@@ -1,0 +1,123 @@
+"""Splits a column of texts into words, doing the costly work once per distinct string."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+_LETTER = r"[\p{L}\p{M}\p{N}]"
+_TOKEN = "|".join(
+    [
+        r"(?i:https?://|www\.|pic\.twitter\.com/|t\.co/)\S+",
+        r"[0-9A-Za-z][-.+0-9A-Za-z_]*@[-0-9A-Za-z]+\.[-.0-9A-Za-z]*[A-Za-z]",
+        r"[0-9A-Za-z][-.0-9A-Za-z]*\.(?:com|org|net|ly|(?:co|go|or|ac)\.(?:ke|tz|ug|uk))\b(?:/\S*)?",
+        r"@?<[a-z_]+>|##URL##",  # placeholders, ours and BRIGHTER's
+        r"[@#]\w+",
+        r"&(?:amp|gt|lt|quot);",
+        rf"[\p{{L}}\p{{N}}]{_LETTER}*(?:(?:[-'’‘`ʼ]{_LETTER}|[.,:]\d){_LETTER}*)*",
+        r"[\p{So}\p{Sk}][\p{So}\p{Sk}\x{200d}\x{fe0f}]*",
+        r"\p{P}",
+    ]
+)
+# Laughter and sighs belong to no language, and neither does the lone letter of an emoticon.
+_NOISE = (
+    r"^(?:a*(?:hh?aa?){2,}h*|(?:hh?ee?){2,}h*|(?:hi){3,}|(?:ha|he|h|a){7,}|(?:ja){3,}|(?:wk){2,}w?"
+    r"|lo+l[sz]?|lmf?ao+|[aeiou]+h+|[aeiou]?h+m+|m+h*m*|[^a-z\p{Latin}\p{Han}]|[b-df-hjlp-tv-z])$"
+)
+_STRETCHED = "|".join(letter * 3 for letter in "abcdefghijklmnopqrstuvwxyz")
+_BATCH_BYTES = 8 << 20
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Every word, number, handle, link, emoji and punctuation mark of a column, in order."""
+
+    texts: int
+    rows: np.ndarray  # the text that each token is in
+    ids: np.ndarray  # each token's place in `forms`
+    forms: pl.Series  # the distinct tokens, as typed
+
+    def flag(self, condition: pl.Expr) -> np.ndarray:
+        """Per token, a condition on the column `form`."""
+        return self.forms.to_frame("form").select(condition).to_series().to_numpy()[self.ids]
+
+
+@dataclass(frozen=True)
+class Words:
+    """The tokens that can belong to a language."""
+
+    tokens: Tokens
+    places: np.ndarray  # each word's place among the tokens
+    rows: np.ndarray
+    ids: np.ndarray  # each word's place in `vocabulary`
+    vocabulary: pl.Series  # the distinct spellings
+
+    def starts(self) -> np.ndarray:
+        """Where each text's words start, and where the last text's words end."""
+        return np.searchsorted(self.rows, np.arange(self.tokens.texts + 1, dtype=self.rows.dtype))
+
+    def count(self, chosen: np.ndarray) -> np.ndarray:
+        """Per text, how many of its words a mask or a list of places picks."""
+        return np.bincount(self.rows[chosen], minlength=self.tokens.texts)
+
+
+def batches(texts: pl.Series) -> Iterator[pl.Series]:
+    """Slices that are small enough to tokenise at once; at least one, even if empty."""
+    batch = texts.str.len_bytes().fill_null(0).cast(pl.Int64).cum_sum() // _BATCH_BYTES
+    edges = [0, *(np.flatnonzero(np.diff(batch.to_numpy())) + 1).tolist(), len(texts)]
+    return (texts[start:end] for start, end in zip(edges, edges[1:], strict=False))
+
+
+def tokenise(texts: pl.Series) -> Tokens:
+    """Splits at spaces first, so that the pattern runs only on the distinct pieces."""
+    pieces = texts.fill_null("").str.split(" ")
+    piece_ids, distinct = _encode(pieces.explode())
+    found = distinct.str.extract_all(_TOKEN)
+    form_ids, forms = _encode(found.explode())
+
+    sizes = found.list.len().to_numpy().astype(np.int32)
+    each = sizes[piece_ids]
+    ends = np.cumsum(each, dtype=np.int32)
+    shift = np.cumsum(sizes, dtype=np.int32)[piece_ids] - ends
+    ids = form_ids[np.repeat(shift, each) + np.arange(each.sum(), dtype=np.int32)]
+    per_text = np.diff(ends[pieces.list.len().cum_sum().to_numpy() - 1], prepend=0)
+    return Tokens(
+        len(texts), np.repeat(np.arange(len(texts), dtype=np.int32), per_text), ids, forms
+    )
+
+
+def words_of(tokens: Tokens) -> Words:
+    spelt = spellings(tokens.forms)
+    is_word = spelt.str.contains(r"^\p{L}[\p{L}\p{M}']*$") & ~spelt.str.contains(_NOISE)
+    word_ids, vocabulary = _encode(spelt.filter(is_word))
+    of_form = np.full(len(spelt), -1)
+    of_form[is_word.to_numpy()] = word_ids
+    ids = of_form[tokens.ids]
+    places = np.flatnonzero(ids >= 0)
+    return Words(tokens, places, tokens.rows[places], ids[places], vocabulary)
+
+
+def spellings(forms: pl.Series) -> pl.Series:
+    """The keys that words are looked up by: `Ng’OMBEeee` and `M-Pesa` give `ng'ombe`, `mpesa`."""
+    plain = (
+        forms.str.normalize("NFKC")
+        .str.to_lowercase()
+        .str.replace_many([*"’‘`ʼîīûū-"], [*"''''ĩĩũũ", ""])
+    )
+    stretched = plain.str.contains(_STRETCHED).arg_true()
+    return plain.scatter(stretched, [_unstretched(word) for word in plain[stretched]])
+
+
+def _unstretched(word: str) -> str:
+    def shorten(run: re.Match[str]) -> str:
+        return run[1] if run.end() == len(word) else run[1] * 2
+
+    return re.sub(r"([a-z])\1\1+", shorten, word)
+
+
+def _encode(strings: pl.Series) -> tuple[np.ndarray, pl.Series]:
+    """Each string's place among the distinct ones, and those."""
+    encoded = strings.to_arrow().dictionary_encode()
+    return encoded.indices.to_numpy().astype(np.intp), pl.Series(encoded.dictionary)

@@ -1,0 +1,201 @@
+"""Refits the shipped language model: `python -m scripts.fit_language`.
+
+It reads the training portions that `language_data` names and the model-written text in seeds/.
+Posts and survey answers mix languages and carry no word labels, so a first model is fitted on
+the single-language text and tags them, and the next one learns from the words it was sure of.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from mavuno.text.lexicons import Lexicons
+from mavuno.text.matching import Matcher
+from mavuno.text.spelling import (
+    ENGLISH,
+    KENYAN,
+    ORDER,
+    STEPS_PER_NAT,
+    SWAHILI,
+    SYMBOLS,
+    WEIGHTS,
+    SpellingModel,
+    letter_runs,
+)
+from mavuno.text.tagging import tag
+from mavuno.text.words import tokenise, words_of
+from scripts import language_data
+
+SEEDS = Path(__file__).parent / "seeds"
+SEED_WEIGHT = 3
+ENGLISH_LIST_WORDS = 60_000  # the word list counts as a corpus of this size
+POST_WEIGHT = 3  # informal text is scarce, and is what the model is for
+LETTER_DISCOUNT = 0.85
+WORD_DISCOUNT = 0.6
+LEAST_UNLISTED_SHARE = 0.12
+ROUNDS = 2
+
+Counts = dict[str, pl.DataFrame]  # by language: word, count
+
+
+def count_words(texts: pl.Series, weight: float = 1) -> pl.DataFrame:
+    words = words_of(tokenise(texts))
+    weights = np.where(Matcher(words, Lexicons()).listed("names")[words.ids], 0.0, weight)
+    return _counted(words.vocabulary, words.ids, weights)
+
+
+def _counted(vocabulary: pl.Series, ids: np.ndarray, weights: np.ndarray) -> pl.DataFrame:
+    counts = np.bincount(ids, weights, minlength=len(vocabulary))
+    return pl.DataFrame({"word": vocabulary, "count": counts}).filter(pl.col("count") > 0)
+
+
+def merged(*counts: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat(counts).group_by("word").agg(pl.col("count").sum().round(3)).sort("word")
+
+
+def with_bare_spellings(counts: pl.DataFrame) -> pl.DataFrame:
+    """People often type Kikuyu, Yoruba or French without the accents."""
+    bare = pl.col("word").str.normalize("NFD").str.replace_all(r"\p{M}", "")
+    is_accented = pl.col("word") != bare
+    return merged(counts, counts.filter(is_accented).with_columns(bare))
+
+
+def english_list() -> pl.DataFrame:
+    """The ranked word list, with Zipf's law for counts."""
+    entries = " ".join(_seed_lines(SEEDS / "english-words.txt")).split()
+    rows = [
+        (form, share / (rank + 8))
+        for rank, entry in enumerate(entries)
+        for form, share in _english_forms(entry)
+    ]
+    counts = pl.DataFrame(rows, schema=["word", "count"], orient="row")
+    count = pl.col("count")
+    return counts.with_columns((count / count.sum() * ENGLISH_LIST_WORDS).clip(1))
+
+
+def _english_forms(entry: str) -> Iterator[tuple[str, float]]:
+    word = entry.rstrip("+*")
+    yield word, 1
+    stem = word[:-1] + "ie" if word[-1] == "y" and word[-2] not in "aeiou" else word
+    if entry != word:
+        yield stem + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s"), 0.4
+    if entry.endswith("+"):
+        yield stem.removesuffix("e") + "ed", 0.4
+        yield (word if word.endswith("ee") else word.removesuffix("e")) + "ing", 0.4
+
+
+def _seed_lines(path: Path) -> list[str]:
+    return [line for line in path.read_text("utf-8").splitlines() if not line.startswith("#")]
+
+
+def single_language_counts() -> Counts:
+    counts = {code: count_words(texts) for code, texts in language_data.sentences("fit").items()}
+    english = counts["en"] = merged(counts["en"], english_list())
+    counts["sw"] = without_borrowings(counts["sw"], english)
+    for code in counts.keys() - {"sw", "en"}:
+        own = without_borrowings(without_borrowings(counts[code], english), counts["sw"])
+        counts[code] = own
+    for code in counts.keys() - {"en"}:
+        seed = count_words(pl.Series(_seed_lines(SEEDS / f"{code}.txt")), SEED_WEIGHT)
+        counts[code] = merged(counts[code], seed)
+    ordered = {code: counts[code] for code in (*KENYAN, "id")}
+    for line in _seed_lines(SEEDS / "foreign.tsv"):
+        code, text = line.split("\t")
+        ordered[code] = count_words(pl.Series([text]))
+    return {
+        code: words if code in ("sw", "en") else with_bare_spellings(words)
+        for code, words in ordered.items()
+    }
+
+
+def without_borrowings(counts: pl.DataFrame, lender: pl.DataFrame) -> pl.DataFrame:
+    """Drops the words that are far more frequent in another language: quotations, stray rows."""
+    share = pl.col("count") / pl.col("count").sum()
+    both = counts.join(lender.select("word", theirs=share), on="word", how="left")
+    return both.filter(pl.col("theirs").fill_null(0) < 5 * share).drop("theirs")
+
+
+def tagged_counts(texts: pl.Series, model: SpellingModel, weight: float) -> Counts:
+    """The Swahili and the English words of mixed text, as far as the model is sure of them."""
+    words = words_of(tokenise(texts))
+    tagging = tag(Matcher(words, Lexicons()), model)
+    tags = tagging.tags
+    # A word that its spelling leaves open is safe to learn where both neighbours agree with it.
+    flanked = np.zeros(len(tags), dtype=bool)
+    flanked[1:-1] = (tags[:-2] == tags[1:-1]) & (tags[2:] == tags[1:-1])
+    usable = (tagging.sure | flanked) & (tagging.language[words.rows] <= ENGLISH)
+    return {
+        KENYAN[code]: _counted(words.vocabulary, words.ids, weight * (usable & (tags == code)))
+        for code in (SWAHILI, ENGLISH)
+    }
+
+
+def fit(counts: Counts) -> SpellingModel:
+    seen = {code: _run_counts(words) for code, words in counts.items()}
+    listed = [np.flatnonzero(sum(runs[n] for runs in seen.values())) for n in range(ORDER)]
+    listed[0] = np.arange(SYMBOLS)
+    codes = np.concatenate([runs + (n + 1) * SYMBOLS**ORDER for n, runs in enumerate(listed)])
+    columns, vocabulary = {"code": codes.astype(np.int32)}, []
+    for number, (code, words) in enumerate(counts.items()):
+        shares = ((words["count"] - WORD_DISCOUNT) / words["count"].sum()).clip(1e-9)
+        unlisted = max(1 - shares.sum(), LEAST_UNLISTED_SHARE)
+        weights = _run_weights(seen[code], listed) + np.log(unlisted) * (codes % SYMBOLS == 0)
+        columns[code] = (weights * STEPS_PER_NAT).round().clip(-127, 127).astype(np.int8)
+        log_share = (shares / shares.sum() * (1 - unlisted)).log().round(1).cast(pl.Float32)
+        vocabulary.append(
+            words.select("word", language=pl.lit(number, pl.UInt8), log_share=log_share)
+        )
+    return SpellingModel(pl.DataFrame(columns), pl.concat(vocabulary).sort("word", "language"))
+
+
+def _run_counts(words: pl.DataFrame) -> list[np.ndarray]:
+    """Per length from 1 to 4, in how many distinct words each run of symbols occurs."""
+    codes, _ = letter_runs(words["word"])
+    counts = []
+    for order in range(1, ORDER + 1):
+        inside = np.ones(len(codes), dtype=bool)
+        for place in range(1, order - 1):  # a run may start or end at a boundary, not cross one
+            inside &= codes // SYMBOLS**place % SYMBOLS != 0
+        counts.append(np.bincount(codes[inside] % SYMBOLS**order, minlength=SYMBOLS**order))
+    return counts
+
+
+def _run_weights(counts: list[np.ndarray], listed: list[np.ndarray]) -> np.ndarray:
+    """An interpolated model with absolute discounting, laid out for one look-up per letter.
+
+    A run's weight is its last letter's log probability, plus the back-off that the run passes to
+    the next letter, less the back-off that it received. Over a word, the back-offs that remain
+    are those of the contexts in which a letter was never seen.
+    """
+    chances, received = [np.full(1, 1 / SYMBOLS)], [np.zeros(1)]
+    for order, count in enumerate(counts):
+        table = count.reshape(-1, SYMBOLS)
+        kept = np.maximum(table - LETTER_DISCOUNT, 0) / (table.sum(axis=1, keepdims=True) + 2)
+        spare = 1 - kept.sum(axis=1)
+        lower = np.resize(chances[-1], table.shape)
+        chances.append((kept + spare[:, None] * lower).ravel())
+        received.append(np.resize(received[-1], len(spare)) + np.log(spare) * (order > 0))
+    weights = []
+    for order, runs in enumerate(listed, 1):
+        passed = received[min(order + 1, ORDER)]
+        passed = passed[runs % len(passed)]
+        weights.append(np.log(chances[order][runs]) - received[order][runs // SYMBOLS] + passed)
+    return np.concatenate(weights)
+
+
+def main() -> None:
+    base = single_language_counts()
+    model = fit(base)
+    for _ in range(ROUNDS):
+        posts = tagged_counts(language_data.posts("fit"), model, POST_WEIGHT)
+        answers = tagged_counts(language_data.survey_answers(), model, 1)
+        model = fit(base | {code: merged(base[code], posts[code], answers[code]) for code in posts})
+    model.runs.write_parquet(WEIGHTS / "letters.parquet", compression_level=19)
+    model.words.write_parquet(WEIGHTS / "words.parquet", compression_level=19)
+    print(f"{len(model.languages)} languages, {len(model.words):,} words, {len(model.runs):,} runs")
+
+
+if __name__ == "__main__":
+    main()

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from mavuno.errors import did_you_mean
 from mavuno.recipe.base import RecipePath, Settings
+from mavuno.text.lexicons import LexiconName
 from mavuno.validation.catalogue import expectation_types, is_row_wise
 
 UNKNOWN = "unknown"
@@ -64,7 +65,7 @@ class DuplicateSettings(Settings):
 
     remove: Literal["near", "exact", "ids"] = "near"
     """Remove near and exact copies, exact copies only, or only repeated ids."""
-    threshold: float = Field(default=0.8, ge=0.5, le=1)
+    threshold: float = Field(default=0.8, ge=0.6, le=1)
     """The Jaccard similarity from which two texts are near twins."""
 
 
@@ -88,7 +89,7 @@ class CurateSettings(Settings):
     """Keep only these languages (codes such as sw, `sheng`, or `unknown`). Empty keeps all."""
     language_model: Literal["mavuno", "langdetect"] = "mavuno"
     """What names each text's language. `langdetect` is slow, and repeats RideKE's method."""
-    lexicons: dict[str, RecipePath] = {}
+    lexicons: dict[LexiconName, RecipePath] = {}
     """Word lists that extend the shipped ones, by the name of the list, such as sheng."""
     redact: bool = True
     """Replace personal data with placeholders."""

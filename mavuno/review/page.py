@@ -1,13 +1,101 @@
-"""Writes the review report."""
+"""Writes the review report: one HTML file that needs no network and shows all text as text."""
 
-from html import escape
+from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from importlib import import_module
+from pathlib import Path
 
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from mavuno.blocks import Section, TaggedText, cell_text
 from mavuno.recipe import Recipe
+from mavuno.review.layout import column_styles, embedded, tags_in
+from mavuno.runtime.atomic import replacing
 from mavuno.runtime.workspace import Workspace
-from mavuno.summaries.base import Summary
+from mavuno.sections.curate import FUNNEL
+from mavuno.summaries.base import Finding, Summary
+
+_ASSETS = Path(__file__).parent
+_LEVELS = ("stop", "warn", "note")
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One stage's part of the page."""
+
+    stage: str
+    headline: str
+    folder: Path  # holds its figures
+    sections: list[Section]
 
 
 def write_review(recipe: Recipe, workspace: Workspace, summaries: dict[str, Summary]) -> None:
     """Render the current stages' summaries, in order, to `workspace.review_page`."""
-    lines = "".join(f"<p>{escape(summary.headline)}</p>" for summary in summaries.values())
-    workspace.review_page.write_text(f"<h1>{escape(recipe.name)}</h1>{lines}", encoding="utf-8")
+    subtitle = f"Review of version {recipe.version}"
+    page = render(recipe.name, subtitle, workspace, summaries, recipe.curate.overrides.name)
+    with replacing(workspace.review_page) as aside:
+        aside.write_text(page, encoding="utf-8")
+
+
+def render(
+    title: str,
+    subtitle: str,
+    workspace: Workspace,
+    summaries: Mapping[str, Summary],
+    overrides_file: str | None = None,
+) -> str:
+    """The page. With an `overrides_file`, rows get buttons that draft lines for it."""
+    chapters = [_chapter(stage, summary, workspace) for stage, summary in summaries.items()]
+    findings = [(stage, f) for stage, summary in summaries.items() for f in summary.findings]
+    findings.sort(key=lambda found: _LEVELS.index(found[1].level))
+    script = (_ASSETS / "page.js").read_text(encoding="utf-8")
+    environment = Environment(
+        loader=FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        text=cell_text,
+        styles=column_styles,
+        tags=tags_in,
+        embedded=embedded,
+        kind=lambda block: type(block).__name__,
+    )
+    environment.tests["tagged"] = lambda cell: isinstance(cell, TaggedText)
+    return environment.get_template("page.html").render(
+        title=title,
+        subtitle=subtitle,
+        verdict=_verdict([finding for _, finding in findings]),
+        findings=findings,
+        funnel=next((s for c in chapters for s in c.sections if s.title == FUNNEL), None),
+        chapters=[
+            replace(c, sections=[s for s in c.sections if s.title != FUNNEL]) for c in chapters
+        ],
+        overrides_file=overrides_file,
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _chapter(stage: str, summary: Summary, workspace: Workspace) -> Chapter:
+    sections = import_module(f"mavuno.sections.{stage}").sections(summary, public=False)
+    return Chapter(stage, summary.headline, workspace.folder(stage), sections)
+
+
+def _verdict(findings: list[Finding]) -> tuple[str, str]:
+    stops, warnings = (sum(f.level == level for f in findings) for level in ("stop", "warn"))
+    if stops:
+        return (
+            "stop",
+            f"Stopped: {stops} {'problem needs' if stops == 1 else 'problems need'} a fix",
+        )
+    if warnings:
+        return (
+            "warn",
+            f"Passed, with {warnings} {'warning' if warnings == 1 else 'warnings'} to read",
+        )
+    return "pass", "Passed, with no warnings"

@@ -1,7 +1,109 @@
-"""The curate stage's summary."""
+"""The curate stage's summary. Lists of rows are samples, and their text is the redacted text."""
 
-from mavuno.summaries.base import Summary
+from mavuno.summaries.base import Facts, Summary
+from mavuno.summaries.validation import SuiteResult
+
+
+class Reason(Facts):
+    step: str
+    action: str  # removed or flagged
+    reason: str
+    rows: int
+
+
+class RowNote(Facts):
+    id: str
+    text: str
+    reason: str = ""
+    kept_id: str | None = None
+
+
+class Twin(Facts):
+    id: str
+    text: str
+    source: str
+    kept: bool
+    similarity: float  # to the group's first row
+
+
+class TwinGroup(Facts):
+    size: int
+    kept: int
+    members: list[Twin]
+
+
+class Overlap(Facts):
+    """The rows of one part (a source, or its official split) that recur in another."""
+
+    part: str
+    other: str
+    rows: int
+    same_text: int
+    twins: int  # exact and near
+    same_author: int | None  # None where no author is known
+
+
+class WordSample(Facts):
+    id: str
+    group: str
+    words: list[tuple[str, str]]
+
+
+class GroupRate(Facts):
+    group: str
+    rows: int  # that reached the step
+    removed: int
+    stands_out: bool
+
+
+class FilterEffect(Facts):
+    step: str
+    dimension: str
+    groups: list[GroupRate]
+
+
+class FlagAgreement(Facts):
+    """A source's human taxonomy flags beside the ones that the lexicons give."""
+
+    category: str
+    rows: int
+    human: int
+    ours: int
+    both: int
+    kappa: float | None
 
 
 class CurateSummary(Summary):
-    pass
+    collected: int = 0
+    kept: int = 0
+    removed: dict[str, int] = {}  # by step, in the order that they ran
+    reasons: list[Reason] = []
+    removed_rows: list[RowNote] = []
+    flagged_rows: list[RowNote] = []
+    survey_rows: list[RowNote] = []
+    surveyed: int = 0  # survey answers that were checked for quality
+    suites: list[SuiteResult] = []
+    failing_texts: dict[str, str] = {}  # by id, for the suites' examples
+    twin_groups: list[TwinGroup] = []  # the largest
+    twin_group_count: int = 0
+    overlaps: list[Overlap] = []
+    moved_votes: int = 0
+    conflicts: list[RowNote] = []
+    conflict_count: int = 0
+    languages: dict[str, int] = {}  # this and the next four count kept rows
+    language_groups: dict[str, int] = {}
+    countries: dict[str, int] = {}
+    counties: dict[str, int] = {}
+    taxonomy: dict[str, tuple[int, int]] = {}  # rows that have the feature, and its total
+    word_samples: list[WordSample] = []
+    flag_agreement: list[FlagAgreement] = []
+    redacted: bool = True
+    personal_data: dict[str, tuple[int, int]] = {}  # by kind: kept rows that had it, and its total
+    redacted_rows: list[RowNote] = []
+    demographics: dict[str, dict[str, int]] = {}  # people by attribute and value
+    effects: list[FilterEffect] = []
+    overrides: int = 0
+    unmatched_overrides: list[str] = []
+    unmatched_override_count: int = 0
+    unmatched_votes: list[str] = []
+    unmatched_vote_count: int = 0

@@ -1,0 +1,124 @@
+"""Which copy of a duplicate stays.
+
+Exact copies collapse first, then near twins. Neither happens across official splits, and near
+twins collapse only when people did not label them differently.
+"""
+
+import polars as pl
+
+from mavuno.curate.decisions import Decisions, because
+from mavuno.curate.twins import joined
+from mavuno.recipe.curate import DuplicateSettings
+
+STEP = "duplicates"
+ACROSS_SPLITS = "has a twin in another official split"
+OTHER_TEXT = "same id, other text"
+
+_SPLIT_PRIORITY = {"test": 0, "validation": 1, "train": 2}
+
+
+def remove_repeated_ids(decisions: Decisions) -> None:
+    """Keep one row for each id. No protection applies, since the record itself stays."""
+    hashed = decisions.remaining(pl.col("id").hash())
+    suspects = hashed.filter(pl.col("id").is_duplicated())["row"]
+    if suspects.is_empty():
+        return
+    repeated = decisions.rows.filter(pl.col("row").is_in(suspects.implode())).select(
+        "row",
+        "id",
+        "text_hash",
+        priority=pl.col("official_split").replace_strict(_SPLIT_PRIORITY, default=3),
+        length=pl.col("clean_text").str.len_chars(),  # some dumps cut long posts short
+    )
+    ranked = repeated.sort("priority", "length", "row", descending=[False, True, False]).collect()
+    same_text = pl.col("text_hash").eq_missing(pl.col("text_hash").first().over("id"))
+    found = ranked.select(
+        "row",
+        kept_row=pl.col("row").first().over("id"),
+        reason=pl.when(same_text).then(pl.lit("same id")).otherwise(pl.lit(OTHER_TEXT)),
+    )
+    decisions.remove("repeated ids", found.filter(pl.col("row") != pl.col("kept_row")), spare=False)
+
+
+def remove_copies(
+    decisions: Decisions,
+    twins: pl.DataFrame,
+    labels: pl.DataFrame,
+    ledger: pl.LazyFrame,
+    settings: DuplicateSettings,
+) -> None:
+    """Remove copies, and the rows that an override drops.
+
+    `labels` holds people's votes as `id`, `task` and `value`.
+    """
+    overruled = pl.col("row").is_in(decisions.ruled_keep.implode())
+    released = ledger.select("id").filter(pl.col("id").is_in(twins["id"].implode())).collect()
+    # An overruled row is released whatever else stays, so its release says nothing of its twins.
+    twins = twins.with_columns(released=pl.col("id").is_in(released["id"].implode()) & ~overruled)
+    removable = (pl.col("kind") != "survey") & (settings.remove != "ids")
+    copies = choose_copies(twins.filter(removable), labels, near=settings.remove == "near")
+    copies = copies.filter(~overruled, ~pl.col("row").is_in(decisions.protected.implode()))
+    if len(decisions.ruled_drop):
+        # Dropping comes after the choice, or a copy would step into the dropped row's place.
+        theirs = copies.filter(pl.col("kept_row").is_in(decisions.ruled_drop.implode()))
+        decisions.remove("overrides", because(decisions.ruled_drop, "dropped"), spare=False)
+        decisions.remove("overrides", because(theirs["row"], "copy of a dropped row"))
+    decisions.remove(STEP, copies)
+
+
+def choose_copies(twins: pl.DataFrame, labels: pl.DataFrame, near: bool) -> pl.DataFrame:
+    """The copies to remove, as `row`, `kept_row` and `reason`."""
+    ranked = twins.sort("is_retweet", "no_platform_id", "created_at", "row", nulls_last=True)
+    ranked = _with_labels(_with_exact_classes(ranked.with_row_index("rank")), labels)
+    ranked = ranked.sort("released", "rank", descending=[True, False])
+    leader = exact_leader = pl.col("row").first().over("class")
+    if near:
+        best = pl.col("row").first().over("group", "official_split", "labels")
+        # Near twins that were both released both stay.
+        leader = pl.when(pl.col("released").any().over("class")).then(leader).otherwise(best)
+    copies = ranked.select("row", "is_retweet", kept_row=leader, exact_leader=exact_leader)
+    exact = pl.col("kept_row") == pl.col("exact_leader")
+    by_text = pl.when(exact).then(pl.lit("same text")).otherwise(pl.lit("nearly the same text"))
+    reason = pl.when("is_retweet").then(pl.lit("retweet")).otherwise(by_text)
+    copies = copies.filter(pl.col("row") != pl.col("kept_row"))
+    return copies.select("row", "kept_row", reason=reason).sort("row")
+
+
+def _with_exact_classes(ranked: pl.DataFrame) -> pl.DataFrame:
+    """Number the sets of rows that say the same thing: one text, and the retweets of it."""
+    first = pl.col("rank").first().over("official_split", "text_hash")
+    classes = ranked.select(pl.when(pl.col("text_hash").is_null()).then("rank").otherwise(first))
+    numbers = classes.to_series().to_numpy()
+    retweets = ranked.select("rank", "official_split", row="original").drop_nulls("row")
+    originals = ranked.select("row", "official_split", target="rank")
+    pairs = retweets.join(originals, on=["row", "official_split"], nulls_equal=True)
+    numbers = joined(numbers, pairs["rank"].to_numpy(), pairs["target"].to_numpy())
+    return ranked.with_columns(pl.Series("class", numbers))
+
+
+def _with_labels(ranked: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
+    """Add one number for each class's set of labels. Unlabelled twins side with the first set."""
+    voted = ranked.select("id", "class").join(labels, on="id").unique(["class", "task", "value"])
+    sets = voted.group_by("class").agg(labels=pl.struct("task", "value").hash().bitwise_xor())
+    first_set = pl.col("labels").drop_nulls().first().over("group", "official_split")
+    labelled = ranked.join(sets, on="class", how="left", maintain_order="left")
+    return labelled.with_columns(pl.col("labels").fill_null(first_set))
+
+
+def flag_kept_twins(decisions: Decisions, kept: pl.DataFrame) -> None:
+    """Say why each twin that stays beside another does."""
+
+    def differ(column: str) -> pl.Expr:
+        return pl.col(column).n_unique().over("group") > 1
+
+    survey = pl.col("kind") == "survey"
+    reason = (
+        pl.when(differ("official_split"))
+        .then(pl.lit(ACROSS_SPLITS))
+        .when(survey)
+        .then(pl.lit("another respondent gave the same or nearly the same answer"))
+        .otherwise(pl.lit("has a twin that also stays"))
+    )
+    # One person's repeated answer has a survey flag of its own.
+    twinned = kept.filter(pl.len().over("group") > 1, ~survey | differ("author"))
+    decisions.flag(STEP, twinned.select("row", reason=reason))

@@ -1,0 +1,68 @@
+"""Counts over the kept rows, for the summary."""
+
+import polars as pl
+
+from mavuno.curate.clean import HUMAN, OURS
+from mavuno.curate.demographics import groups_of
+from mavuno.runtime.schemas import ATTRIBUTE, TAXONOMY, with_prefix
+from mavuno.summaries.curate import FlagAgreement, Reason
+
+_MOST_VALUES = 60
+
+
+def value_counts(rows: pl.LazyFrame, values: pl.Expr) -> dict[str, int]:
+    """The commonest values. The rest are summed, so the total is right."""
+    counts = rows.group_by(value=values).len().drop_nulls().collect(engine="streaming")
+    ranked = counts.sort("len", "value", descending=[True, False])
+    rest = ranked["len"][_MOST_VALUES:].sum()
+    return dict(ranked.head(_MOST_VALUES).iter_rows()) | ({"rarer values": rest} if rest else {})
+
+
+def totals(rows: pl.LazyFrame, prefix: str) -> dict[str, tuple[int, int]]:
+    """For each column of counts: the rows where it is above zero, and its sum."""
+    columns = with_prefix(rows.collect_schema(), prefix)
+    sums = rows.select(
+        (pl.col(columns) > 0).sum().name.suffix(" rows"), pl.col(columns).cast(pl.Int64).sum()
+    )
+    found = sums.collect(engine="streaming").row(0, named=True)
+    return {c.removeprefix(prefix): (found[f"{c} rows"], found[c]) for c in columns}
+
+
+def people_by_attribute(rows: pl.LazyFrame) -> dict[str, dict[str, int]]:
+    attributes = with_prefix(rows.collect_schema(), ATTRIBUTE)
+    if not attributes:
+        return {}
+    answered = rows.filter(pl.any_horizontal(pl.col(attributes).is_not_null()))
+    people = answered.select(*attributes, person=pl.coalesce("author", "id")).unique().collect()
+    return {
+        column.removeprefix(ATTRIBUTE): value_counts(
+            people.lazy(), groups_of(column).fill_null("missing or refused")
+        )
+        for column in attributes
+    }
+
+
+def reasons(made: pl.DataFrame, steps: list[str]) -> list[Reason]:
+    counted = made.group_by("step", "action", "reason").agg(rows=pl.len())
+    place = {step: index for index, step in enumerate(steps)}
+    found = [Reason(**reason) for reason in counted.iter_rows(named=True)]
+    return sorted(found, key=lambda r: (place.get(r.step, len(place)), -r.rows, r.reason, r.step))
+
+
+def flag_agreement(rows: pl.LazyFrame) -> list[FlagAgreement]:
+    agreements = []
+    for column in with_prefix(rows.collect_schema(), HUMAN):
+        name = column.removeprefix(HUMAN)
+        flags = rows.select(human=pl.col(column) > 0, ours=pl.col(OURS + name) > 0).drop_nulls()
+        both = (pl.col("human") & pl.col("ours")).sum()
+        counts = flags.select(pl.all().sum(), rows=pl.len(), both=both).collect().row(0, named=True)
+        if counts["rows"]:
+            category = name.removeprefix(TAXONOMY)
+            agreements.append(FlagAgreement(category=category, kappa=_kappa(**counts), **counts))
+    return agreements
+
+
+def _kappa(rows: int, human: int, ours: int, both: int) -> float | None:
+    """Cohen's kappa of two flags, from their counts."""
+    by_chance = human * (rows - ours) + ours * (rows - human)
+    return 1 - rows * (human + ours - 2 * both) / by_chance if by_chance else None

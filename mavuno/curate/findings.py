@@ -1,0 +1,64 @@
+"""What the maintainer should hear of a curation, drawn from its summary."""
+
+from collections.abc import Iterator
+
+from mavuno.curate import copies, survey
+from mavuno.summaries.base import Finding
+from mavuno.summaries.curate import CurateSummary
+
+_LARGE_SHARE = 0.5
+_GROUPS_NAMED = 3
+
+
+def findings(summary: CurateSummary) -> list[Finding]:
+    if summary.collected and not summary.kept:
+        step = max(summary.removed, key=summary.removed.__getitem__)
+        message = f"No record is left: most went at the step “{step}”. Loosen it in the recipe."
+        return [Finding(level="stop", message=message)]
+    failed = [finding for suite in summary.suites for finding in suite.findings()]
+    warnings = [Finding(level="warn", message=message) for message in _warnings(summary)]
+    return failed + warnings + [Finding(level="note", message=note) for note in _notes(summary)]
+
+
+def _rows(summary: CurateSummary, *reasons: str) -> int:
+    return sum(r.rows for r in summary.reasons if r.reason.startswith(reasons))
+
+
+def _warnings(summary: CurateSummary) -> Iterator[str]:
+    if not summary.redacted:
+        yield "Redaction is off, so personal data stays in the text."
+    for step, removed in summary.removed.items():
+        if removed > _LARGE_SHARE * summary.collected:
+            yield f"The step “{step}” removed {removed / summary.collected:.0%} of the records."
+    for effect in summary.effects:
+        uneven = [group for group in effect.groups if group.stands_out]
+        if uneven:
+            overall = sum(g.removed for g in effect.groups) / sum(g.rows for g in effect.groups)
+            named = [f"{g.group} {g.removed / g.rows:.0%}" for g in uneven[:_GROUPS_NAMED]]
+            yield (
+                f"The step “{effect.step}” removes unevenly by {effect.dimension}: "
+                f"{', '.join(named)}, against {overall:.0%} of all rows."
+            )
+    counted = {
+        "Rows with a twin in another official split": _rows(summary, copies.ACROSS_SPLITS),
+        "Rows removed for repeating an id, though their text differs": _rows(
+            summary, copies.OTHER_TEXT
+        ),
+        "Kept rows whose copies were labelled differently": summary.conflict_count,
+        "Answers that may disclose a stigmatised diagnosis, to read before release": sum(
+            r.rows
+            for r in summary.reasons
+            if r.action == "flagged" and r.reason == survey.REASONS["discloses_diagnosis"]
+        ),
+        "Overrides whose id matches no record": summary.unmatched_override_count,
+        "Voted ids that match no record": summary.unmatched_vote_count,
+    }
+    yield from (f"{what}: {count:,}." for what, count in counted.items() if count)
+
+
+def _notes(summary: CurateSummary) -> Iterator[str]:
+    flags = [r for r in summary.reasons if r.action == "flagged"]
+    if quality := sum(r.rows for r in flags if r.step == survey.STEP):
+        yield f"Survey quality flags, which removed nothing: {quality:,}."
+    if spared := sum(r.rows for r in flags if "(kept by" in r.reason):
+        yield f"Removals prevented by an override or the test set's protection: {spared:,}."

@@ -1,0 +1,125 @@
+"""The maintainer's rulings on single rows, from overrides.csv."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+
+from mavuno.errors import InputError, did_you_mean
+from mavuno.files.headers import header_key, require_column
+from mavuno.files.ids import exact_or_null
+from mavuno.files.tables import read_rows
+from mavuno.recipe.curate import UNKNOWN, CurateSettings
+from mavuno.text.language import LANGUAGES
+from mavuno.text.places import COUNTIES, canonical_county
+
+_ACTIONS = ("keep", "drop")
+
+
+def _one_of(choices: tuple[str, ...]) -> Callable[[str], str]:
+    def read(value: str) -> str:
+        if value.lower() not in choices:
+            raise ValueError(did_you_mean(value, choices))
+        return value.lower()
+
+    return read
+
+
+def _country(value: str) -> str:
+    if value.lower() == UNKNOWN:
+        return UNKNOWN
+    if not re.fullmatch("[A-Za-z]{2}", value):
+        raise ValueError("Use two letters, such as KE, or unknown.")
+    return value.upper()
+
+
+def county_named(value: str) -> str:
+    """A county in any spelling, or `unknown`. Raises ValueError with the nearest one."""
+    if county := UNKNOWN if value.lower() == UNKNOWN else canonical_county(value):
+        return county
+    raise ValueError(did_you_mean(value, COUNTIES))
+
+
+_READERS: dict[str, Callable[[str], str]] = {
+    "action": _one_of(_ACTIONS),
+    "language": _one_of(tuple(LANGUAGES)),
+    "sheng": _one_of(("yes", "no")),
+    "code_switched": _one_of(("yes", "no")),
+    "country": _country,
+    "county": county_named,
+    "text": str,
+}
+_SCHEMA = dict.fromkeys(["id", *_READERS], pl.String)
+
+
+def read_overrides(settings: CurateSettings) -> pl.DataFrame:
+    """One row per id, with a null for everything that the maintainer left alone."""
+    path = settings.overrides
+    if not path.exists() and "overrides" in settings.model_fields_set:
+        raise InputError(f"curate.overrides: there is no file at {path}. Correct the path.")
+    if not path.exists() or not path.stat().st_size:
+        return pl.DataFrame(schema=_SCHEMA)
+    table = read_rows(path, known=_SCHEMA)
+    fields = _fields(table.cells.columns, path)
+    rulings: dict[str, dict[str, str]] = {}
+    cells = table.cells.select(list(fields)).rename(fields)
+    cells = cells.with_columns(id=exact_or_null(cells["id"]))
+    for line, row in zip(table.lines, cells.iter_rows(named=True), strict=True):
+        if row["id"] != "id" and any(row.values()):  # pasted blocks repeat the header
+            _add(rulings, row, f"{path}, line {line}")
+    return pl.DataFrame([{"id": key, **ruling} for key, ruling in rulings.items()], schema=_SCHEMA)
+
+
+def _fields(headers: list[str], path: Path) -> dict[str, str]:
+    require_column(headers, "id", path)
+    known = {header_key(name): name for name in [*_SCHEMA, "note"]}
+    for header in headers:
+        if header_key(header) not in known:
+            hint = did_you_mean(header, known.values())
+            raise InputError(f"{path} has the unknown column {header[:40]!r}. {hint}")
+    return {h: known[header_key(h)] for h in headers if header_key(h) != "note"}
+
+
+def _add(rulings: dict[str, dict[str, str]], row: dict[str, str | None], place: str) -> None:
+    if not (key := row.pop("id")):
+        raise InputError(
+            f"{place}: the id is missing, or a spreadsheet rounded it. Copy it again from the "
+            "review report, with an apostrophe in front."
+        )
+    if not any(row.values()):
+        raise InputError(f"{place} rules nothing. Fill in action with keep or drop, or remove it.")
+    ruling = rulings.setdefault(key, {})
+    for field, typed in row.items():
+        if typed is None:
+            continue
+        try:
+            value = _READERS[field](typed)
+        except ValueError as error:
+            raise InputError(f"{place}: this is no valid {field}. {error}") from error
+        if ruling.setdefault(field, value) != value:
+            raise InputError(f"{place}: an earlier line gives this id another {field}. Keep one.")
+
+
+def apply_corrections(rows: pl.DataFrame, overrides: pl.DataFrame) -> pl.DataFrame:
+    """Put the maintainer's language, place and text in place of ours."""
+    if overrides.is_empty():
+        return rows
+    ruled = rows.select("id").join(overrides, on="id", how="left", maintain_order="left")
+    typed_country, typed_county = pl.lit(ruled["country"]), pl.lit(ruled["county"])
+    county = pl.when(typed_country.fill_null("KE") == "KE").then(
+        pl.coalesce(typed_county, "county")
+    )
+    country = pl.coalesce(
+        typed_country, pl.when(typed_county != UNKNOWN).then(pl.lit("KE")), "country"
+    )
+    ruled_language = pl.lit(ruled["language"].is_not_null())
+    return rows.with_columns(
+        language=pl.coalesce(ruled["language"], "language"),
+        language_confidence=pl.when(ruled_language).then(1.0).otherwise("language_confidence"),
+        sheng=pl.coalesce(ruled["sheng"] == "yes", "sheng"),
+        code_switched=pl.coalesce(ruled["code_switched"] == "yes", "code_switched"),
+        country=country.replace(UNKNOWN, None),
+        county=county.replace(UNKNOWN, None),
+        clean_text=pl.coalesce(ruled["text"], "clean_text"),
+    )

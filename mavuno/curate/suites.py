@@ -1,0 +1,79 @@
+"""The suites that the recipe generates for the raw and curated tables."""
+
+import polars as pl
+
+from mavuno.recipe import Recipe
+from mavuno.runtime.schemas import CURATED, RECORDS
+from mavuno.text.language import LANGUAGES
+from mavuno.text.places import COUNTIES
+from mavuno.validation import checks
+from mavuno.validation.checks import Check
+
+_LANGUAGE_GROUPS = ("English", "Swahili", "code-switched", "Sheng", "other")
+
+
+def raw_suite(recipe: Recipe) -> list[Check]:
+    sources = [source.name for source in recipe.sources]
+    return [
+        checks.has_rows(),
+        checks.has_columns(RECORDS),
+        checks.not_null("id"),
+        checks.not_null("text", "quarantine"),
+        checks.in_set("source", sources),
+        checks.in_set("official_split", ("train", "validation", "test"), may_be_empty=True),
+        checks.between("latitude", -90, 90, "warn", may_be_empty=True),
+        checks.between("longitude", -180, 180, "warn", may_be_empty=True),
+        *checks.from_recipe(recipe, "raw"),
+    ]
+
+
+def curated_screen(recipe: Recipe) -> list[Check]:
+    """The checks that quarantine. They run first, so a failing copy never stands for a good one."""
+    not_blank = Check(
+        "clean_text is not blank",
+        "expect_column_value_lengths_to_be_between",
+        {"column": "clean_text", "min_value": 1},
+        "quarantine",
+    )
+    redacted = [checks.no_personal_data("clean_text", "quarantine")] * recipe.curate.redact
+    added = checks.from_recipe(recipe, "curated")
+    return [not_blank, *redacted, *(check for check in added if check.severity == "quarantine")]
+
+
+def curated_suite(recipe: Recipe, ruled_keep: pl.Series) -> list[Check]:
+    """The checks of the table as it is written."""
+    settings = recipe.curate
+    suite = [
+        checks.has_rows(),
+        checks.has_columns(CURATED),
+        checks.unique("id"),
+        Check(
+            "author is a pseudonym",
+            "expect_column_values_to_match_regex",
+            {"column": "author", "regex": "^[0-9a-f]{24}$"},
+            may_be_empty=True,
+        ),
+        checks.in_set("language_group", _LANGUAGE_GROUPS),
+        checks.between("language_confidence", 0, 1),
+        checks.in_set("county", COUNTIES, may_be_empty=True),
+    ]
+    if settings.language_model == "mavuno":
+        suite.append(checks.in_set("language", LANGUAGES))
+    if settings.duplicates.remove != "ids":
+        suite.append(_no_repeated_text(ruled_keep, settings.protect_test))
+    if not settings.redact:
+        suite.append(checks.no_personal_data("clean_text", "warn"))
+    return suite + [c for c in checks.from_recipe(recipe, "curated") if c.severity != "quarantine"]
+
+
+def _no_repeated_text(ruled_keep: pl.Series, protect_test: bool) -> Check:
+    removable = (pl.col("kind") != "survey") & ~pl.col("row").is_in(ruled_keep.to_list())
+    if protect_test:
+        removable &= pl.col("official_split").ne_missing("test")
+    return Check(
+        "No text repeats within a split, bar rows that must stay",
+        "expect_compound_columns_to_be_unique",
+        {"column_list": ["text_hash", "official_split"]},
+        may_be_empty=True,
+        where=removable & pl.col("text_hash").is_not_null(),
+    )

@@ -1,0 +1,43 @@
+"""What the page's template needs to know about a block."""
+
+from base64 import b64encode
+from io import BytesIO
+from pathlib import Path
+
+from mavuno.blocks import Cell, Table, TaggedText, cell_text
+from mavuno.sections.curate import RECORD_ID
+
+_PROSE_LENGTH = 60
+_NUMBER_CHARACTERS = frozenset("0123456789.,%+-−–[]() ±")
+
+
+def column_styles(table: Table) -> list[str]:
+    """Each column's CSS class: id, number, prose or none."""
+    return [
+        "id" if name == RECORD_ID else _style([row[index] for row in table.rows])
+        for index, name in enumerate(table.columns)
+    ]
+
+
+def _style(cells: list[Cell]) -> str:
+    texts = [cell_text(cell) for cell in cells]
+    if all(_NUMBER_CHARACTERS.issuperset(text) for text in texts):
+        return "number"
+    tagged = any(isinstance(cell, TaggedText) for cell in cells)
+    return "prose" if tagged or any(len(text) > _PROSE_LENGTH for text in texts) else ""
+
+
+def tags_in(table: Table) -> list[str]:
+    """The word tags that a table's legend explains."""
+    tagged = (cell for row in table.rows for cell in row if isinstance(cell, TaggedText))
+    return sorted({tag for cell in tagged for _, tag in cell.words})
+
+
+def embedded(picture: Path) -> str:
+    """A figure as a data URL. A chart needs few colours, and a palette cuts it to a third."""
+    from PIL import Image
+
+    content = BytesIO()
+    with Image.open(picture) as image:
+        image.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(content, "PNG")
+    return f"data:image/png;base64,{b64encode(content.getvalue()).decode()}"

@@ -1,0 +1,286 @@
+"""The curate stage's sections. The public ones hold counts alone, and none of a small group."""
+
+from collections.abc import Iterator, Mapping
+
+from mavuno.blocks import Bars, Block, Notice, Paragraph, Section, Table, TaggedText
+from mavuno.sections.validation import suite_table
+from mavuno.summaries.curate import CurateSummary, FilterEffect, RowNote
+
+FUNNEL = "Funnel"
+RECORD_ID = "Record id"  # the review report lets a maintainer rule on the rows of such a column
+
+_SMALLEST_PUBLIC_GROUP = 20
+_LONGEST_CHART = 15
+_LANGUAGES = {
+    "sw": "Swahili",
+    "en": "English",
+    "ki": "Kikuyu",
+    "luo": "Luo",
+    "kam": "Kamba",
+    "kln": "Kalenjin",
+    "luy": "Luhya",
+    "dav": "Kidaw'ida",
+    "so": "Somali",
+    "id": "Indonesian",
+    "und": "undetermined",
+}
+
+
+def sections(summary: CurateSummary, *, public: bool) -> list[Section]:
+    parts = {
+        FUNNEL: _funnel(summary, public),
+        "Languages": _languages(summary, public),
+        "Taxonomy": _taxonomy(summary),
+        "Personal data": _personal_data(summary, public),
+        "Whose text was removed": _effects(summary, public),
+    }
+    if not public:
+        parts = {
+            FUNNEL: parts.pop(FUNNEL),
+            "Validation": _validation(summary),
+            "Removed and flagged rows": _rows(summary),
+            "Duplicates": _duplicates(summary),
+            "Overlap": _overlap(summary),
+            "Places": _places(summary),
+            **parts,
+            "Survey quality": _survey(summary),
+            "Demographics": _demographics(summary),
+        }
+    listed = ((title, list(blocks)) for title, blocks in parts.items())
+    return [Section(title, blocks) for title, blocks in listed if blocks]
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part / whole:.1%}" if whole else "–"
+
+
+def _bars(caption: str, counts: Mapping[str, int], smallest: int = 0) -> Bars:
+    shown = [(name, n) for name, n in counts.items() if n >= smallest][:_LONGEST_CHART]
+    rest = sum(counts.values()) - sum(count for _, count in shown)
+    return Bars(caption, [*shown, ("all others", rest)] if rest else shown)
+
+
+def _notes(caption: str, notes: list[RowNote], heading: str, folded: bool = False) -> Table:
+    columns = [RECORD_ID, "Text", heading]
+    rows = [
+        [note.id, note.text, note.reason + (f" {note.kept_id}" if note.kept_id else "")]
+        for note in notes
+    ]
+    return Table(columns, rows, caption, searchable=True, folded=folded)
+
+
+def _sampled(what: str, shown: int, total: int) -> str:
+    return f"{what} ({total:,})" if shown >= total else f"{what} ({shown:,} of {total:,})"
+
+
+def _funnel(summary: CurateSummary, public: bool) -> Iterator[Block]:
+    left = summary.collected
+    steps = [("collected", left)]
+    for step, removed in summary.removed.items():
+        left -= removed
+        steps.append((f"after {step}", left))
+    kept = _share(summary.kept, summary.collected)
+    yield Paragraph(f"Curation kept {summary.kept:,} of {summary.collected:,} records ({kept}).")
+    yield Bars("Records left after each step", steps)
+    # A public count of disclosures would tell readers what to look for.
+    reasons = [
+        r for r in summary.reasons if r.action == "removed" and not (public and r.step == "survey")
+    ]
+    if reasons:
+        rows = [(r.step, r.reason, r.rows, _share(r.rows, summary.collected)) for r in reasons]
+        yield Table(["Step", "Reason for removal", "Rows", "Share"], rows)
+
+
+def _validation(summary: CurateSummary) -> Iterator[Block]:
+    yield Paragraph(
+        "Great Expectations checked the records as collected (raw) and as kept (curated). A check "
+        "that had no value to look at is never counted as passed."
+    )
+    for suite in summary.suites:
+        failed = [check for check in suite.checks if check.status == "failed"]
+        yield suite_table(suite, folded=not failed)
+        for check in failed:
+            if check.examples:
+                rows = [(key, summary.failing_texts.get(key)) for key in check.examples]
+                caption = _sampled(f"Rows that fail “{check.title}”", len(rows), check.failing)
+                yield Table([RECORD_ID, "Text"], rows, caption, folded=True)
+
+
+def _rows(summary: CurateSummary) -> Iterator[Block]:
+    removed = summary.collected - summary.kept
+    if summary.removed_rows:
+        caption = _sampled("Removed rows", len(summary.removed_rows), removed)
+        yield _notes(caption, summary.removed_rows, "Reason")
+    if len(summary.removed_rows) < removed:
+        yield Paragraph("Each reason is sampled. The curate/decisions table lists every row.")
+    if flags := [r for r in summary.reasons if r.action == "flagged" and r.step != "survey"]:
+        counts = [(flag.step, flag.reason, flag.rows) for flag in flags]
+        yield Table(["Step", "Flag", "Rows"], counts, "Rows that were flagged and kept")
+        caption = _sampled("Flagged rows", len(summary.flagged_rows), sum(f.rows for f in flags))
+        yield _notes(caption, summary.flagged_rows, "Flag", folded=True)
+    if summary.overrides:
+        yield Paragraph(f"Rows with a ruling in the overrides file: {summary.overrides:,}.")
+    for what, ids in (
+        ("Overrides", summary.unmatched_overrides),
+        ("Votes", summary.unmatched_votes),
+    ):
+        if ids:
+            yield Table(["Id"], [[key] for key in ids], f"{what} that match no record", folded=True)
+
+
+def _duplicates(summary: CurateSummary) -> Iterator[Block]:
+    if not summary.twin_groups:
+        yield Paragraph("No two texts are exact or near twins.")
+        return
+    yield Paragraph(
+        f"Groups of exact or near twins: {summary.twin_group_count:,}. The copy that stays is the "
+        "one already released, else the earliest that is no retweet. Twins that both stay share "
+        f"a split. Votes moved from a removed copy to the kept one: {summary.moved_votes:,}."
+    )
+    rows = [
+        (
+            number,
+            group.size,
+            "kept" if twin.kept else "removed",
+            f"{twin.similarity:.2f}",
+            twin.text,
+            twin.id,
+        )
+        for number, group in enumerate(summary.twin_groups, start=1)
+        for twin in group.members
+    ]
+    columns = ["Group", "Size", "Outcome", "Similarity", "Text", RECORD_ID]
+    caption = _sampled("The largest groups", len(summary.twin_groups), summary.twin_group_count)
+    yield Table(columns, rows, caption, searchable=True)
+    if summary.conflicts:
+        what = "Kept rows whose copies were labelled differently"
+        caption = _sampled(what, len(summary.conflicts), summary.conflict_count)
+        yield _notes(caption, summary.conflicts, "Labels")
+
+
+def _overlap(summary: CurateSummary) -> Iterator[Block]:
+    if summary.overlaps:
+        yield Paragraph(
+            "How many rows of one part recur in another, counted before duplicates are removed. "
+            "A test row with a twin in training data makes scores look better than they are."
+        )
+        columns = [
+            "Rows of",
+            "Found in",
+            "Rows",
+            "Same text",
+            "Same or near",
+            "Share",
+            "Same author",
+        ]
+        rows = [
+            (o.part, o.other, o.rows, o.same_text, o.twins, _share(o.twins, o.rows), o.same_author)
+            for o in summary.overlaps
+        ]
+        yield Table(columns, rows)
+
+
+def _languages(summary: CurateSummary, public: bool) -> Iterator[Block]:
+    if not summary.kept:
+        return
+    smallest = _SMALLEST_PUBLIC_GROUP if public else 0
+    named = {_LANGUAGES.get(code, code): count for code, count in summary.languages.items()}
+    yield _bars("Curated records by language group", summary.language_groups, smallest)
+    yield _bars("Curated records by dominant language", named, smallest)
+    yield Paragraph("A model names the languages. The Sheng tag comes from a lexicon.")
+    if summary.word_samples and not public:
+        rows = [(s.group, TaggedText(s.words), s.id) for s in summary.word_samples]
+        yield Table(["Group", "Words", RECORD_ID], rows, "A sample, word by word", searchable=True)
+
+
+def _places(summary: CurateSummary) -> Iterator[Block]:
+    if set(summary.countries) - {"unknown"}:
+        yield _bars("Kept records by country", summary.countries)
+    if summary.counties:
+        yield _bars("Kept records by county, where one is known", summary.counties)
+    if len(summary.counties) > _LONGEST_CHART:
+        yield Table(["County", "Rows"], list(summary.counties.items()), "Every county", folded=True)
+
+
+def _taxonomy(summary: CurateSummary) -> Iterator[Block]:
+    if summary.kept and summary.taxonomy:
+        rows = [
+            (name.replace("_", " "), having, _share(having, summary.kept), total)
+            for name, (having, total) in summary.taxonomy.items()
+        ]
+        yield Table(["Feature", "Records with it", "Share", "Total count"], rows)
+    if summary.flag_agreement:
+        columns = [
+            "Feature",
+            "Rows",
+            "Flagged by the source",
+            "By the lexicons",
+            "By both",
+            "Kappa",
+        ]
+        agreement = [
+            (a.category.replace("_", " "), a.rows, a.human, a.ours, a.both, a.kappa)
+            for a in summary.flag_agreement
+        ]
+        yield Table(columns, agreement, "The source's own flags, which win, beside the lexicons'")
+
+
+def _personal_data(summary: CurateSummary, public: bool) -> Iterator[Block]:
+    if not summary.redacted:
+        yield Notice("warn", "Redaction is off, so personal data stays in the text.")
+        return
+    found = [(kind.replace("_", " "), *counts) for kind, counts in summary.personal_data.items()]
+    if not found:
+        yield Paragraph("Redaction found no personal data in the curated text.")
+        return
+    yield Table(["Kind", "Records", "Replaced"], found, "Replaced by placeholders in curated text")
+    if summary.redacted_rows and not public:
+        yield _notes("A sample of each kind", summary.redacted_rows, "Kind", folded=True)
+
+
+def _effects(summary: CurateSummary, public: bool) -> Iterator[Block]:
+    effects = [e for e in summary.effects if not public or e.dimension == "language group"]
+    if not effects:
+        return
+    yield Paragraph(
+        "The share of each group's rows that a step removed, among the rows that reached it. A "
+        "group stands out when its rate is well above the others' and chance does not explain it."
+    )
+    for effect in effects:
+        yield from _effect(effect, _SMALLEST_PUBLIC_GROUP if public else 0)
+
+
+def _effect(effect: FilterEffect, smallest: int) -> Iterator[Block]:
+    groups = [group for group in effect.groups if group.rows >= smallest]
+    uneven = [group.group for group in groups if group.stands_out]
+    caption = f"{effect.step.capitalize()}, by {effect.dimension}"
+    rows = [
+        (g.group, g.rows, g.removed, _share(g.removed, g.rows), "stands out" * g.stands_out)
+        for g in groups
+    ]
+    if uneven:
+        yield Notice("warn", f"{caption}: removal falls hardest on {', '.join(uneven)}.")
+    if rows:
+        yield Table(["Group", "Rows", "Removed", "Rate", "Note"], rows, caption, folded=not uneven)
+
+
+def _survey(summary: CurateSummary) -> Iterator[Block]:
+    if not summary.surveyed:
+        return
+    flags = [reason for reason in summary.reasons if reason.step == "survey"]
+    yield Paragraph(
+        f"Answers checked: {summary.surveyed:,}. A flag removes a row only when the recipe lists "
+        "it under curate.survey.remove." + ("" if flags else " None was flagged.")
+    )
+    if flags:
+        rows = [(f.reason, f.action, f.rows, _share(f.rows, summary.surveyed)) for f in flags]
+        yield Table(["Flag", "Outcome", "Answers", "Share"], rows)
+    if summary.survey_rows:
+        total = sum(flag.rows for flag in flags if flag.action == "flagged")
+        caption = _sampled("Flagged answers", len(summary.survey_rows), total)
+        yield _notes(caption, summary.survey_rows, "Flag")
+
+
+def _demographics(summary: CurateSummary) -> Iterator[Block]:
+    for attribute, counts in summary.demographics.items():
+        yield _bars(f"People by {attribute.replace('_', ' ')}", counts)

@@ -1,0 +1,89 @@
+import polars as pl
+import pytest
+
+from mavuno.curate.survey import REASONS
+
+PROMPT = "Tafadhali eleza kwa nini unamwamini au humwamini daktari wako wa kawaida"
+ITEMS = ["T1", "T2", "T3", "T4"]
+SURVEY = {
+    "questions": {"why": {"column": "Why", "prompt": PROMPT}, "fear": "Fear"},
+    "attention": {"column": "Attention", "accept": 4},
+    "scales": {"trust": {"items": ITEMS, "range": [1, 5], "reverse": ["T2"]}},
+}
+WHY = "Ana uzoefu wa miaka mingi na hunisikiliza kwa makini kila mara"
+FEAR = "Naogopa sindano na gharama kubwa ya dawa ambazo sina pesa za kununua"
+
+
+def person(key, why, fear="Sijui", ratings=(4, 2, 5, 4), **more):
+    usual = {"Gender": "Female", "Tribe": "Luo", "Age": "30", "Duration": 30, "Attention": 4}
+    answers = {"Why": why, "Fear": fear, **dict(zip(ITEMS, ratings, strict=True))}
+    return {"RespondentId": key, **usual, **answers, **more}
+
+
+PEOPLE = [
+    person("careful", "Ametibu familia yetu tangu zamani", ratings=(3, 3, 3, 3), Tribe="Kipsigis"),
+    person("inattentive", "Ni mpole", Attention=1, Tribe="I choose not to answer", Gender="F"),
+    person("speeder", "Hachelewi", Duration=4, Tribe="mkamba", Gender="mwanaume", Age="41 yrs"),
+    person("straight", "Anajua kazi", ratings=(5, 5, 5, 5), Gender="Prefer not to say"),
+    person("echo", "Eleza kwa nini unamwamini daktari wako", ratings=(1, 2, 3, 4)),
+    person("paster", "Kila kitu kiko sawa tu", "Kila kitu kiko sawa tu"),
+    person("twin1", WHY, FEAR),
+    person("twin2", WHY, FEAR + " sana", Age="52"),
+    person("open", "Nilipatikana na kifua kikuu mwaka jana", "Nina hofu ya kupatikana na ukimwi"),
+]
+
+
+def flagged(curator, action="flagged"):
+    collected = curator.project.table("collect", "records").select("row", "author", "question")
+    found = curator.decisions.filter(step="survey", action=action).join(collected, on="row")
+    named = {reason: flag for flag, reason in REASONS.items()}
+    return {
+        (named[r], a.split("/")[1], q) for r, a, q in found["reason", "author", "question"].rows()
+    }
+
+
+@pytest.fixture
+def surveyed(curator):
+    return curator.add(PEOPLE, "survey", survey=SURVEY)
+
+
+def test_each_flag_finds_its_case_and_nobody_else(surveyed):
+    whole_people = {
+        "inattentive": "failed_attention",
+        "speeder": "speeder",
+        "straight": "straight_lining",
+        "paster": "pasted_answer",
+        "twin1": "repeat_respondent",
+        "twin2": "repeat_respondent",
+    }
+    expected = {(flag, who, q) for who, flag in whole_people.items() for q in ("why", "fear")}
+    expected |= {("echoes_question", "echo", "why"), ("discloses_diagnosis", "open", "why")}
+    assert flagged(surveyed.run()) == expected
+
+
+def test_no_answer_is_removed_as_a_duplicate_and_twins_share_a_group(surveyed):
+    records = surveyed.run().records
+    assert records.height == 2 * len(PEOPLE)
+    twins = records.filter(pl.col("clean_text").str.starts_with("Naogopa"))
+    assert twins["duplicate_group"].n_unique() == 1 and twins["author"].n_unique() == 2
+    assert all(
+        "another respondent" in r for r in surveyed.decisions.filter(step="duplicates")["reason"]
+    )
+
+
+def test_a_flag_removes_rows_only_when_the_recipe_lists_it(surveyed):
+    surveyed.run(survey={"remove": ["speeder"]})
+    assert {(flag, who) for flag, who, _ in flagged(surveyed, "removed")} == {
+        ("speeder", "speeder")
+    }
+    assert surveyed.records.height == 2 * len(PEOPLE) - 2
+
+
+def test_demographics_are_canonical_and_a_refusal_is_missing(surveyed):
+    records = surveyed.run().records.filter(question="why")
+    assert records.select("attr_tribe", "attr_gender", "attr_age").rows()[:4] == [
+        ("Kalenjin", "Female", "30"),
+        (None, "Female", "30"),
+        ("Kamba", "Male", "41"),
+        ("Luo", None, "30"),
+    ]

@@ -13,17 +13,20 @@ from mavuno.files.numbers import parse_numbers
 from mavuno.recipe.tasks import Task
 from mavuno.runtime.schemas import VOTES
 
+# One id may stand in two official splits, so a vote carries the split of its own row.
+COLLECTED_VOTES = VOTES | {"official_split": pl.String}
+
 
 def task_columns(tasks: Mapping[str, Task]) -> list[str]:
     return list(dict.fromkeys(name for task in tasks.values() for name in task.source_columns))
 
 
 def as_votes(
-    ids: pl.Series, task: str, annotator: str, kind: str, values: pl.Series
+    records: pl.DataFrame, task: str, annotator: str, kind: str, values: pl.Series
 ) -> pl.DataFrame:
-    frame = pl.DataFrame({"id": ids, "value": values.cast(pl.String)}).drop_nulls("value")
+    frame = records.select("id", "official_split", value=values.cast(pl.String)).drop_nulls("value")
     named = frame.with_columns(task=pl.lit(task), annotator=pl.lit(annotator), kind=pl.lit(kind))
-    return named.select(list(VOTES))
+    return named.select(list(COLLECTED_VOTES))
 
 
 def _label_sets(cells: pl.DataFrame, labels: Sequence[str], source: str) -> pl.Series:
@@ -45,7 +48,7 @@ def _label_sets(cells: pl.DataFrame, labels: Sequence[str], source: str) -> pl.S
 
 
 def votes_on(
-    name: str, task: Task, ids: pl.Series, cells: pl.DataFrame, source: str
+    name: str, task: Task, records: pl.DataFrame, cells: pl.DataFrame, source: str
 ) -> Iterator[pl.DataFrame]:
     """A task's votes in `cells`, whose headers are spelt as in the recipe."""
     voters = {annotator: (voter.column, voter.by) for annotator, voter in task.annotators.items()}
@@ -56,13 +59,13 @@ def votes_on(
             values = cells[column]
             if task.type == "continuous":  # what is no number stays, for `label` to report
                 values = parse_numbers(values).cast(pl.String).fill_null(values)
-            yield as_votes(ids, name, annotator, kind, values)
+            yield as_votes(records, name, annotator, kind, values)
     if set(task.columns) & set(cells.columns):
-        yield as_votes(ids, name, source, task.by, _label_sets(cells, task.columns, source))
+        yield as_votes(records, name, source, task.by, _label_sets(cells, task.columns, source))
 
 
 def joined_votes(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat([pl.DataFrame(schema=VOTES), *frames])
+    return pl.concat([pl.DataFrame(schema=COLLECTED_VOTES), *frames])
 
 
 def check_task_columns(tasks: Mapping[str, Task], intakes: Sequence[Intake]) -> None:

@@ -73,11 +73,13 @@ def _without_prefix(header: str) -> str:
     return header
 
 
-def _role(columns: Collection[str], role: str, given: str | None, log: FileLog) -> str | None:
-    if given:
-        return require_column(columns, given, log.path)
-    find = first_column if role == "respondent" else usual_column
+def role_column(columns: Collection[str], role: str) -> str | None:
+    find = first_column if role == "respondent" else usual_column  # `Q3_id` is not the respondent
     return find(columns, USUAL_ROLES[role])
+
+
+def _role(columns: Collection[str], role: str, given: str | None, log: FileLog) -> str | None:
+    return require_column(columns, given, log.path) if given else role_column(columns, role)
 
 
 def _consenting(rows: Rows, survey: Survey, log: FileLog) -> pl.Series | None:

@@ -1,4 +1,4 @@
-"""Live sources: fetch what the vault lacks when the user named this stage, then replay the vault."""
+"""Live sources: fetch what the vault lacks, if the user named this stage, then replay it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing

@@ -66,6 +66,8 @@ def post_batches(
 ) -> Iterator[Batch]:
     source = intake.source
     for posts in _identified(stream, intake, planner, scratch):
+        if source.split:
+            posts = posts.with_columns(official_split=pl.lit(source.split))
         cells = pl.DataFrame(
             [c.alias(c.name.removeprefix(EXTRA)) for c in posts if c.name.startswith(EXTRA)]
         )
@@ -78,6 +80,6 @@ def post_batches(
             frame
             for name, task in tasks.items()
             if not task.question
-            for frame in votes_on(name, task, posts["id"], cells, source.name)
+            for frame in votes_on(name, task, posts, cells, source.name)
         ]
         yield Batch(posts.with_columns(**described), joined_votes(votes))

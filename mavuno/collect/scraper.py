@@ -32,7 +32,7 @@ def _program() -> str:
     if found := shutil.which("snscrape", path=folders):
         return found
     raise InputError(
-        f"snscrape is not installed; it is the 'snscrape' extra, and needs Python 3.11. {OTHER_ROUTES}"
+        f"snscrape is not installed (the 'snscrape' extra, on Python 3.11). {OTHER_ROUTES}"
     )
 
 

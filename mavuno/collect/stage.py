@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from mavuno.collect.column_votes import check_task_columns
+from mavuno.collect.column_votes import COLLECTED_VOTES, check_task_columns
 from mavuno.collect.intake import Batch, Intake
 from mavuno.collect.live import live_rows
 from mavuno.collect.posts import described_columns, file_rows, post_batches
@@ -21,7 +21,6 @@ from mavuno.runtime.schemas import (
     RECORDS,
     RESPONDENTS,
     TAXONOMY,
-    VOTES,
     Schema,
     with_prefix,
 )
@@ -60,7 +59,7 @@ def run(context: Context) -> CollectSummary:
         check_task_columns(recipe.tasks, intakes)
         filed_votes = filed_votes.filter(~is_withdrawn(context.vault, filed_votes.select("id")))
         votes = chain(column_votes.drain(), [filed_votes])
-        vote_count = write_table(votes, out / "votes", VOTES, context.shard_rows)
+        vote_count = write_table(votes, out / "votes", COLLECTED_VOTES, context.shard_rows)
     people = [surveyed.respondents for surveyed in surveys.values()]
     respondents = one_row_each(people) if people else pl.DataFrame()
     items = dict.fromkeys(with_prefix(respondents.columns, ITEM), pl.Float64)
@@ -114,7 +113,6 @@ def _kept_records(
         yield records.with_columns(
             row=pl.int_range(row, row + records.height, dtype=pl.UInt32),
             source=pl.lit(intake.source.name),
-            official_split=pl.coalesce(pl.lit(intake.source.split, pl.String), "official_split"),
         )
         row += records.height
 

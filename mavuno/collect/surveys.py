@@ -77,12 +77,14 @@ def _votes(
     for name, task in tasks.items():
         question = task.question or (name if name in survey.questions else None)
         labelled = records.filter(pl.col("question") == question) if question else records
-        ids, responses = labelled["id"], labelled["response"]
+        responses = labelled["response"]
         if name in scores and not task.source_columns:
-            yield as_votes(ids, name, "respondent", "survey", scores[name].scores.gather(responses))
+            yield as_votes(
+                labelled, name, "respondent", "survey", scores[name].scores.gather(responses)
+            )
         held = [column for column in dict.fromkeys(task.source_columns) if column in cells.columns]
         answers = [without_refusals(cells[c], survey.refusals).gather(responses) for c in held]
-        yield from votes_on(name, task, ids, pl.DataFrame(answers), intake.source.name)
+        yield from votes_on(name, task, labelled, pl.DataFrame(answers), intake.source.name)
 
 
 def _items(
@@ -90,7 +92,7 @@ def _items(
 ) -> pl.DataFrame:
     """Each rating item as numbers. Answers that are no rating are reported."""
     items = {}
-    for scale in (part for scale in survey.scales.values() for part in scale.parts()):
+    for scale in survey.parts():
         for item in (item for item in scale.items if ITEM + item not in items):
             items[ITEM + item] = rated = ratings(cells[item], scale, survey.refusals)
             answered = without_refusals(cells[item], survey.refusals).is_not_null()
@@ -171,7 +173,8 @@ def read_survey(
 
     respondents = _respondents(people, cells, intake, survey)
     scores = {n: score(n, scale, cells, survey.refusals) for n, scale in survey.scales.items()}
-    records = _records(people, cells, survey, name)
+    split = pl.lit(intake.source.split, pl.String)
+    records = _records(people, cells, survey, name).with_columns(official_split=split)
     votes = joined_votes(list(_votes(records, cells, scores, tasks, intake, survey)))
     parts = [part for scored in scores.values() for part in scored.with_parts()]
     intake.facts.kind = "survey"

@@ -44,7 +44,7 @@ def _zeroed(ids: pl.Series, numbers: pl.Series, in_table: bool) -> pl.Series:
 
 
 def settle_ids(given: pl.Series, urls: pl.Series, from_x: bool, in_table: bool) -> pl.DataFrame:
-    """`platform_id` where it can be trusted, any other id as `given_id`, and which were `ruined`."""
+    """A trusted `platform_id`, any other id as `given_id`, and which ids were `ruined`."""
     given = as_typed(given)
     numbers = given.cast(pl.UInt64, strict=False)
     ruined = (is_float(given) | _zeroed(given, numbers, in_table)).fill_null(False)

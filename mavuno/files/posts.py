@@ -64,6 +64,10 @@ def data_files(pattern: Path) -> list[Path]:
     return files
 
 
+def holds_dump(path: Path) -> bool:
+    return format_of(path) == "json" and (is_archive(path) or any(map(is_dump, head_records(path))))
+
+
 def _table_rows(path: Path, reading: Reading, log: FileLog) -> Iterator[Rows]:
     """A table's batches, with fields for headers and `from_x` beside them."""
     known = [*KNOWN_HEADERS, *filter(None, reading.columns.values()), *reading.extras]
@@ -172,12 +176,10 @@ def stream_posts(
 ) -> Iterator[Rows]:
     """One file's posts, with `platform_id` or `given_id` but no `id` yet. Faults go to `log`."""
     reading, log = reading or Reading(), log or FileLog(path)
-    is_json = format_of(path) == "json" and "text" not in reading.columns
-    head = head_records(path) if is_json else []
-    if not (is_json and (is_archive(path) or any(map(is_dump, head)))):
+    if "text" in reading.columns or not holds_dump(path):
         yield from _finished(_table_rows(path, reading, log), reading, log)
         return
-    log.headers = list(dict.fromkeys(key for record in head for key in record))
+    log.headers = list(dict.fromkeys(key for record in head_records(path) for key in record))
     archive = Archive(path) if is_archive(path) else None
     for rows in stream_dump(stream_values(path), reading, log):
         yield Rows(archive.complete(rows.cells), rows.lines) if archive else rows

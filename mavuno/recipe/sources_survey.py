@@ -131,17 +131,18 @@ class Survey(Settings):
     scales: dict[str, Scale] = {}
     """Scores, by name. A task of the same name with no `column` is labelled by its scale."""
 
-    def _parts(self) -> list[Scale]:
+    def parts(self) -> list[Scale]:
+        """Every scale and subscale."""
         return [part for scale in self.scales.values() for part in scale.parts()]
 
     @property
     def rating_items(self) -> list[str]:
         """The headers of all rating items, as the recipe spells them."""
-        return list(dict.fromkeys(item for part in self._parts() for item in part.items))
+        return list(dict.fromkeys(item for part in self.parts() for item in part.items))
 
     @property
     def reversed_items(self) -> set[str]:
-        return {item for part in self._parts() for item in part.reverse}
+        return {item for part in self.parts() for item in part.reverse}
 
     @property
     def declared_columns(self) -> list[str]:
@@ -149,5 +150,5 @@ class Survey(Settings):
         checks = [self.consent, self.duration, *self.attention, *self.questions.values()]
         names = [self.respondent, *(check.column for check in checks if check)]
         names += [name for q in self.questions.values() for name in q.flags.values()]
-        names += [name for p in self._parts() for name in (*p.items, *p.key, p.supplied)]
+        names += [name for p in self.parts() for name in (*p.items, *p.key, p.supplied)]
         return list(dict.fromkeys(filter(None, names)))

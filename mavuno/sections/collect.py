@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from mavuno.blocks import Block, Heading, Notice, Paragraph, Section, Table
+from mavuno.blocks import Block, Cell, Heading, Notice, Paragraph, Section, Table
 from mavuno.summaries.collect import (
     DIFFERENCES_FILE,
     QUARANTINE_FILE,
     CollectSummary,
+    ScaleFacts,
     SearchFacts,
     SourceFacts,
     SurveyFacts,
@@ -34,7 +35,7 @@ def sections(summary: CollectSummary, *, public: bool) -> list[Section]:
     return [Section("Collection", blocks)]
 
 
-def _row(source: SourceFacts, public: bool) -> list[str | int | None]:
+def _row(source: SourceFacts, public: bool) -> list[Cell]:
     pattern = "%Y-%m" if public else "%Y-%m-%d"
     ends = dict.fromkeys(day.strftime(pattern) for day in (source.first, source.last) if day)
     dates = " to ".join(ends) or None
@@ -59,12 +60,12 @@ def _survey(survey: SurveyFacts) -> Iterator[Block]:
     )
     if survey.scales:
         columns = ["Scale", "Items", "Scored", "Cronbach's alpha", "Mean", "Median"]
-        rows = [
-            [s.name, s.items, s.scored, s.alpha, s.mean, s.median]
-            + [f"{s.differing:,} of {s.compared:,}" if s.compared else None]
-            for s in survey.scales
-        ]
-        yield Table([*columns, "Supplied scores that differ"], rows)
+        yield Table([*columns, "Supplied scores that differ"], list(map(_scale, survey.scales)))
+
+
+def _scale(scale: ScaleFacts) -> list[Cell]:
+    differing = f"{scale.differing:,} of {scale.compared:,}" if scale.compared else None
+    return [scale.name, scale.items, scale.scored, scale.alpha, scale.mean, scale.median, differing]
 
 
 def _rows_to_check(summary: CollectSummary) -> Iterator[Table]:

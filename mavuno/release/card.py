@@ -119,7 +119,7 @@ class Card:
             lines += [
                 "X's terms allow sharing ids only. Fetch the text with Mavuno, from a dump of "
                 "your own or, with `--budget` in place of `--dump`, from X's paid API:",
-                "```sh\nmavuno hydrate path/to/this/folder --dump posts.jsonl --output hydrated\n```",
+                "```sh\nmavuno hydrate path/to/this/folder --dump posts.jsonl --output text\n```",
             ]
         return "\n\n".join(lines)
 

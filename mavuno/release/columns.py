@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from mavuno.recipe import Recipe
+from mavuno.release.schema import TEXT_COLUMN
 from mavuno.release.sharing import shares_text
 from mavuno.runtime.schemas import TAXONOMY, with_prefix
 from mavuno.summaries.label import TaskSpec
@@ -40,7 +41,7 @@ def plan_columns(
     outputs = [output("id", "string", f"{about_id[0].upper()}{about_id[1:]}.", "released id")]
     with_text = []
     if "text" in shares:
-        with_text = [output("text", "string", "The text, normalised and redacted.", "clean_text")]
+        with_text = [Output(TEXT_COLUMN, pl.col("clean_text"))]
         with_text += _text_tags(recipe, rows) + list(personal)
     if has_questions:
         with_text.insert(1, output("question", "string", "The survey question that it answers."))

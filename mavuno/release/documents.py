@@ -1,7 +1,6 @@
 """Every file of a release that is not a table, and last the manifest that lists them all."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -12,7 +11,7 @@ from mavuno.release.card_header import card_header
 from mavuno.release.croissant import croissant
 from mavuno.release.draft import Draft
 from mavuno.release.history import History
-from mavuno.release.manifest import MANIFEST_FILE, ListedFile, Manifest
+from mavuno.release.manifest import MANIFEST_FILE, Manifest, listed_files
 from mavuno.release.markdown import render
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import scan
@@ -24,11 +23,7 @@ from mavuno.summaries.label import LabelSummary
 from mavuno.summaries.train import TrainSummary
 
 _NOTABLE_SHARE = 0.02  # of the rows, for a language or tag to be listed on the Hub
-
-
-def listed_files(folder: Path) -> dict[str, ListedFile]:
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return {file.relative_to(folder).as_posix(): ListedFile.of(file) for file in files}
+_NOT_RESULTS = {*Summary.model_fields, "timings", "figures"}
 
 
 def write_documents(context: Context, draft: Draft, card: Card) -> Manifest:
@@ -67,9 +62,6 @@ def write_documents(context: Context, draft: Draft, card: Card) -> Manifest:
     manifest = card.manifest.model_copy(update={"files": listed_files(folder)})
     (folder / MANIFEST_FILE).write_bytes(manifest.encoded())
     return manifest
-
-
-_NOT_RESULTS = {*Summary.model_fields, "timings", "figures"}
 
 
 def _json(content: object) -> str:

@@ -12,7 +12,14 @@ from mavuno.release.columns import Output, label_field, plan_columns
 from mavuno.release.diff import index_rows, row_digests
 from mavuno.release.personal import Handles
 from mavuno.release.respondents import describe_respondents
-from mavuno.release.schema import ROWS_PER_FILE, SPLITS, VOTE_COLUMNS, polars_schema, write_parquet
+from mavuno.release.schema import (
+    ROWS_PER_FILE,
+    SPLITS,
+    VOTE_COLUMNS,
+    part_name,
+    polars_schema,
+    write_parquet,
+)
 from mavuno.runtime.atomic import replacing
 from mavuno.runtime.schemas import LEDGER
 from mavuno.runtime.stage import Context
@@ -52,6 +59,11 @@ class Draft:
     @property
     def vote_files(self) -> list[Path]:
         return shards(self.folder / "votes")
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it is done before a worker process could start."""
+        return len(shards(self.scratch / "keys")) < 2
 
     def written(self, splits: Sequence[str] = SPLITS) -> pl.LazyFrame:
         """The rows as the files hold them, with their `split`."""
@@ -128,7 +140,7 @@ def write_rows(context: Context, draft: Draft, sources: Sequence[SharedSource]) 
     records = shards(context.workspace.folder("curate") / "records")
     masked = context.executor.map(partial(_stage, staging), records, "Preparing rows")
     parts = _parts(draft)
-    context.executor.map(partial(_write_part, draft), parts, "Writing files", len(records) < 2)
+    context.executor.map(partial(_write_part, draft), parts, "Writing files", draft.is_small)
     return sum(masked)
 
 
@@ -159,10 +171,6 @@ def _stage(staging: _Staging, shard: Path) -> int:
     return int((masked != texts).sum())
 
 
-def _part_name(split: str, index: int, count: int) -> str:
-    return f"{split}-{index:05d}-of-{count:05d}.parquet"
-
-
 def _parts(draft: Draft) -> list[_Part]:
     """Cut each split's sorted ids into files of a fixed size, whatever the shards were."""
     parts = []
@@ -170,7 +178,7 @@ def _parts(draft: Draft) -> list[_Part]:
         ids = draft.keys().filter(pl.col("split") == split).select("released id").collect()
         starts = ids.to_series().sort().gather_every(ROWS_PER_FILE).to_list()
         for index, (first, following) in enumerate(zip(starts, [*starts[1:], None], strict=False)):
-            parts.append(_Part(split, _part_name(split, index, len(starts)), first, following))
+            parts.append(_Part(split, part_name(split, index, len(starts)), first, following))
     return parts
 
 
@@ -194,7 +202,7 @@ def write_votes(context: Context, draft: Draft) -> tuple[int, int]:
     names = [column.name for column in VOTE_COLUMNS]
     parts = list(frame.select(names).sort(names).iter_slices(ROWS_PER_FILE))
     for index, part in enumerate(parts):
-        file = draft.folder / "votes" / _part_name("train", index, len(parts))
+        file = draft.folder / "votes" / part_name("train", index, len(parts))
         write_parquet(part, VOTE_COLUMNS, file)
     return frame.height, sum(int(row_digests(part).cast(pl.UInt64).sum()) for part in parts)
 

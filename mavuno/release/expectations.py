@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from mavuno.release.draft import Draft
+from mavuno.runtime.executor import Executor
 from mavuno.runtime.stage import Context
 from mavuno.summaries.label import TaskSpec
 from mavuno.summaries.validation import SuiteResult
@@ -26,6 +27,7 @@ def validate_draft(context: Context, draft: Draft, tasks: Sequence[TaskSpec]) ->
         suite.append(checks.no_personal_data("text", "warn" if waived else "stop"))
     suite += checks.from_recipe(recipe, "released")
     files = [file for files in draft.files.values() for file in files]
-    result = validate("released", suite, files, context.executor).result
+    executor = Executor(workers=1) if draft.is_small else context.executor
+    result = validate("released", suite, files, executor).result
     save(suite, result, context.out / "validation")
     return result

@@ -109,8 +109,9 @@ def check_personal_data(context: Context, draft: Draft) -> Check:
     ]
     files = [file for files in draft.files.values() for file in files] + draft.vote_files
     look = partial(_personal_data_in, draft.handles, pseudonyms)
-    small = len(shards(draft.scratch / "keys")) < 2
-    found = pl.concat(context.executor.map(look, files, "Looking for personal data", small))
+    found = pl.concat(
+        context.executor.map(look, files, "Looking for personal data", draft.is_small)
+    )
     claim = "No file holds a phone number, address, handle, long number, local path or secret."
     fix = f"keep curate.redact on, list public handles in curate.keep_handles, {_REMOVE}"
     return Check("personal_data", claim, fix, _by_record(draft, found))

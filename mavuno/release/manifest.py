@@ -18,9 +18,13 @@ class ListedFile(BaseModel):
     sha256: str
     bytes: int
 
-    @classmethod
-    def of(cls, path: Path) -> "ListedFile":
-        return cls(sha256=sha256_of(path), bytes=path.stat().st_size)
+
+def listed_files(folder: Path) -> dict[str, ListedFile]:
+    files = {p.relative_to(folder).as_posix(): p for p in folder.rglob("*") if p.is_file()}
+    return {
+        name: ListedFile(sha256=sha256_of(file), bytes=file.stat().st_size)
+        for name, file in sorted(files.items())
+    }
 
 
 class Manifest(BaseModel):

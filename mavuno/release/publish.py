@@ -53,7 +53,7 @@ def publish(workspace: Workspace, request: Request) -> Iterator[str]:
         if request.gated and request.gated != access.gated:
             repository.gate(request.gated)
         commit = tagged or _commit(repository, folder, manifest)
-        yield f"{'Found' if tagged else 'Uploaded'} {len(manifest.files) + 1} files in {commit[:8]}."
+        yield f"{'Found' if tagged else 'Uploaded'} the files in commit {commit[:8]}."
         _load_back(repository, commit, manifest)
         yield f"Loaded {manifest.rows:,} rows back, and they match the manifest."
         # From here on people may depend on the version, so it can no longer be replaced.

@@ -24,6 +24,7 @@ _POLARS_TYPES: Schema = {
     "labels": pl.List(pl.Int64),
 }
 
+TEXT_COLUMN = Column(name="text", type="string", description="The text, normalised and redacted.")
 VOTE_COLUMNS = (
     Column(name="id", type="string", description="The row that was voted on."),
     Column(name="task", type="string", description="The task."),
@@ -31,6 +32,10 @@ VOTE_COLUMNS = (
     Column(name="kind", type="string", description="human, llm, survey or unstated."),
     Column(name="value", type="string", description="A class, a JSON list of them, or a score."),
 )
+
+
+def part_name(split: str, index: int, count: int) -> str:
+    return f"{split}-{index:05d}-of-{count:05d}.parquet"
 
 
 def polars_schema(columns: Sequence[Column]) -> Schema:

@@ -13,7 +13,7 @@ from mavuno.release import gate
 from mavuno.release.card import Card
 from mavuno.release.diff import Version, compare
 from mavuno.release.document_check import refusals_in_documents
-from mavuno.release.documents import listed_files, write_documents
+from mavuno.release.documents import write_documents
 from mavuno.release.draft import (
     Draft,
     count_classes,
@@ -25,7 +25,7 @@ from mavuno.release.draft import (
 )
 from mavuno.release.expectations import validate_draft
 from mavuno.release.history import History
-from mavuno.release.manifest import Manifest
+from mavuno.release.manifest import Manifest, listed_files
 from mavuno.release.prose import read_prose
 from mavuno.release.provenance import provenance
 from mavuno.release.sharing import shared_sources, sharing_findings

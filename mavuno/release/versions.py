@@ -34,7 +34,7 @@ def version_findings(context: Context, changed: Diff | None, since: Diff | None)
         if re.fullmatch(r"\d+\.\d+\.\d+", folder.name) and folder.name not in known:
             return _stop(
                 f"{folder} exists, but the vault has no record of it, so its splits and "
-                "withdrawals may be unknown here. Restore the newest vault, or move the folder away."
+                "withdrawals may be unknown here. Restore the newest vault, or move the folder."
             )
     latest = known[-1] if known else version
     if version not in known and version_order(version) < version_order(latest):

@@ -29,3 +29,6 @@ sources:
 
 tasks:
   sentiment: {preset: sentiment, column: label, by: human}
+
+release:
+  card: ../dataset_cards/afrisenti-swa.md

@@ -32,3 +32,6 @@ tasks:
     type: multi
     columns: [anger, disgust, fear, joy, sadness, surprise]
     by: human
+
+release:
+  card: ../dataset_cards/brighter-swa.md

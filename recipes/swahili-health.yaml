@@ -84,3 +84,6 @@ tasks:
   trust: {type: continuous, column: Label_TrustPhys, by: survey, question: trust, ties: high}
   anxiety: {type: continuous, column: Label_Anxiety, by: survey, question: anxiety, ties: high}
   numeracy: {type: continuous, column: Label_Numeracy, by: survey, question: numeracy, ties: high}
+
+release:
+  card: ../dataset_cards/swahili-health.md

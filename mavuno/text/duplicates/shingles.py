@@ -5,11 +5,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from mavuno.text.columns import rewrite_matching
-from mavuno.text.redaction import PLACEHOLDER
 
 WIDTH = 5
 
-_NOT_CONTENT = rf"^\s*(?:rt:? +@\w+:? *)+|{PLACEHOLDER}|@\w+|https?://\S*|www\.\S+"
+_RETWEET_PREFIX = r"^\s*(?:rt:? +@[\w<>]+:? *)+"
+_NOT_CONTENT = r"@[a-z_]\w*|<[a-z]+>|https?://\S*|www\.\S+"  # "@5pm" is content
 _CONTENT = r"\p{L}\p{N}\p{M}\p{Extended_Pictographic}\p{Regional_Indicator}"
 # A lone space needs no replacing, and skipping it makes this several times faster.
 _SEPARATORS = rf"[^{_CONTENT}]{{2,}}|[^{_CONTENT} ]"
@@ -25,6 +25,7 @@ def comparable(texts: pl.Series) -> pl.Series:
     plain = rewrite_matching(texts.cast(pl.String), r"[^\x00-\x7f]", _without_decoration)
     plain = (
         plain.str.to_lowercase()
+        .str.replace(_RETWEET_PREFIX, "")
         .str.replace_all(_NOT_CONTENT, " ")
         .str.replace_all(_SEPARATORS, " ")
         .str.strip_chars(" ")
@@ -37,26 +38,26 @@ def _without_decoration(texts: pl.Series) -> pl.Series:
 
 
 def shingles(forms: list[str]) -> NDArray[np.uint64]:
-    """The distinct 5-grams of each form as sorted keys: its position << 32 | the 5-gram's hash."""
-    padded = [form.ljust(WIDTH) for form in forms]
-    lengths = np.fromiter(map(len, padded), np.int64, len(padded))
-    letters = np.frombuffer("".join(padded).encode("utf-32-le"), "<u4")
-    keys = np.repeat(np.arange(len(forms), dtype=np.uint64) << np.uint64(32), lengths)
-    keys[: 1 - WIDTH] |= _hash_windows(letters)
-    # A window that runs into the next text becomes a repeat of its own text's last window.
-    ends = np.cumsum(lengths)
-    for overhang in range(1, WIDTH):
-        keys[ends - overhang] = keys[ends - WIDTH]
-    keys.sort()
+    """The distinct 5-grams of each form as sorted keys: its position << 32 | the 5-gram's hash.
+
+    The forms are padded to the longest, so they should be of similar lengths.
+    """
+    letters = np.array([*forms, " " * WIDTH], dtype=str)[:-1, None].view(np.uint32)
+    hashes = _hash_windows(letters)
+    # A window that runs into the padding becomes a repeat of its text's first window.
+    windows = np.fromiter(map(len, forms), np.int32, len(forms)) - WIDTH + 1
+    np.copyto(hashes, hashes[:, :1], where=np.arange(hashes.shape[1]) >= windows[:, None])
+    hashes.sort(axis=1)
+    keys = (np.arange(len(forms), dtype=np.uint64)[:, None] << np.uint64(32) | hashes).ravel()
     return keys[first_of_runs(keys)]
 
 
 def _hash_windows(letters: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    count = len(letters) - WIDTH + 1
-    hashes = letters[:count].copy()
+    count = letters.shape[1] - WIDTH + 1
+    hashes = letters[:, :count].copy()
     for offset in range(1, WIDTH):
         hashes *= np.uint32(0x9E3779B1)
-        hashes += letters[offset : offset + count]
+        hashes += letters[:, offset : offset + count]
     for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):  # MurmurHash3's finaliser
         hashes ^= hashes >> np.uint32(shift)
         hashes *= np.uint32(factor)

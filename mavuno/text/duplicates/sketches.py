@@ -5,7 +5,7 @@ The sketch is a one-permutation MinHash (Li, Owen and Zhang, 2012) that keeps tw
 sketch holds nearly every 5-gram and estimates similarity far better than a sample would.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from hashlib import blake2b
 from itertools import pairwise
 from zlib import crc32
@@ -36,38 +36,37 @@ def signatures(texts: pl.Series) -> pl.DataFrame:
     `text_hash` is equal for exact duplicates, and null for a text with no words.
     """
     forms = comparable(texts)
-    filled = forms.fill_null("")
+    filled = forms.fill_null("").rechunk()
     hashes = np.empty(len(forms), np.uint64)
-    bands = np.empty((len(BAND_COLUMNS), len(forms)), np.uint32)
-    sketches = np.empty((len(SKETCH_COLUMNS), len(forms)), np.uint64)
+    bands = np.empty((len(forms), len(BAND_COLUMNS)), np.uint32)
+    sketches = np.empty((len(forms), len(SKETCH_COLUMNS)), np.uint64)
     openings = np.empty(len(forms), np.uint32)
-    for start, stop in _chunks(filled):
-        chunk = filled[start:stop].to_list()
+    for rows in _chunks(filled.str.len_chars().to_numpy()):
+        chunk = filled.gather(rows).to_list()
         keys = shingles(chunk)
-        hashes[start:stop] = [_digest(form) for form in chunk]
-        openings[start:stop] = [crc32(form[:_OPENING].encode()) for form in chunk]
-        bands[:, start:stop] = _bands(keys, len(chunk)).T
-        sketches[:, start:stop] = _sketches(keys, len(chunk)).T
+        digests = [blake2b(form.encode(), digest_size=8).digest() for form in chunk]
+        hashes[rows] = np.frombuffer(b"".join(digests), ">u8")
+        openings[rows] = [crc32(form[:_OPENING].encode()) for form in chunk]
+        bands[rows] = _bands(keys, len(chunk))
+        sketches[rows] = _sketches(keys, len(chunk))
     return pl.DataFrame(
         {
             "text_hash": pl.Series(hashes).scatter(forms.is_null().arg_true(), None),
             "opening": openings,
             "is_cut": texts.cast(pl.String).str.contains(_CUT_RETWEET).fill_null(False),
-            **dict(zip(BAND_COLUMNS, bands, strict=True)),
-            **dict(zip(SKETCH_COLUMNS, sketches, strict=True)),
+            **dict(zip(BAND_COLUMNS, bands.T, strict=True)),
+            **dict(zip(SKETCH_COLUMNS, sketches.T, strict=True)),
         }
     )
 
 
-def _digest(form: str) -> int:
-    return int.from_bytes(blake2b(form.encode(), digest_size=8).digest())
-
-
-def _chunks(forms: pl.Series) -> Iterable[tuple[int, int]]:
-    row_cost = 32  # so that a chunk of very short texts is bounded too
-    ends = np.cumsum(forms.str.len_bytes().to_numpy() + row_cost, dtype=np.int64)
-    starts = np.flatnonzero(first_of_runs(ends // _CHUNK)).tolist()
-    return pairwise([*starts, len(forms)])
+def _chunks(lengths: NDArray[np.integer]) -> Iterator[NDArray[np.integer]]:
+    """Positions of texts whose lengths are within a factor of two, a cacheful at a time."""
+    order = np.argsort(lengths)
+    costs = lengths[order] + 32  # even an empty text has a sketch
+    batches = np.cumsum(costs, dtype=np.int64) // _CHUNK + np.log2(costs).astype(np.int64)
+    starts = np.flatnonzero(first_of_runs(batches))
+    return (order[start:stop] for start, stop in pairwise([*starts, len(order)]))
 
 
 def _bands(keys: NDArray[np.uint64], rows: int) -> NDArray[np.uint32]:

@@ -1,6 +1,7 @@
 """Replace personal data with placeholders: `@user` for a handle, `<kind>` for the rest."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import polars as pl
 
@@ -25,6 +26,8 @@ KINDS = (
 PLACEHOLDER = rf"@user\b|@?<(?:{'|'.join(KINDS)}|username)>"
 """Matches our placeholders, and the `@<username>` of datasets that came anonymised."""
 
+_PASSES = 4
+
 
 def redact_column(texts: pl.Series, keep_handles: Iterable[str] = ()) -> pl.DataFrame:
     """The redacted `text`, and for each of KINDS how many items were replaced in it.
@@ -32,12 +35,24 @@ def redact_column(texts: pl.Series, keep_handles: Iterable[str] = ()) -> pl.Data
     Redacting the result again changes nothing and counts nothing. Nulls stay null.
     """
     before = texts.cast(pl.String).rename("text")
-    after, handles = online.redact_handles(online.redact_addresses(before), keep_handles)
-    after = rewrite_matching(after, numbers.TRIGGER, lambda rows: _apply(numbers.RULES, rows))
-    after = _apply(names.RULES, after)
+    kept = online.kept_handles(keep_handles)
+    after, handles = _redact(before, kept, _PASSES)
     return (
         _count_new_placeholders(before, after).with_columns(handle=handles).select("text", *KINDS)
     )
+
+
+def _redact(texts: pl.Series, kept: str, passes: int) -> tuple[pl.Series, pl.Series]:
+    anonymous, handles = online.redact_handles(online.redact_addresses(texts), kept)
+    redacted = rewrite_matching(anonymous, numbers.TRIGGER, partial(_apply, numbers.RULES))
+    redacted = _apply(names.RULES, redacted)
+    # Removing one item can uncover another that was typed against it.
+    changed = (redacted != anonymous).arg_true()
+    if passes > 1 and len(changed):
+        again, more_handles = _redact(redacted.gather(changed), kept, passes - 1)
+        redacted.scatter(changed, again)
+        handles.scatter(changed, handles.gather(changed) + more_handles)
+    return redacted, handles
 
 
 def _apply(rules: Iterable[Rule], texts: pl.Series) -> pl.Series:

@@ -1,6 +1,7 @@
 """Names in the places where a name is expected: payment messages, greetings, introductions."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 
@@ -10,8 +11,9 @@ _WORD = r"[^\W\d_]{1,24}(?:['’-][^\W\d_]{1,24}){0,2}"
 _WORDS = rf"(?P<value>{_WORD}(?:(?:(?<=\b\w)\.)?[ \xa0]{{1,3}}{_WORD}){{0,4}})(?![\w>])"
 _TITLE = (
     r"(?:(?:mr|mrs|ms|miss|dr|prof|eng|hon|mhe|bw|bi|bwana|ndugu|dada|kaka|mzee|mama|baba|madam"
-    r"|sir|bro|siz|dear|there|mpendwa|mteja)(?:\. ?| ))"
+    r"|sir|bro|siz|dear|there|mpendwa|mteja|anko|uncle|aunty|coach|pastor)(?:\. ?| ))"
 )
+_OPENERS = ("Hope", "Will", "May", "April")  # "Hi Hope," but "Hi Hope you are well"
 _SWAHILI_VERB = re.compile(
     r"(?:(?:ni|tu|m|u|a|wa|i|ki|zi)(?:na|me|li|ta|nge)|hatu|hamu?|hawa|sija|naom|nata|nash|ku)"
     r"[a-z]{3,}[aeu]"
@@ -26,15 +28,16 @@ def _listed(name: str) -> frozenset[str]:
 
 
 def _is_known_name(word: str) -> bool:
-    return re.sub("['’]", "", word.lower()) in _listed("known_names")
+    bare, known = word.replace("'", "").replace("’", ""), _listed("known_names")
+    return bare.lower() in known or (bare[0].isupper() and bare.capitalize() in known)
 
 
 def _is_ordinary(word: str) -> bool:
-    word = word.lower()
+    lower = word.lower()
     return not _is_known_name(word) and bool(
-        re.split("['’-]", word)[0] in _listed("not_names")
-        or _SWAHILI_VERB.fullmatch(word)
-        or _ENGLISH_ENDING.fullmatch(word)
+        re.split("['’-]", lower)[0] in _listed("not_names")
+        or _SWAHILI_VERB.fullmatch(lower)
+        or _ENGLISH_ENDING.fullmatch(lower)
     )
 
 
@@ -48,7 +51,7 @@ def _leading_name(match: Match, *, first_is_name: bool) -> str:
         return ""
     first, *rest = re.finditer(_WORD, match["value"])
     end = first.end()
-    for word in rest[:3]:
+    for word in rest[:2]:
         same_style = word[0].isupper() == first[0].isupper() and first[0][0].isupper()
         if not (_is_known_name(word[0]) or (same_style and _is_capitalised_name(word[0]))):
             break
@@ -67,26 +70,34 @@ def _stands_alone(match: Match) -> bool:
 
 def _opens_sentence(match: Match) -> bool:
     before = match.string[max(0, match.start() - 40) : match.start()]
-    return re.search(r"(?:^|[.!?\n>]|@\w+)\W*$", before) is not None
+    return re.search(r"(?:^|[.!?:\n>\"“]|@\w+)\W*$", before) is not None
 
 
 def _greeted(match: Match) -> str:
-    """After "Hi" or "Dear", any word is a name unless it is an ordinary one."""
+    """After "Hello" or "Dear", any word is a name unless it is an ordinary one."""
     word = _first_word(match)
-    in_lower_case = _opens_sentence(match) and _stands_alone(match) and not _is_ordinary(word)
-    shouted = word.isupper() and match[0].isupper() and not _stands_alone(match)
-    is_name = _is_known_name(word) or (
-        len(word) > 1 and not shouted and (_is_capitalised_name(word) or in_lower_case)
-    )
-    return _leading_name(match, first_is_name=is_name)
+    is_set_off = _opens_sentence(match) and _stands_alone(match)
+    if word.islower() or match[0].isupper():  # the case tells nothing
+        could_be_name = is_set_off and len(word) > 1 and not _is_ordinary(word)
+    else:
+        could_be_name = _is_capitalised_name(word) or (is_set_off and match["value"] in _OPENERS)
+    return _leading_name(match, first_is_name=could_be_name or _is_known_name(word))
+
+
+def _greeted_at_opening(match: Match) -> str:
+    """Inside a sentence, "habari" is news, "jambo" a matter and "hi" a short "hii"."""
+    if _opens_sentence(match) or match[0].startswith("Hi"):
+        return _greeted(match)
+    return _known(match) if match[0].lower().startswith("hi") else ""
 
 
 def _addressed(match: Match) -> str:
     """After "Pole" or "Thanks", which precede all sorts of words, a name needs more evidence."""
-    word = _first_word(match)
-    set_off = _opens_sentence(match) and _stands_alone(match) and not word.isupper()
-    is_name = _is_known_name(word) or (set_off and _is_capitalised_name(word))
-    return _leading_name(match, first_is_name=is_name)
+    word, at_opening = _first_word(match), _opens_sentence(match)
+    if _is_known_name(word):
+        return _leading_name(match, first_is_name=at_opening or not word.islower())
+    is_set_off = at_opening and _stands_alone(match) and not word.isupper()
+    return _leading_name(match, first_is_name=is_set_off and _is_capitalised_name(word))
 
 
 def _known(match: Match) -> str:
@@ -97,8 +108,9 @@ def _known_up_to_phone(match: Match) -> str:
     return match["value"] if _known(match) == match["value"] else ""
 
 
-_AMOUNT = re.compile(r"(?i)(?:[kt]shs?|kes)\.? ?\d|<mpesa>")
-_AFTER_PARTY = re.compile(r"(?i)[\s.(-]{0,3}(?:<phone>|<number>|\d{3})")
+_AMOUNT = re.compile(r"(?i)(?:[kt]shs?|kes)\.? ?\d|\d ?(?:[kt]shs?|bob|/=)|<mpesa>")
+_PHONE_AFTER = re.compile(r"[\s.(-]{0,3}<(?:phone|number)>")
+_DATE_AFTER = re.compile(r"(?i)\.?\s{1,3}(?:(?:on|tarehe|mnamo) \d|\d{3})")
 _END_OF_PARTY = re.compile(
     r"(?i)\s+(?:on|for|tarehe|mnamo|kwa|new|at|via|in|and|na|but|by|instead)\b.*"
 )
@@ -115,46 +127,55 @@ def _party(match: Match) -> str:
     words = re.findall(_WORD, party)
     if _BUSINESS.search(party):
         return _known(match)
-    rest = match.string[match.start("value") + len(party) :][:20]
-    ends_as_message = _AFTER_PARTY.match(rest) or re.match(r"(?i)\.? (?:on|tarehe|mnamo) \d", rest)
+    rest = match.string[(end := match.start("value") + len(party)) : end + 20]
     has_amount = _AMOUNT.search(preceding(match))
-    if ends_as_message and (not any(map(_is_ordinary, words)) or (has_amount and party.isupper())):
+    ends_as_message = _PHONE_AFTER.match(rest) or (has_amount and _DATE_AFTER.match(rest))
+    if ends_as_message and (party.isupper() or not any(map(_is_ordinary, words))):
         return party
-    is_name = _is_known_name(words[0]) or (has_amount and party.isupper() and len(words) > 1)
-    return _leading_name(match, first_is_name=bool(is_name))
+    if not has_amount:
+        return ""
+    is_name = _is_known_name(words[0]) or (party.isupper() and len(words) > 1)
+    return _leading_name(match, first_is_name=is_name and not _is_ordinary(words[0]))
 
 
 _PAID = r"(?:sent|paid|transferred|cash) to|(?:ime|zime|ume)(?:tumwa|lipwa|tuma|lipa) kwa"
 _RECEIVED = r"[0-9](?:/=)? (?:from|kutoka(?: kwa)?|kwenda(?: kwa)?|to)|received from"
 _PARTY = rf"(?:{_PAID}|{_RECEIVED})"
 _GREETING = (
-    r"hi+|hello+|hallo|helo|hey+|dear|greetings|good (?:morning|afternoon|evening|day)|hujambo"
-    r"|jambo|shikamoo|mpendwa|habari(?: yako| za (?:asubuhi|mchana|jioni|leo)| ya (?:asubuhi|jioni))?"
-    r"|my name is|my names are|jina langu ni|(?:ni)?naitwa"
+    r"hello+|hallo|helo|hey+|dear|greetings|good (?:morning|afternoon|evening|day)|hujambo"
+    r"|shikamoo|mpendwa|my name is|my names are|jina langu ni|(?:ni)?naitwa"
 )
+_OPENING_GREETING = r"hi|jambo|habari(?: yako| [yz]a (?:asubuhi|mchana|jioni|leo))?"
 _COURTESY = (
     r"morning|afternoon|evening|sorry|apologies|thanks|thank you|welcome|congratulations|regards"
     r"|(?:pole|ah?sante|karibu|hongera)(?: sana)?|samahani|niaje|sasa|mambo|vipi|salamu?|halo"
 )
 
 
-def _after(cue: str) -> str:
-    return rf"(?i:\b(?:{cue})(?:,\s{{0,3}}|\s{{1,3}})(?:@user )?{_TITLE}{{0,2}}+){_WORDS}"
+def _after(cue: str, personal_part: Callable[[Match], str], trigger: str = "") -> Rule:
+    return Rule(
+        "name",
+        trigger or rf"(?:^|[^A-Za-z])(?i-u:{cue})[,\s]",
+        rf"\b(?i:(?:{cue})(?: ?,\s{{0,3}}|\s{{1,3}}){_TITLE}{{0,2}}+){_WORDS}",
+        personal_part,
+    )
 
 
-def _trigger(cue: str) -> str:
-    return rf"(?i-u:\b(?:{cue}))[,\s]"
-
+# These words are so frequent that the trigger looks for the capital or the sentence opening too.
+_COURTESY_TRIGGER = (
+    rf"(?i-u:{_COURTESY})[,\s]+(?i-u:{_TITLE})*[A-Z]|(?:^|[.!?>\n]|@user) *(?i-u:{_COURTESY})[,\s]"
+)
 
 RULES = (
     Rule(
         "name",
-        rf"(?i-u:{_PARTY})\s+[\p{{L}}<]",
+        rf"(?i-u:{_PARTY})\s+[A-Za-z<]",
         rf"(?i:{_PARTY})\s{{1,3}}(?:<phone>[ -]{{1,3}})?{_WORDS}",
         _party,
     ),
-    Rule("name", _trigger(_GREETING), _after(_GREETING), _greeted),
-    Rule("name", _trigger(_COURTESY), _after(_COURTESY), _addressed),
+    _after(_GREETING, _greeted),
+    _after(_OPENING_GREETING, _greeted_at_opening),
+    _after(_COURTESY, _addressed, _COURTESY_TRIGGER),
     Rule("name", "<phone>", rf"<phone>[ (:,-]{{1,3}}(?i:{_TITLE})?{_WORDS}", _known),
     Rule("name", "<phone>", rf"\b{_WORDS}(?=[ (:,-]{{1,3}}<phone>)", _known_up_to_phone),
 )

@@ -1,96 +1,39 @@
-"""Phone numbers, payment codes, identity and account numbers, and number plates."""
+"""Payment codes, identity and account numbers, and number plates."""
 
 import re
 
+from mavuno.text.redaction import phones
+from mavuno.text.redaction.quantities import CURRENCY, YEAR, is_amount, is_figure, unless_figure
 from mavuno.text.redaction.rule import Match, Rule, following, preceding
 
-_CURRENCY = r"k?shs?|kes|t\.?shs?|tzs|ugx|ushs?|usd|shilingi|shillings?|dola|bob"
-_QUANTITY_BEFORE = re.compile(
-    rf"(?i)(?:\b(?:{_CURRENCY}|bei|price|costs?|worth|balance|salio|amount|kiasi|total|jumla|watu"
-    r"|kura|wananchi|wanafunzi|wakazi|tani|lita|hekta|ekari|population|paybill|pay bill|till"
-    r"|business|buy goods)(?: (?:ni|ya|is|of|no|number|namba))?|[$£€])[ .:=#-]{0,3}$"
-)
-_QUANTITY_AFTER = re.compile(
-    rf"(?i) ?(?:/[=-]|%|(?:{_CURRENCY}|dollars|[kmg]bs?|kgs?|km|votes|people|views|followers"
-    r"|times|points|litres|tonnes)\b)"
-)
-_DAY, _YEAR = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:19|20)\d\d"
-_DATE = re.compile(
-    rf"{_DAY}([ ./-]){_DAY}\1(?:{_YEAR}|\d\d(?!\1))\b|{_YEAR}([./-]){_DAY}\2{_DAY}\b"
-    rf"|(?:[0-3]\d[01]\d{_YEAR}|{_YEAR}[01]\d[0-3]\d|{_YEAR}[/-]?{_YEAR})$"
-    r"|[0-2]\d[.]?[0-5][05] ?[-–] ?[0-2]\d[.]?[0-5][05]\b"
-)
-
-
-def _is_quantity(match: Match) -> bool:
-    return bool(
-        _QUANTITY_BEFORE.search(preceding(match)) or _QUANTITY_AFTER.match(following(match))
-    )
-
-
-def _unless_date(match: Match) -> str:
-    return "" if _DATE.match(match["value"]) else match["value"]
-
-
-def _unless_date_or_quantity(match: Match) -> str:
-    return "" if _is_quantity(match) else _unless_date(match)
-
-
-def _unless_round(match: Match) -> str:
-    return "" if match["value"].endswith("000") else _unless_date_or_quantity(match)
-
-
-_GAP = r"[\s._()/,\u200b\u2010-\u2015-]{0,3}"
-_NEXT = rf"(?:{_GAP}[\dOo])"  # people type the letter O for zero
-_DIALLING_CODE = r"(?:25[0-7]|211|243)"
-_MANY_DIGITS = r"[0-9](?:[^0-9A-NP-Za-np-z]{0,3}[0-9Oo]){6}"
-
-
-def _digits(fewest: int, most: int) -> str:
-    """So many more digits, in any grouping, and as few as end at the end of a group."""
-    return rf"{_NEXT}{{{fewest - 1},{most - 1}}}?(?:{_GAP}\d|[Oo](?![a-z]))(?!\d)"
-
-
-def _phone(match: Match) -> str:
-    value = match["value"]
-    is_list = re.search(r", |\d\.\d\d?[ /-]+\d+\.\d|^0[.,]\d|(?:,\d{3}){3}", value)
-    return "" if is_list else _unless_date(match)
-
-
-_PHONE = "|".join(
-    [
-        rf"(?:\(?\+ ?|\(|00)?{_DIALLING_CODE}(?:{_GAP}0)?{_GAP}[1-9]{_digits(8, 8)}",
-        rf"\(?\+ ?[1-9]{_digits(10, 12)}",
-        rf"\+[1-9]{_digits(8, 9)}",
-        rf"(?<!\d[.,:/])\(?(?:0|(?<![A-Za-z])[Oo]){_GAP}[1-9]{_digits(8, 8)}",
-        r"0[1-9]\d{7,9}(?!\d)",  # also with a digit too few or too many
-        r"0[2-6]\d[ -]\d{3} ?\d{3}(?!\d)",
-        r"(?:\+?254|0)[17]\d{0,3} ?[*xX]{3,6} ?\d{2,4}(?!\d)",
-    ]
-)
-_DIGIT_WORD = (
-    r"(?:zero|oh|one|two|three|four|five|six|seven|eight|nine"
-    r"|s[iu]furi|moja|mbili|tatu|nne|tano|sita|saba|nane|tisa|\d)"
-)
-_SPELT_START = r"(?:zero|s[iu]furi)[ ,-]{1,2}(?:seven|saba|one|moja|six|sita|[167])"
-_STYLED_DIGIT = r"(?:[0-9]\ufe0f?\u20e3|[０-９𝟎-𝟿٠-٩⓪①-⑨])"
-
 _PAYMENT_WORDS = re.compile(
-    r"(?i)m-?pesa|code|trans|\bref|confirmed|revers|receipt|muamala|risiti|thibitishwa|sent|tuma"
+    r"(?i)m-?pesa|code|trans|\bref|confirm|revers|receipt|muamala|risiti|thibitishwa|sent|tuma"
+    r"|paid|pay|lipa"
 )
 _CONFIRMED = r"\.?\s{0,3}(?i:confirmed|imethibitishwa)"
-_WORD_THEN_NUMBER = re.compile(r"[AEIOU]?(?:[^AEIOU\d]{1,3}[AEIOU]{1,2}){2,}[^AEIOU\d]{0,2}\d+\D?")
+_WORD_THEN_NUMBER = re.compile(
+    r"[AEIOU]?(?:[^AEIOU\d]{1,3}[AEIOU]{1,2}){2,}[^AEIOU\d]{0,2}\d+\D{0,3}"
+)
+_TEN_WITH_A_DIGIT = "|".join(rf"[A-Za-z]{{{n}}}[0-9][A-Za-z0-9]{{{9 - n}}}" for n in range(2, 10))
 
 
 def _payment_code(match: Match) -> str:
     code = match["value"]
-    if code.isalpha() or re.fullmatch(rf"(?i)(?:{_CURRENCY})\d+\D*", code):
+    if code.isalpha() or re.fullmatch(
+        rf"(?i)(?:{CURRENCY})\d+\D*|\D+{YEAR}\D?|covid19.*|.*00k", code
+    ):
         return ""
     is_named = _PAYMENT_WORDS.search(f"{preceding(match)} {following(match)}")
-    if _WORD_THEN_NUMBER.fullmatch(code.upper()):  # BUDGET2024, Safaricom5
-        return code if is_named and code.isupper() and not re.search(_YEAR, code) else ""
+    if _WORD_THEN_NUMBER.fullmatch(code.upper()):  # SAFARICOM5, Matthew247
+        return code if is_named and code.isupper() else ""
     is_scrambled = re.fullmatch(r"\D{2,3}\d+\D+\d.*", code)
-    return code if code.isupper() or is_named or is_scrambled else ""
+    is_typed = is_named and re.match(r"\D{2,3}\d", code)
+    return code if code.isupper() or is_typed or is_scrambled else ""
+
+
+def _scrambled(match: Match) -> str:
+    """A code with no digit is told from a shouted word by its run of consonants."""
+    return match["value"] if re.search(r"[^AEIOUY]{5}|^[^AEIOUY]{4}", match["value"]) else ""
 
 
 _NUMBER_WORD = r"(?:no|nos|num|number|nambari|namba|nr)"
@@ -98,42 +41,42 @@ _LINKING = (
     rf"(?:[\s.:;,#=(-]{{0,4}}(?:{_NUMBER_WORD}|is|was|ni|ya|yangu|yake|yako|langu|changu|chake"
     r"|cha taifa|card|benki|bank)(?![a-z])){0,4}[\s.:;,#=(-]{0,4}"
 )
-_ID_WORD = (
-    r"i[.'’/]?d|kitambulisho|kipande|passport|pasipoti|huduma|maisha|nida|nin|nhif|nssf|sha|shif"
-    r"|licen[cs]e|leseni|identity|identification"
-)
-_ACCOUNT_WORD = (
-    r"a/?cc?t?|accnt|acc?ount|akaunti|meter|metre|mita|mtr|card|kadi|iban|imei|serial|policy"
-    r"|smartcard|decoder|iuc"
-)
-# Spaces join only groups of digits, and not a year or a round amount that follows the number.
+# Spaces join groups of digits, but not a year or a round amount that follows the number.
 _REFERENCE = (
-    r"[a-z]{0,4}-?(?:\d{2,6}(?: (?!20\d\d\b|\d{1,3}00\b)\d{2,6}){1,5}(?!\d)"
+    r"(?:[a-z]{1,4}[/-]?)?(?:\d{2,6}(?: (?!20\d\d\b|\d{1,3}00\b)\d{2,6}){1,5}(?!\d)"
     r"|\d[\da-z]{0,24}(?:[/-]\d[\da-z]{0,15}){0,4})"
 )
 
 
-def _after_cue(words: str) -> str:
-    return rf"(?i)(?<![a-z<])(?:{words})(?P<link>{_LINKING})(?P<value>{_REFERENCE})"
+def _labelled(kind: str, labels: str, *, only_with_number_word: str) -> Rule:
+    """A number after its label. Labels that are also everyday words need "no." or "#" too."""
+    label = rf"{labels}|(?:{only_with_number_word})(?= {_NUMBER_WORD}| ?[#:])"
+    return Rule(
+        kind,
+        rf"(?si)(?-u:\b)(?:{labels}|{only_with_number_word}).{{0,40}}[0-9] ?[0-9] ?[0-9]",
+        rf"(?i)(?<![a-z<])(?:{label})(?P<link>{_LINKING})(?P<value>{_REFERENCE})",
+        _reference,
+    )
 
 
 def _reference(match: Match) -> str:
-    value, is_numbered = match["value"], re.search(rf"(?i){_NUMBER_WORD}|[#:]", match["link"])
-    if sum(map(str.isdigit, value)) < (4 if is_numbered else 5):
+    value, is_numbered = match["value"], re.search(rf"(?i){_NUMBER_WORD}|#", match["link"])
+    digits = sum(map(str.isdigit, value))
+    continues_word = value[0].isalpha() and preceding(match)[-1:].isalpha()
+    is_price = re.search(rf"(?i)^(?:{CURRENCY})|\d(?:{CURRENCY}|[mg]bs?)$", value)
+    if digits < (4 if is_numbered else 5) or continues_word or is_price or is_amount(match):
         return ""
-    if re.search(rf"(?i)^(?:{_CURRENCY})|\d(?:{_CURRENCY}|[mg]bs?)$", value):
-        return ""
-    if is_numbered:
-        return value
-    return _unless_round(match) if len(value) < 8 or not value.isdigit() else value
+    is_plain = value.isdigit() and digits >= 7
+    return value if is_numbered or is_plain or not is_figure(match) else ""
 
 
 _PLATE = (
-    r"(?i:K[A-H][A-Z]|KM[A-H][A-Z]|KT[A-Z]{2}|GK ?[AB]|U[AB][A-Z]|RA[A-H])[ -]?\d{3}"
-    r"(?:[ -]?[A-Z]|[a-z])|T ?\d{3} ?[A-E][A-Z]{2}|MC ?\d{3} ?[A-E][A-Z]{2}"
+    r"(?i:K[A-H][A-Z]|KM[A-H][A-Z]|KT[A-Z]{2}|GK ?[AB]|U[AB][A-Z]|RA[A-H])[ .-]?\d{3}"
+    r"(?:[ -]?[A-Z]|[a-z]| [b-hjlnp-tv-z](?![.'’]\w))|(?i:(?:T|MC) ?\d{3} ?)[A-E][A-Z]{2}"
 )
 _AMOUNT_LIKE_PLATE = re.compile(
-    r"(?i:kes|(?:kcb|kbc|kdf|kaa|kfc|uba) \d\d0 ?[kmb])|[a-z]{3,4} \d\d0[kmbg]|[A-Za-z][a-z]+ \d+ [AI]"
+    r"(?i:kes|(?:kcb|kbc|kdf|kaa|kfc|uba) \d\d0 ?[kmb])|[a-z]{3,4} \d\d0 ?[kmbg]"
+    r"|[A-Za-z][a-z]+ \d+ [AI]"
 )
 
 
@@ -142,8 +85,8 @@ def _plate(match: Match) -> str:
 
 
 TRIGGER = (
-    r"[0-9](?:[^0-9A-NP-Za-np-z]{0,3}[0-9Oo]){2}|[A-Za-z][0-9]|[０-９𝟎-𝟿٠-٩①-⑨]"
-    r"|(?i-u:zero|s[iu]furi|confirmed|imethibitishwa)"
+    r"[0-9](?:[^0-9A-NP-Za-np-z]{0,3}[0-9Oo]){2}|[A-Za-z][0-9]|[０-９𝟎-𝟿٠-٩①-⑨\u20e3]"
+    r"|(?i-u:zero|s[iu]furi|confirmed|imethibitishwa|code|transaction|ref)"
 )
 """No rule matches a text without this."""
 
@@ -161,55 +104,45 @@ RULES = (
     ),
     Rule(
         "mpesa",
-        r"(?-u)(?:\b|_)[A-Za-z]{2}(?:"
-        + "|".join(rf"[A-Za-z]{{{n}}}[0-9][A-Za-z0-9]{{{7 - n}}}" for n in range(8))
-        + r")(?:\b|_|[Cc])",
+        rf"(?-u)(?:\b|_)(?:{_TEN_WITH_A_DIGIT})(?:\b|_|[Cc])",
         rf"(?<![A-Za-z\d@])(?:(?<!#)|(?=[A-Z]{{2,3}}\d{{1,6}}[A-Z]))"
         rf"(?P<value>[A-Za-z]{{2}}[A-Za-z\d]{{8}})(?:(?![A-Za-z\d])|(?={_CONFIRMED}))",
         _payment_code,
     ),
     Rule(
+        "mpesa",
+        r"(?i-u:code|transaction|ref).{1,12}[A-Z]{10}",
+        rf"(?i:\b(?:code|transaction(?: id)?|ref){_LINKING})\b(?P<value>[A-Z]{{10}})\b",
+        _scrambled,
+    ),
+    Rule(
         "account",
         r"[0-9]{4}[ -][0-9]{4}[ -][0-9]{4}[ -][0-9]{4}",
-        rf"(?<!\d)(?!{_YEAR}[ -]{_YEAR}|\d\d?00 )(?P<value>[2-6]\d{{3}}(?:[ -]\d{{4}}){{3}})(?!\d)",
+        rf"(?<!\d)(?!{YEAR}[ -]{YEAR}|\d\d00 \d\d00)"
+        r"(?P<value>[1-9]\d{3}(?:[ -]\d{4}){3,4})(?!\d)",
     ),
-    Rule(
-        "phone",
-        rf"{_MANY_DIGITS}|[0-9] ?[*xX]{{3}}",
-        rf"(?=[(+02Oo])(?:(?<!\d)|(?=\+))(?P<value>{_PHONE})",
-        _phone,
+    phones.PREFIXED,
+    _labelled(
+        "id",
+        r"i[.'’/]?d|kitambulisho|kipande|passport|pasipoti|nida|nhif|nssf|licen[cs]e|leseni",
+        only_with_number_word="huduma|maisha|nin|sha|shif|identity|identification|reg|adm|admission",
     ),
-    Rule("id", rf"(?si)(?:{_ID_WORD}).{{0,40}}[0-9]{{3}}", _after_cue(_ID_WORD), _reference),
-    Rule(
+    _labelled(
         "account",
-        rf"(?si)(?:{_ACCOUNT_WORD}).{{0,40}}[0-9]{{3}}",
-        _after_cue(_ACCOUNT_WORD),
-        _reference,
+        r"a/?cc?t?|accnt|acc?ount|akaunti|iban|imei|mtr|smartcard|decoder|iuc",
+        only_with_number_word="meter|metre|mita|card|kadi|serial|policy|ticket|ref|reference",
     ),
     Rule(
         "pin",
         r"(?i-u:pin|otp|password|siri)",
-        rf"(?i)\b(?:pin|otp|password|namba ya siri){_LINKING}(?P<value>\d{{4,6}})\b",
+        rf"(?i)\b(?:pin|otp|password|namba ya siri){_LINKING}(?P<value>(?!{YEAR}\b)\d{{4,6}})\b",
     ),
-    Rule(
-        "phone",
-        r"[17][0-9]{2}[ -]?[0-9]{3}[ -]?[0-9]{3}",
-        r"(?<![\d*])(?<!\d[ .,])(?P<value>(?:7\d|1[01])\d[ -]?\d{3}[ -]?\d{3})(?![.,]?\d)",
-        _unless_round,
-    ),
-    Rule(
-        "phone",
-        rf"(?i){_SPELT_START}",
-        rf"(?i)\b(?P<value>{_SPELT_START}(?:[ ,-]{{0,2}}(?:double |triple )?{_DIGIT_WORD}){{5,8}})",
-    ),
-    Rule(
-        "phone",
-        rf"(?:{_STYLED_DIGIT}[ -]?){{9}}",
-        rf"(?P<value>\+?{_STYLED_DIGIT}(?:[ -]?{_STYLED_DIGIT}){{8,12}})",
-    ),
+    phones.UNPREFIXED,
+    phones.SPELT,
+    phones.STYLED,
     Rule(
         "plate",
-        r"[A-Za-z][ -]?[0-9]{3}[ -]?[A-Za-z]",
+        r"[A-Za-z][ .-]?[0-9]{3}[ -]?[A-Za-z]",
         rf"(?<![A-Za-z\d])(?P<value>{_PLATE})(?![A-Za-z\d])",
         _plate,
     ),
@@ -217,7 +150,7 @@ RULES = (
     Rule(
         "number",
         r"[0-9]{7}",
-        r"(?<![\d*])(?<!\d[.,])(?<![A-Za-z_])(?P<value>\d{7,24})(?![.,]?\d|[*#])",
-        _unless_round,
+        r"(?<!\d)(?P<value>\d{9,}|(?<![*A-Za-z_])(?<!\d[.,])\d{7,8}(?![.,]?\d|[*#]))",
+        unless_figure,
     ),
 )

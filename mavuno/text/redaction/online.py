@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from mavuno.text.columns import rewrite_matching
+from mavuno.text.redaction.rule import Rule
 
 _END = r"(?-u:\b)"  # the Unicode word boundary is many times slower
 _MAILBOX = r"[\p{Latin}0-9][\p{Latin}0-9._%+'-]*"
@@ -23,6 +24,13 @@ _EMAIL = "(?i)" + "|".join(
     ]
 )
 _MAYBE_EMAIL = r"[^\s][@＠]|(?i-u:mail|yahoo|icloud|outlook|[(\[{]at[)\]}]| dot )"
+# Copied from a page, an address often gains a space before its "@".
+_SPLIT_EMAIL = Rule(
+    "email",
+    r" @[A-Za-z0-9-]+\.(?:com|org|(?:co|or|go|ac)\.)",
+    r"(?i)(?:\b(?:e?mail|write)(?: to| at| is|:)? |(?<![\w.@])(?=[a-z]{1,30}[._\d]))"
+    rf"(?P<value>[\w.+-]{{1,64}} @[a-z0-9-]{{1,63}}\.{_ENDING})\b",
+)
 
 # A link does not end in the punctuation of the sentence around it.
 _REST = r"[\p{Latin}0-9!#-;=?@\[\]_~]*[\p{Latin}0-9/=_#-]"
@@ -38,24 +46,30 @@ _HANDLE = r"[@＠][\p{Latin}0-9_]+"
 _PRICE_OR_TIME = (
     r"(?:k?shs?|kes|tshs?)?[0-9]{1,6}(?:k|m|[ap]m|h|hrs|bob|k?shs?|kes|each|only)?|kshs?"
 )
+_INSIDE_WORD = rf"{_END}@([a-z]{{1,3}}){_END}"  # f@ck, w@nt
 _KEPT_AT = "\uffff"  # a noncharacter, which stands in for the "@" of a handle that stays
 
 
 def redact_addresses(texts: pl.Series) -> pl.Series:
     texts = texts.str.replace_all(_FULL_URL, "<url>")
     texts = rewrite_matching(texts, _MAYBE_EMAIL, lambda t: t.str.replace_all(_EMAIL, "<email>"))
+    texts = _SPLIT_EMAIL.apply(texts)
     return rewrite_matching(
         texts, f"{_BARE_ENDING}|{_SHORT_ENDING}", lambda t: t.str.replace_all(_BARE_URL, "<url>")
     )
 
 
-def redact_handles(texts: pl.Series, keep: Iterable[str]) -> tuple[pl.Series, pl.Series]:
-    """The texts with `@user` for each handle outside `keep`, and how many each one had."""
-    allowed = [re.escape(name) for handle in keep if (name := handle.strip().lstrip("@"))]
-    kept = "|".join(["user", _PRICE_OR_TIME, *allowed])
+def kept_handles(allowed: Iterable[str]) -> str:
+    """A regex for what stays after an "@"."""
+    names = [re.escape(name) for handle in allowed if (name := handle.strip().lstrip("@"))]
+    return "|".join(["user", _PRICE_OR_TIME, *names])
+
+
+def redact_handles(texts: pl.Series, kept: str) -> tuple[pl.Series, pl.Series]:
+    """The texts with `@user` for each handle that is not `kept`, and how many each one had."""
     # Polars has no negative lookahead, so what stays is hidden for the moment.
     hidden = texts.str.replace_all(_KEPT_AT, "", literal=True).str.replace_all(
-        rf"@((?i-u:{kept})){_END}", _KEPT_AT + "${1}"
+        rf"@((?i:{kept})){_END}|{_INSIDE_WORD}", _KEPT_AT + "${1}${2}"
     )
     redacted = hidden.str.replace_all(_HANDLE, "@user").str.replace_all(_KEPT_AT, "@", literal=True)
     return redacted, hidden.str.count_matches(_HANDLE).fill_null(0)

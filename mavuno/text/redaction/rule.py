@@ -21,8 +21,8 @@ def whole(match: Match) -> str:
 class Rule:
     """Replaces the group `value` of `pattern` with `<kind>`.
 
-    Polars finds the rows that contain `trigger`, and only those reach Python. Every repetition in
-    `pattern` is bounded, which keeps Python's backtracking linear in the length of a text.
+    Polars finds the rows that contain `trigger`, and only those reach Python. No repetition in
+    `pattern` can backtrack far, which keeps Python's regex linear in the length of a text.
     """
 
     kind: str

@@ -11,6 +11,7 @@ from mavuno.curate.twins import joined
 from mavuno.recipe.curate import DuplicateSettings
 
 STEP = "duplicates"
+REPEATED_IDS = "repeated ids"
 ACROSS_SPLITS = "has a twin in another official split"
 OTHER_TEXT = "same id, other text"
 
@@ -37,7 +38,7 @@ def remove_repeated_ids(decisions: Decisions) -> None:
         kept_row=pl.col("row").first().over("id"),
         reason=pl.when(same_text).then(pl.lit("same id")).otherwise(pl.lit(OTHER_TEXT)),
     )
-    decisions.remove("repeated ids", found.filter(pl.col("row") != pl.col("kept_row")), spare=False)
+    decisions.remove(REPEATED_IDS, found.filter(pl.col("row") != pl.col("kept_row")), spare=False)
 
 
 def remove_copies(

@@ -6,6 +6,8 @@ from math import erfc, sqrt
 import numpy as np
 import polars as pl
 
+from mavuno.curate import survey
+from mavuno.curate.copies import REPEATED_IDS
 from mavuno.curate.decisions import Decisions
 from mavuno.curate.demographics import groups_of
 from mavuno.curate.filters import LANGUAGE, PLACE
@@ -41,20 +43,20 @@ def _effects(decisions: Decisions, dimension: pl.Expr) -> Iterator[FilterEffect]
         groups = reached.group_by("group").agg(
             rows=pl.col("len").sum(), removed=pl.col("len").filter(pl.col("by") == number).sum()
         )
-        if groups.height < 2 or not groups["removed"].sum():
+        if step == REPEATED_IDS or groups.height < 2 or not groups["removed"].sum():
             continue
         largest = groups.sort("rows", "group", descending=[True, False]).head(_MOST_GROUPS)
         # A filter is meant to remove the places and languages that the recipe does not list.
         intended = {MISSING, "other"} if step == LANGUAGE else {MISSING}
         judged = ~largest["group"].is_in(intended) & ((step, column) != (PLACE, "county"))
         uneven = _stand_out(largest, judged.to_numpy(), _rows_per_person(decisions, step))
-        rates = largest.with_columns(stands_out=uneven).iter_rows(named=True)
+        rates = largest.with_columns(judged=judged, stands_out=uneven).iter_rows(named=True)
         yield FilterEffect(step=step, dimension=name, groups=[GroupRate(**rate) for rate in rates])
 
 
 def _rows_per_person(decisions: Decisions, step: str) -> float:
     """Survey flags remove a person's answers together, so rows overstate the evidence."""
-    if step != "survey":
+    if step != survey.STEP:
         return 1.0
     answers = decisions.rows.filter(kind="survey")
     return answers.select(pl.len() / pl.col("author").n_unique()).collect().item()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mavuno.curate import copies, survey
 from mavuno.summaries.base import Finding
-from mavuno.summaries.curate import CurateSummary
+from mavuno.summaries.curate import CurateSummary, FilterEffect
 
 _LARGE_SHARE = 0.5
 _GROUPS_NAMED = 3
@@ -30,15 +30,7 @@ def _warnings(summary: CurateSummary) -> Iterator[str]:
     for step, removed in summary.removed.items():
         if removed > _LARGE_SHARE * summary.collected:
             yield f"The step “{step}” removed {removed / summary.collected:.0%} of the records."
-    for effect in summary.effects:
-        uneven = [group for group in effect.groups if group.stands_out]
-        if uneven:
-            overall = sum(g.removed for g in effect.groups) / sum(g.rows for g in effect.groups)
-            named = [f"{g.group} {g.removed / g.rows:.0%}" for g in uneven[:_GROUPS_NAMED]]
-            yield (
-                f"The step “{effect.step}” removes unevenly by {effect.dimension}: "
-                f"{', '.join(named)}, against {overall:.0%} of all rows."
-            )
+    yield from _uneven([effect for effect in summary.effects if effect.step != copies.STEP])
     counted = {
         "Rows with a twin in another official split": _rows(summary, copies.ACROSS_SPLITS),
         "Rows removed for repeating an id, though their text differs": _rows(
@@ -56,7 +48,22 @@ def _warnings(summary: CurateSummary) -> Iterator[str]:
     yield from (f"{what}: {count:,}." for what, count in counted.items() if count)
 
 
+def _uneven(effects: list[FilterEffect]) -> Iterator[str]:
+    for effect in effects:
+        uneven = [group for group in effect.groups if group.stands_out]
+        rest = [group for group in effect.groups if group.judged and not group.stands_out]
+        if uneven:
+            rate = sum(group.removed for group in rest) / sum(group.rows for group in rest)
+            named = [f"{g.group} {g.removed / g.rows:.0%}" for g in uneven[:_GROUPS_NAMED]]
+            yield (
+                f"The step “{effect.step}” removes unevenly by {effect.dimension}: "
+                f"{', '.join(named)}, against {rate:.0%} in the other groups."
+            )
+
+
 def _notes(summary: CurateSummary) -> Iterator[str]:
+    # A removed copy's text still stays, so nobody loses a voice to this step.
+    yield from _uneven([effect for effect in summary.effects if effect.step == copies.STEP])
     flags = [r for r in summary.reasons if r.action == "flagged"]
     if quality := sum(r.rows for r in flags if r.step == survey.STEP):
         yield f"Survey quality flags, which removed nothing: {quality:,}."

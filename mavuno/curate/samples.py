@@ -65,6 +65,7 @@ def twin_groups(rows: pl.LazyFrame, twins: pl.DataFrame, stays: np.ndarray) -> l
     largest = sizes.sort("size", "first", descending=[True, False]).head(_TWIN_GROUPS)
     members = members.join(largest, on="group").sort("row")
     members = members.with_columns(repeat=pl.int_range(pl.len()).over("group", "kept", "text_hash"))
+    members = members.filter(pl.col("repeat") < 2)  # two rows say all there is of one text
     members = members.sort("repeat", "row").with_columns(
         turn=pl.int_range(pl.len()).over("group", "kept")
     )

@@ -14,7 +14,7 @@ from mavuno.curate.overrides import read_overrides
 from mavuno.curate.summary import Curation, summarise
 from mavuno.curate.survey import review_surveys
 from mavuno.curate.twins import find_twins, overlaps
-from mavuno.curate.votes import labels_by_people, move_votes
+from mavuno.curate.votes import labels_by_people, move_votes, own_votes
 from mavuno.curate.write import pieces, write_piece
 from mavuno.runtime.schemas import VOTES
 from mavuno.runtime.stage import Context
@@ -95,10 +95,10 @@ def _quarantined(*validations: Validation) -> pl.DataFrame:
 def _settle_twins(context: Context, folders: _Folders, decisions: Decisions) -> Curation:
     """The steps that compare rows with each other, and the tables that result."""
     recipe, settings = context.recipe, context.recipe.curate.duplicates
-    votes = scan(folders.collected / "votes").collect()
     twins = find_twins(decisions, folders.signatures, settings.threshold)
     overlap = overlaps(decisions, twins)
     copies.remove_repeated_ids(decisions)
+    votes = own_votes(scan(folders.collected / "votes"), decisions)
     surveyed = review_surveys(decisions, recipe, _respondents(context, folders), twins)
     twins = decisions.still_here(twins).filter(pl.len().over("group") > 1)
     labels = labels_by_people(votes, twins, recipe)

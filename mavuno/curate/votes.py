@@ -18,6 +18,16 @@ class MovedVotes:
     unmatched: pl.Series  # voted ids that no collected record has
 
 
+def own_votes(collected: pl.LazyFrame, decisions: Decisions) -> pl.DataFrame:
+    """The collected votes, bar those on an id's repeat in another official split."""
+    votes = collected.collect()
+    if votes["official_split"].count():
+        stays_in = decisions.kept().select("id", stays_in="official_split").drop_nulls().collect()
+        votes = votes.join(stays_in, on="id", how="left", maintain_order="left")
+        votes = votes.filter((pl.col("official_split") == pl.col("stays_in")).fill_null(True))
+    return votes.select(*VOTES)
+
+
 def labels_by_people(votes: pl.DataFrame, twins: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:
     """The twins' comparable votes. Those of unstated origin may be human, so they count."""
     if twins.is_empty():
@@ -54,5 +64,6 @@ def _conflicts(votes: pl.DataFrame, copies: pl.DataFrame) -> pl.DataFrame:
     disputed = sets.agg(pl.col("value").n_unique()).filter(pl.col("value") > 1)
     counts = votes.join(disputed, on=question, how="semi").group_by("id", "task", "value").len()
     counts = counts.sort("task", "len", "value", descending=[False, True, False])
-    said = pl.format("{}: {} ×{}", "task", "value", "len").str.join(", ")
-    return counts.group_by("id").agg(reason=said)
+    tally = pl.format("“{}” ×{}", "value", "len").str.join(", ")
+    tasks = counts.group_by("id", "task", maintain_order=True).agg(tally=tally)
+    return tasks.group_by("id").agg(reason=pl.format("{}: {}", "task", "tally").str.join("; "))

@@ -1,7 +1,7 @@
 
 "use strict";
 // Text is only ever read and written through textContent, so markup in a post stays text.
-const PAGE = 15;
+const PAGE = 10;
 const tray = document.getElementById("rulings");
 const rulings = new Map();
 
@@ -62,7 +62,7 @@ function paginate(holder) {
   const texts = rows.map((row) => [...row.cells].map((c) => c.textContent).join(" ").toLowerCase());
   const search = holder.querySelector("input");
   const status = document.createElement("p");
-  const firstPage = search ? PAGE : 4 * PAGE;
+  const firstPage = search ? PAGE : 6 * PAGE;
   let limit = firstPage;
   const more = button("Show more", () => show(limit * 4));
 

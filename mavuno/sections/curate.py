@@ -11,6 +11,7 @@ RECORD_ID = "Record id"  # the review report lets a maintainer rule on the rows 
 
 _SMALLEST_PUBLIC_GROUP = 20
 _LONGEST_CHART = 15
+_REASONS_FOR_A_STEP = 7
 _LANGUAGES = {
     "sw": "Swahili",
     "en": "English",
@@ -63,7 +64,7 @@ def _bars(caption: str, counts: Mapping[str, int], smallest: int = 0) -> Bars:
 def _notes(caption: str, notes: list[RowNote], heading: str, folded: bool = False) -> Table:
     columns = [RECORD_ID, "Text", heading]
     rows = [
-        [note.id, note.text, note.reason + (f" {note.kept_id}" if note.kept_id else "")]
+        [note.id, note.text, note.reason + (f", kept as {note.kept_id}" if note.kept_id else "")]
         for note in notes
     ]
     return Table(columns, rows, caption, searchable=True, folded=folded)
@@ -82,12 +83,16 @@ def _funnel(summary: CurateSummary, public: bool) -> Iterator[Block]:
     kept = _share(summary.kept, summary.collected)
     yield Paragraph(f"Curation kept {summary.kept:,} of {summary.collected:,} records ({kept}).")
     yield Bars("Records left after each step", steps)
-    # A public count of disclosures would tell readers what to look for.
-    reasons = [
-        r for r in summary.reasons if r.action == "removed" and not (public and r.step == "survey")
-    ]
-    if reasons:
-        rows = [(r.step, r.reason, r.rows, _share(r.rows, summary.collected)) for r in reasons]
+    removals = [reason for reason in summary.reasons if reason.action == "removed"]
+    rows = []
+    for step, removed in summary.removed.items():
+        named = [reason for reason in removals if reason.step == step][:_REASONS_FOR_A_STEP]
+        if public:
+            named = [reason for reason in named if reason.rows >= _SMALLEST_PUBLIC_GROUP]
+        counts = [(reason.reason, reason.rows) for reason in named]
+        counts.append(("other reasons" if named else "all", removed - sum(n for _, n in counts)))
+        rows += [(step, why, n, _share(n, summary.collected)) for why, n in counts if n]
+    if rows:
         yield Table(["Step", "Reason for removal", "Rows", "Share"], rows)
 
 

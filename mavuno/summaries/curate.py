@@ -53,6 +53,7 @@ class GroupRate(Facts):
     group: str
     rows: int  # that reached the step
     removed: int
+    judged: bool  # false for a group that the filter is meant to remove
     stands_out: bool
 
 

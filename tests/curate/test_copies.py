@@ -61,7 +61,7 @@ def test_votes_move_to_the_kept_row_and_conflicts_are_reported(curator):
     assert curator.votes["id"].to_list() == ["a", "a", "d", "d"]
     assert summary.moved_votes == 3
     conflicts = [(note.id, note.reason) for note in summary.conflicts]
-    assert conflicts == [("a", "tone: negative ×1, tone: neutral ×1")]
+    assert conflicts == [("a", "tone: “negative” ×1, “neutral” ×1")]
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_an_uneven_filter_is_reported_and_an_even_one_is_not(curator):
 
     settings = {"countries": ["KE"], "duplicates": {"remove": "ids"}}
     warnings = [f.message for f in curator.add(posts(50)).run(**settings).summary.findings]
-    assert any("by language group: Swahili 50%, against 30%" in warning for warning in warnings)
+    assert any("by language group: Swahili 50%, against 10%" in warning for warning in warnings)
     curator.write(posts(16), "posts")
     assert not any("unevenly" in f.message for f in curator.run(**settings).summary.findings)
 

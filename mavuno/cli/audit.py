@@ -1,0 +1,29 @@
+"""`mavuno audit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mavuno.errors import CheckFailed
+
+
+def audit(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Tables, post dumps or their folders.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The page to write.")] = Path(
+        "audit.html"
+    ),
+    text: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The text's header, if it is misjudged.")
+    ] = None,
+) -> None:
+    """Write the review report for existing dataset files, with no recipe."""
+    from mavuno.audit import audit as audit_files
+
+    summaries = audit_files(files, output, text).values()
+    stops = [f.message for summary in summaries for f in summary.findings if f.level == "stop"]
+    typer.echo(f"Review report: {output}")
+    if stops:
+        raise CheckFailed("\n  ".join(["The files fail a check:", *stops]))

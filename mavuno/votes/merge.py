@@ -80,11 +80,10 @@ def _merge_coded(coded: pl.DataFrame, values: pl.Series, method: MergeMethod) ->
     )
     best = items["tier"].to_numpy()
     counts, shares = _tally(ballots, coded["tier"].to_numpy(), best, method)
-    top = shares.max(axis=1)
-    winner = shares.argmax(axis=1)
-    undecided = (shares > top[:, None] - _EQUAL).sum(axis=1) > 1
-    leaders = _leaders(counts)
-    tied = undecided | ((leaders.sum(axis=1) > 1) & (best != PRECEDENCE.index("llm")))
+    leaders, by_people = _leaders(counts), best != PRECEDENCE.index("llm")
+    winner, top = shares.argmax(axis=1), shares.max(axis=1)
+    undecided = _leaders(shares).sum(axis=1) > 1
+    tied = undecided | ((leaders.sum(axis=1) > 1) & by_people)
     alone = leaders[np.arange(len(winner)), winner] & (leaders.sum(axis=1) == 1)
     agreed = (counts > 0).sum(axis=1) == 1
     cases = {
@@ -123,13 +122,15 @@ def _tally(
             shares[best == tier] = softmax(peer_scores(peers)[best == tier])
     machines = ballots.where(tiers == llm)
     tied = (best < llm) & (_leaders(counts).sum(axis=1) > 1)
-    anchors = (best < llm) & (machines.voters > 0)
-    if anchors.any() and (tied.any() or (best == llm).any()):
+    anchors = (best < llm) & ~tied & (machines.voters > 0)
+    guessed = tied & (machines.voters > 0)
+    if anchors.any() and (guessed.any() or (best == llm).any()):
         truth = counts / counts.sum(axis=1, keepdims=True) * anchors[:, None]
         predicted = softmax(anchored_scores(machines, truth))
         shares[best == llm] = predicted[best == llm]
-        guess = shares[tied & anchors] * predicted[tied & anchors] / (truth.sum(axis=0) + 1)
-        shares[tied & anchors] = guess / guess.sum(axis=1, keepdims=True)
+        # Two people who disagree say little about which is right, so their odds count by half.
+        guess = predicted[guessed] * np.sqrt(shares[guessed] / (truth.sum(axis=0) + 1))
+        shares[guessed] = guess / guess.sum(axis=1, keepdims=True)
     elif not anchors.any() and (machines.voters > 1).any():
         shares[best == llm] = softmax(peer_scores(machines)[best == llm])
     return counts, shares * (counts > 0)

@@ -1,8 +1,8 @@
 """How far to trust each annotator, learnt from where annotators overlap.
 
-The model is Dawid and Skene's (1979): each annotator has a confusion matrix. Two changes keep it
-sound on few votes. Each matrix is shrunk towards what the annotator's overall accuracy predicts,
-and an annotator is judged only against the other voters, never against their own vote.
+The model is Dawid and Skene's (1979): each annotator has a confusion matrix. So that it stays
+sound on few votes, each matrix is shrunk towards what the annotator's overall accuracy predicts,
+and only items with several votes teach it.
 """
 
 from dataclasses import dataclass
@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int64]
 
-_ROUNDS = 50
-_TOLERANCE = 1e-4
+_ROUNDS = 25
+_ROUNDS_FOR_PAIRS = 10  # two votes cannot say which is wrong: more rounds only feed on guesses
 _ACCURACY_PRIOR = 4.0  # votes' worth of belief that an annotator is as accurate as the others
 _CONFUSION_PRIOR = 10.0  # votes' worth of belief, for each class, that errors are the usual ones
 _WEIGHT_PRIOR = 5.0  # how firmly the weights of LLMs are held together
@@ -99,12 +99,10 @@ def peer_scores(ballots: Ballots) -> Floats:
     overlap = ballots.voters > 1
     shared = ballots.where(overlap[ballots.item])
     posterior = shared.counts / np.maximum(shared.voters, 1)[:, None]
-    for _ in range(_ROUNDS):
+    for _ in range(_ROUNDS if np.median(shared.voters[overlap]) > 2 else _ROUNDS_FOR_PAIRS):
         confusion = _confusions(shared, posterior[shared.item])
         prior = _log_prior(posterior[overlap])
-        previous, posterior = posterior, softmax(shared.by_item(shared.evidence(confusion)) + prior)
-        if np.abs(posterior - previous)[overlap].max() < _TOLERANCE:
-            break
+        posterior = softmax(shared.by_item(shared.evidence(confusion)) + prior)
     return ballots.by_item(ballots.evidence(confusion)) + prior
 
 

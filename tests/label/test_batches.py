@@ -1,0 +1,109 @@
+import json
+import shutil
+from collections import Counter
+from xml.etree import ElementTree
+
+import polars as pl
+import pytest
+from openpyxl import load_workbook
+
+from mavuno.errors import InputError
+from mavuno.votes.dealt import read_dealt
+
+PAIR = ["amina", "baraka"]
+FIRST_ID = 1912285560976163301
+
+
+def fill_corpus(desk, label=None, by="llm", count=100):
+    for id in range(FIRST_ID, FIRST_ID + count):
+        desk.add(id, label, by, clean_text=f'=HYPERLINK("x") <b>{id % 1000}')
+
+
+def test_a_workbook_keeps_ids_and_formulas_as_text_and_offers_the_labels(desk):
+    fill_corpus(desk)
+    book = load_workbook(next(iter(desk.annotate(annotators=PAIR, size=10).files)))
+    id, _, text, _ = book["Votes"][2]
+    assert (id.data_type, text.data_type, text.value[:11]) == ("s", "s", "=HYPERLINK(")
+    assert FIRST_ID <= int(id.value) < FIRST_ID + 100
+    (rule,) = book["Votes"].data_validations.dataValidation
+    sheet, cells = rule.formula1.split("!")
+    offered = [cell.value for (cell,) in book[sheet.strip("'")][cells.replace("$", "")]]
+    assert offered == ["negative", "neutral", "positive"]
+    assert any("sarcasm" in (cell.value or "") for cell in book["Guidelines"]["B"])
+
+
+def test_from_no_labels_to_a_settled_test_set(desk):
+    fill_corpus(desk)
+    desk.run()
+    reserved = desk.column("reserved")
+    batch = desk.annotate(annotators=PAIR, size=100)
+    assert (batch.evaluation_rows, batch.shared_rows) == (30, 30 + 14)
+    assert list(batch.files.values()) == [72, 72]
+    desk.fill(batch, lambda id, name: "Hasi" if name == "amina" or int(id) % 2 else "neutral")
+    filled = desk.project.recipe.votes.batches
+    shutil.copy(next(filled.iterdir()), filled / "copy.xlsx")
+    (filled / "~$open.xlsx").write_bytes(b"\x05amina")
+    report = desk.run().reports[0]
+    assert [(a.kind, a.votes) for a in report.annotators] == [("human", 72)] * 2
+
+    with pytest.raises(InputError, match="Name someone else"):
+        desk.annotate(annotators=["amina"], pick="disagreements")
+    ties = desk.annotate(annotators=["lead"], pick="disagreements")
+    assert ties.rows == report.open_ties > 0
+    desk.fill(ties, lambda id, name: "positive")
+    summary = desk.run()
+    assert summary.reports[0].methods["adjudicator"] == ties.rows
+    assert desk.column("split") == {id: side or "train" for id, side in reserved.items()}
+    assert not desk.annotate(annotators=PAIR).rows
+
+
+@pytest.mark.parametrize("humans", [0, 10])
+def test_a_random_batch_builds_a_test_set_for_an_llm_labelled_corpus(desk, humans):
+    fill_corpus(desk, "neutral")
+    for id in range(FIRST_ID, FIRST_ID + humans):
+        desk.vote(id, "chebet", "positive")
+    batch = desk.annotate(annotators=[*PAIR, "chebet"], size=24)
+    assert (batch.evaluation_rows, list(batch.files.values())) == (24, [16] * 3)
+    desk.fill(batch, lambda id, name: "positive")
+    summary = desk.run()
+    origins = summary.reports[0].origins
+    assert origins["test"]["human"] + origins["validation"]["human"] == 24 + 0.3 * humans
+    assert summary.tasks[0].truth == "human" and "llm" not in origins["test"]
+
+
+def test_the_least_certain_training_rows_come_first_and_stay_in_train(desk):
+    fill_corpus(desk)
+    batch = desk.annotate(
+        lambda texts: texts.str.tail(3).cast(pl.Float64), annotators=PAIR, pick="uncertain", size=20
+    )
+    pool = desk.table("splits").filter("in_pool")["id"].to_list()
+    assert set(read_dealt(desk.vault)["id"]) == set(pool[:20])
+    desk.fill(batch, lambda id, name: "positive")
+    desk.content["label"]["seed"] = 1
+    desk.run()
+    assert Counter(desk.column("split").values()) == {"train": 20, "unlabelled": 80}
+
+
+def test_label_studio_tasks_read_back_under_the_name_they_were_dealt_to(desk):
+    fill_corpus(desk, count=4)
+    desk.content["tasks"] = {"topic": {"type": "multi", "labels": ["<fare>", "$5 tip"]}}
+    batch = desk.annotate(annotators=["amina"], label_studio=True)
+    offered = [choice.get("value") for choice in ElementTree.parse(batch.config).iter("Choice")]
+    (path,) = batch.files
+    dropped = desk.project.recipe.votes.batches / "export.json"
+    shutil.copy(path, dropped)
+    with pytest.raises(InputError, match="without annotations"):
+        desk.run()
+    result = {"from_name": "topic", "type": "choices", "value": {"choices": offered[:2]}}
+    done = {"annotations": [{"completed_by": 1, "result": [result]}]}
+    dropped.write_text(json.dumps([task | done for task in json.loads(path.read_bytes())]))
+    desk.run()
+    votes = desk.table("votes")["annotator", "kind", "value"].rows()
+    assert votes == [("amina", "human", '["<fare>", "$5 tip"]')] * 4
+
+
+@pytest.mark.parametrize("names", [[], ["../x"], ["amina", "Amina"]])
+def test_annotators_need_usable_names(desk, names):
+    fill_corpus(desk, count=3)
+    with pytest.raises(InputError, match="[Nn]ame"):
+        desk.annotate(annotators=names)

@@ -1,0 +1,111 @@
+import json
+
+import pytest
+from openpyxl import Workbook
+
+from mavuno.errors import InputError
+from mavuno.votes.files import read_vote_files
+
+ID = "1912285560976163301"
+
+
+@pytest.fixture
+def read(desk):
+    def run(name, content=None, **settings):
+        if content is not None:
+            (desk.project.root / name).write_text(content)
+        desk.content["votes"] = {"files": [{"path": name, **settings}]}
+        return sorted(read_vote_files(desk.project.recipe).rows())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("content", "settings"),
+    [
+        (f"Tweet ID,Annotator,Label\n{ID},amina,hasi\n{ID},69.0,pos\n7,amina,\n", {}),
+        (f"id;task;rater;value\n{ID};Sentiment;amina;hasi\n{ID};sentiment;69;pos\n", {}),
+        (f"id,amina,69,notes\n{ID},hasi,pos,hard\n", {"annotators": ["amina", "69"]}),
+        (f"id,sentiment_amina,sentiment_69,sentiment_notes\n{ID},hasi,pos,hard\n", {}),
+        (f"text_id,annotator_1,annotator_2,label_1,label_2\n{ID},amina,69.0,hasi,pos\n", {}),
+        (
+            f"ref,who,said\n{ID},amina,hasi\n{ID},69,pos\n",
+            {"columns": {"id": "ref", "annotator": "who", "label": "said"}},
+        ),
+    ],
+)
+def test_long_and_wide_tables_give_the_same_votes(read, content, settings):
+    assert read("votes.csv", content, by="human", **settings) == [
+        (ID, "sentiment", "69", "human", "pos"),
+        (ID, "sentiment", "amina", "human", "hasi"),
+    ]
+
+
+def test_only_the_recipe_makes_a_vote_human(read):
+    content = "id,annotator,kind,label\n1,amina,human,pos\n1,gpt,LLM,neg\n"
+    assert [vote[3] for vote in read("votes.csv", content)] == ["unstated", "llm"]
+    assert [vote[3] for vote in read("votes.csv", by="human")] == ["human", "llm"]
+    assert [vote[3] for vote in read("votes.csv", columns={"kind": "kind"})] == ["human", "llm"]
+
+
+def test_each_sheet_is_an_annotator(read, desk):
+    book = Workbook()
+    book.create_sheet("Read me").append(["Label every row"])
+    for name, label in (("Amina", "pos"), ("Baraka", "neg")):
+        sheet = book.create_sheet(name)
+        sheet.append(["id", "text", "Sentiment"])
+        sheet.append([12, "Asante", label])
+    book.save(desk.project.root / "votes.xlsx")
+    assert [(v[0], v[2], v[4]) for v in read("votes.xlsx")] == [
+        ("12", "Amina", "pos"),
+        ("12", "Baraka", "neg"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id,label\n1,pos\n1.91229E+18,neg\n", "row 3: a spreadsheet has rounded this id"),
+        ("id,label\n1,pos\n,neg\n", "row 3: a vote has no id"),
+        ("id,task,label\n1,sentimnt,pos\n", "Did you mean 'sentiment'"),
+        ("id,amina,baraka\n1,pos,neg\n", "no column of labels"),
+        ("text,label\nAsante,pos\n", "no id column"),
+        (None, "there is no file"),
+    ],
+)
+def test_a_faulty_file_is_named_with_its_fix(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read("votes.csv", content)
+
+
+def annotation(user, label, origin="manual", **more):
+    result = {
+        "from_name": "mood",
+        "type": "choices",
+        "origin": origin,
+        "value": {"choices": [label]},
+    }
+    return {"completed_by": user, "result": [result], **more}
+
+
+def test_label_studio_suggestions_are_never_human_votes(read):
+    task = {
+        "id": 1,
+        "data": {"id": int(ID), "text": "Asante"},
+        "predictions": [7, annotation(None, "neutral")],
+        "drafts": [annotation(5, "neutral")],
+        "annotations": [
+            annotation(1, "positive"),
+            annotation({"id": 2, "email": "b@example.org"}, "negative", "prediction-changed"),
+            annotation(3, "neutral", "prediction"),
+            annotation(4, "neutral", was_cancelled=True),
+        ],
+    }
+    assert read("export.json", json.dumps([task]), by="human") == [
+        (ID, "sentiment", "label-studio-1", "human", "positive"),
+        (ID, "sentiment", "label-studio-2", "human", "negative"),
+        (ID, "sentiment", "label-studio-suggestion", "llm", "neutral"),
+    ]
+    task["data"]["batch_format"] = 2
+    with pytest.raises(InputError, match="Upgrade Mavuno"):
+        read("export.json", json.dumps([task]))

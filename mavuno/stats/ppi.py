@@ -9,8 +9,6 @@ import numpy as np
 from mavuno.stats.bootstrap import Floats, Integers
 from mavuno.stats.estimate import Estimate
 
-_Z = 1.959964
-
 
 def _deviations(values: Floats, groups: Integers) -> Floats:
     """Each group's part in the error of the mean. An author's rows are not independent."""
@@ -18,20 +16,27 @@ def _deviations(values: Floats, groups: Integers) -> Floats:
     return sums / len(values) * np.sqrt(len(sums) / max(len(sums) - 1, 1))
 
 
-def _wilson(share: float, variance: float, rows: int) -> Estimate:
-    """Wilson's interval at the sample size that the variance implies; it suits rare classes."""
+def _wilson(share: float, variance: float, groups: int, rows: int) -> Estimate:
+    """Wilson's interval at the size that the variance implies, corrected for continuity.
+
+    The usual normal interval covers rare classes too seldom.
+    """
+    from scipy.special import stdtrit
+
+    z = stdtrit(max(groups - 2, 1), 0.975)
     share = min(max(share, 0.0), 1.0)
-    size = share * (1 - share) / variance if variance > 1e-15 and 0 < share < 1 else rows
-    pull = _Z**2 / size
+    size = share * (1 - share) / variance if variance > 1e-15 and 0 < share < 1 else groups
+    pull = z**2 / size
     centre = (share + pull / 2) / (1 + pull)
-    half = _Z * np.sqrt(share * (1 - share) / size + pull / (4 * size)) / (1 + pull)
-    return Estimate(*(round(float(x), 9) for x in (share, centre - half, centre + half)))
+    half = z * np.sqrt(share * (1 - share) / size + pull / (4 * size)) / (1 + pull)
+    bounds = np.clip(centre + np.array([-1, 1]) * (half + 0.5 / rows), 0, 1)
+    return Estimate(*(round(float(x), 9) for x in (share, *bounds)))
 
 
 def sample_share(truth: Floats, groups: Integers) -> Estimate:
     """A class's share in the human sample alone."""
     deviations = _deviations(truth, groups)
-    return _wilson(float(truth.mean()), float(deviations @ deviations), len(deviations))
+    return _wilson(float(truth.mean()), float(deviations @ deviations), len(deviations), len(truth))
 
 
 def corrected_share(
@@ -46,4 +51,4 @@ def corrected_share(
     residual = of_truth - trust * of_predicted
     # A small sample may hold none of the LLM's rarer mistakes, so one unseen mistake is assumed.
     variance = residual @ residual + trust**2 * (of_rest @ of_rest + 1 / len(truth) ** 2)
-    return _wilson(float(share), float(variance), len(of_truth))
+    return _wilson(float(share), float(variance), len(of_truth), len(truth))

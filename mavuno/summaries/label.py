@@ -1,10 +1,14 @@
 """The label stage's summary."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from mavuno.recipe.tasks import TaskType, VoteKind
 from mavuno.stats.estimate import Estimate
 from mavuno.summaries.base import Facts, Summary
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 
 class TaskSpec(Facts):
@@ -19,6 +23,11 @@ class TaskSpec(Facts):
     # What validation and test labels are: scores against `llm` or `unstated` are only agreement.
     # Rows with a fold count in cross-validated scores only when their label has this origin.
     truth: VoteKind = "unstated"
+
+    def is_high(self, values: "NDArray[np.float64]") -> "NDArray[np.bool_]":
+        """The median split, under the task's rule for ties."""
+        median = self.median or 0.0
+        return values >= median if self.ties == "high" else values > median
 
 
 class Annotator(Facts):

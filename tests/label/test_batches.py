@@ -105,5 +105,5 @@ def test_label_studio_tasks_read_back_under_the_name_they_were_dealt_to(desk):
 @pytest.mark.parametrize("names", [[], ["../x"], ["amina", "Amina"]])
 def test_annotators_need_usable_names(desk, names):
     fill_corpus(desk, count=3)
-    with pytest.raises(InputError, match="[Nn]ame"):
+    with pytest.raises(InputError, match=r"[Nn]ame"):
         desk.annotate(annotators=names)

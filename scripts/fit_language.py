@@ -24,13 +24,13 @@ from mavuno.text.spelling import (
     SpellingModel,
     letter_runs,
 )
-from mavuno.text.tagging import tag
+from mavuno.text.tagging import SHENG, tag
 from mavuno.text.words import tokenise, words_of
 from scripts import language_data
 
 SEEDS = Path(__file__).parent / "seeds"
 SEED_WEIGHT = 3
-ENGLISH_LIST_WORDS = 60_000  # the word list counts as a corpus of this size
+ENGLISH_LIST_WORDS = 150_000  # the word list counts as a corpus of this size
 POST_WEIGHT = 3  # informal text is scarce, and is what the model is for
 LETTER_DISCOUNT = 0.85
 WORD_DISCOUNT = 0.6
@@ -97,12 +97,13 @@ def single_language_counts() -> Counts:
     for code in counts.keys() - {"sw", "en"}:
         own = without_borrowings(without_borrowings(counts[code], english), counts["sw"])
         counts[code] = own
+    counts = with_english_moved(counts)
     for code in counts.keys() - {"en"}:
         seed = count_words(pl.Series(_seed_lines(SEEDS / f"{code}.txt")), SEED_WEIGHT)
         counts[code] = merged(counts[code], seed)
     ordered = {code: counts[code] for code in (*KENYAN, "id")}
     for line in _seed_lines(SEEDS / "foreign.tsv"):
-        code, text = line.split("\t")
+        code, _, text = line.split("\t")
         ordered[code] = count_words(pl.Series([text]))
     return {
         code: words if code in ("sw", "en") else with_bare_spellings(words)
@@ -117,11 +118,31 @@ def without_borrowings(counts: pl.DataFrame, lender: pl.DataFrame) -> pl.DataFra
     return both.filter(pl.col("theirs").fill_null(0) < 5 * share).drop("theirs")
 
 
+def with_english_moved(counts: Counts) -> Counts:
+    """Gives English the rare English words that the other corpora quote.
+
+    A model recognises its own training words, so each half of a language's words is judged by
+    the letters of the other half.
+    """
+    kept, quoted = {}, []
+    for code in sorted(counts.keys() - {"en"}):
+        halves = [counts[code].gather_every(2, offset) for offset in (0, 1)]
+        judged = []
+        for own, other in (halves, halves[::-1]):
+            scores, _ = fit({code: other, "en": counts["en"]}).score(own["word"])
+            judged.append(own.with_columns(lead=scores[:, 1] - scores[:, 0]))
+        words, lead = pl.concat(judged), pl.col("lead")
+        is_rare = (pl.col("count") < 3e-4 * words["count"].sum()) | (pl.col("count") < 3)
+        kept[code] = words.filter(~(is_rare & (lead > (6 if code == "sw" else 3)))).drop("lead")
+        quoted.append(words.filter(is_rare, lead > 9).select("word", count=pl.lit(1.0)))
+    return kept | {"en": merged(counts["en"], *quoted)}
+
+
 def tagged_counts(texts: pl.Series, model: SpellingModel, weight: float) -> Counts:
     """The Swahili and the English words of mixed text, as far as the model is sure of them."""
     words = words_of(tokenise(texts))
     tagging = tag(Matcher(words, Lexicons()), model)
-    tags = tagging.tags
+    tags = np.where(tagging.tags == SHENG, SWAHILI, tagging.tags)
     # A word that its spelling leaves open is safe to learn where both neighbours agree with it.
     flanked = np.zeros(len(tags), dtype=bool)
     flanked[1:-1] = (tags[:-2] == tags[1:-1]) & (tags[2:] == tags[1:-1])
@@ -137,6 +158,7 @@ def fit(counts: Counts) -> SpellingModel:
     listed = [np.flatnonzero(sum(runs[n] for runs in seen.values())) for n in range(ORDER)]
     listed[0] = np.arange(SYMBOLS)
     codes = np.concatenate([runs + (n + 1) * SYMBOLS**ORDER for n, runs in enumerate(listed)])
+    seen |= _with_kin(seen)
     columns, vocabulary = {"code": codes.astype(np.int32)}, []
     for number, (code, words) in enumerate(counts.items()):
         shares = ((words["count"] - WORD_DISCOUNT) / words["count"].sum()).clip(1e-9)
@@ -148,6 +170,18 @@ def fit(counts: Counts) -> SpellingModel:
             words.select("word", language=pl.lit(number, pl.UInt8), log_share=log_share)
         )
     return SpellingModel(pl.DataFrame(columns), pl.concat(vocabulary).sort("word", "language"))
+
+
+def _with_kin(seen: dict[str, list[np.ndarray]]) -> dict[str, list[np.ndarray]]:
+    """A few hundred words teach little about letters, so each foreign group pools its counts."""
+    groups = dict(line.split("\t")[:2] for line in _seed_lines(SEEDS / "foreign.tsv"))
+    return {
+        code: [
+            seen[code][n] + 0.5 * sum(seen[kin][n] for kin in groups if groups[kin] == groups[code])
+            for n in range(ORDER)
+        ]
+        for code in groups.keys() & seen.keys()
+    }
 
 
 def _run_counts(words: pl.DataFrame) -> list[np.ndarray]:
@@ -172,7 +206,9 @@ def _run_weights(counts: list[np.ndarray], listed: list[np.ndarray]) -> np.ndarr
     chances, received = [np.full(1, 1 / SYMBOLS)], [np.zeros(1)]
     for order, count in enumerate(counts):
         table = count.reshape(-1, SYMBOLS)
-        kept = np.maximum(table - LETTER_DISCOUNT, 0) / (table.sum(axis=1, keepdims=True) + 2)
+        kept = (table - LETTER_DISCOUNT * np.minimum(table, 1)) / (
+            table.sum(axis=1, keepdims=True) + 2
+        )
         spare = 1 - kept.sum(axis=1)
         lower = np.resize(chances[-1], table.shape)
         chances.append((kept + spare[:, None] * lower).ravel())

@@ -4,19 +4,20 @@ Run it after `fit_language`. It needs no annotation: a noun shows itself by the 
 and a verb by turning up under many different prefixes.
 """
 
+import re
 from collections import defaultdict
 
 import numpy as np
 import polars as pl
 
-from mavuno.text.grammar import OBJECTS
+from mavuno.text.grammar import FINITE_VERB, OBJECTS, RELATIVES, SHORT_VERBS
 from mavuno.text.lexicons import Lexicons
 from mavuno.text.matching import Matcher
-from mavuno.text.morphology import listed_words
+from mavuno.text.morphology import UNSEEN_NOUN_ODDS, listed_words
 from mavuno.text.nouns import POSSESSIVES
 from mavuno.text.spelling import SWAHILI, WEIGHTS, shipped_model
 from mavuno.text.tagging import tag
-from mavuno.text.verbs import Reading, Shapes, readings
+from mavuno.text.verbs import UNSEEN_SHARE, Reading, Shapes, readings
 from mavuno.text.words import tokenise, words_of
 from scripts import language_data
 
@@ -26,9 +27,8 @@ CONCORD_OF = {
     for stem in ("a", *POSSESSIVES)
 }
 BEFORE_NOUNS = ["ya", "wa", "za", "la", "cha", "vya", "kwa", "katika", "kwenye", "kila", "kuhusu"]
-LEAST_NOUN_SHARE = 0.3  # of a word's uses that must be in a noun's company
+LEAST_NOUN_SHARE = 0.12  # of a word's uses that must be in a noun's company
 LEAST_FORMS = 2.5  # distinct forms that a verb must have
-ONE_SYLLABLE = ("la", "ja", "fa", "wa", "pa", "nywa")  # `ku` before these is no part of them
 ROUNDS = 5
 
 
@@ -53,20 +53,22 @@ def swahili_words() -> pl.DataFrame:
 def find_nouns(uses: pl.DataFrame) -> pl.DataFrame:
     concord = pl.col("after").replace_strict(CONCORD_OF, default=None)
     company = concord.is_not_null() | pl.col("before").is_in(BEFORE_NOUNS).fill_null(False)
+    caution = 1 + pl.col("word").str.contains(f"{FINITE_VERB}.*a$").cast(pl.Int8)
     return (
         uses.with_columns(concord=concord, company=company)
         # Infinitives and relative verbs keep a noun's company too.
         .filter(
             ~pl.col("word").str.contains(
-                r"^(?:ku|kw).{3}|^\w{1,2}(?:li|na|taka)(?:ye|\w{0,2}o)\w{4}"
+                r"^(?:ku|kw).{3}|kuwa$|^\w{1,2}(?:li|na|taka)(?:ye|\w{0,2}o)\w{4}"
             )
         )
         .group_by("word")
         .agg(
             pl.col("concord").drop_nulls().mode().sort().first().fill_null(""),
-            is_noun=(pl.col("company").mean() >= LEAST_NOUN_SHARE) & (pl.col("company").sum() > 1),
+            share=pl.col("company").mean(),
+            times=pl.col("company").sum(),
         )
-        .filter("is_noun")
+        .filter(pl.col("share") >= LEAST_NOUN_SHARE * caution, pl.col("times") >= 2 * caution)
         .select("word", "concord")
         .sort("word")
     )
@@ -76,7 +78,7 @@ def find_verbs(words: list[str], nouns: list[str]) -> pl.DataFrame:
     """Expectation-maximisation over distinct words, none of which may vouch for its own lemma."""
     options = {word: readings(word) for word in words}
     noun_shapes = Shapes(nouns)
-    as_noun = {word: 0.1 * noun_shapes.chance(word) for word in words}
+    as_noun = {word: UNSEEN_NOUN_ODDS * noun_shapes.chance(word) for word in words}
     votes = {
         word: _shares(found, [r.share for r in found], 0.01) for word, found in options.items()
     }
@@ -84,21 +86,22 @@ def find_verbs(words: list[str], nouns: list[str]) -> pl.DataFrame:
         counts = _without_objects(_totals(votes))
         total = sum(counts.values())
         shapes = Shapes(lemma for lemma, count in counts.items() if count >= LEAST_FORMS)
-        by_shape = {lemma: 0.05 * shapes.chance(lemma) for lemma in counts}
+        by_shape = {lemma: UNSEEN_SHARE * shapes.chance(lemma) for lemma in counts}
         for word, found in options.items():
             others = [max(counts[r.lemma] - votes[word][r.lemma], 0) / total for r in found]
             chances = [
                 r.share * (seen + by_shape[r.lemma]) for r, seen in zip(found, others, strict=True)
             ]
             votes[word] = _shares(found, chances, as_noun[word])
-    verbs = pl.DataFrame(
-        list(_without_objects(_totals(votes)).items()), schema=["lemma", "count"], orient="row"
+    finite = _totals(
+        {word: shares for word, shares in votes.items() if re.match(FINITE_VERB, word)}
     )
-    return (
-        verbs.filter(pl.col("count") >= LEAST_FORMS)
-        .with_columns(pl.col("count").round(1))
-        .sort("lemma")
-    )
+    verbs = [
+        (lemma, round(count, 1))
+        for lemma, count in sorted(_without_objects(_totals(votes)).items())
+        if count >= LEAST_FORMS and finite[lemma] >= max(1.5, 0.25 * count)
+    ]
+    return pl.DataFrame(verbs, schema=["lemma", "count"], orient="row")
 
 
 def _shares(found: list[Reading], chances: list[float], rival: float) -> dict[str, float]:
@@ -121,12 +124,10 @@ def _without_objects(counts: dict[str, float]) -> dict[str, float]:
     """`kupenda` takes every prefix too, but it is only the commoner `penda` with an object."""
 
     def has_object(lemma: str) -> bool:
-        bases = {lemma.removeprefix(marker) for marker in OBJECTS} - {lemma}
-        return (
-            any(counts.get(base, 0) > counts[lemma] * (1 if len(base) > 3 else 3) for base in bases)
-            or lemma.removeprefix("ku") in ONE_SYLLABLE
-            and lemma.startswith("ku")
-        )
+        if lemma.startswith("ku") and lemma[2:] in SHORT_VERBS:
+            return True
+        bases = {lemma.removeprefix(marker) for marker in (*OBJECTS, *RELATIVES)} - {lemma}
+        return any(counts.get(base, 0) > counts[lemma] for base in bases - SHORT_VERBS.keys())
 
     return {lemma: 0 if has_object(lemma) else count for lemma, count in counts.items()}
 

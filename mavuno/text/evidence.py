@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from mavuno.text.grammar import SWAHILI_SHAPE
+from mavuno.text.grammar import FINITE_VERB, SWAHILI_SHAPE
 from mavuno.text.matching import Matcher
 from mavuno.text.spelling import ENGLISH, SWAHILI, SpellingModel
 
@@ -13,6 +13,7 @@ _SHENG_LOG_SHARE = -10.5  # a listed Sheng word is taken to be this frequent in 
 _MIXED_LOG_SHARE = -3.0  # the share of Swahili words that are built on an English stem
 _NOUN_LOG_SHARE = -3.0  # the share of those that are nouns with a given prefix (`ma-fans`)
 _COMMON_LOG_SHARE = -11.0
+_PLAINLY_PREFIXED = f"{FINITE_VERB}|^(?:ku|n[at]|nme|ha[iwtz])"
 _SWAHILI_ENDING = r"(?:[ie]w[ae]|i[ae]|[ie]ni|i?(?:ang|ing)[ai]|ian[ae]|ish[ae]|[ie]k[ae]|i)$"
 
 
@@ -22,9 +23,10 @@ class Evidence:
 
     scores: np.ndarray  # log probability in each language; the last column is other scripts
     listed: np.ndarray  # per language
+    known: np.ndarray  # listed by some language
     sheng: np.ndarray
     mixed: np.ndarray
-    common: np.ndarray  # frequent in some language, so a capital does not make it a name
+    common: np.ndarray  # frequent in Swahili or English, so a capital does not make it a name
 
 
 def weigh(matcher: Matcher, model: SpellingModel) -> Evidence:
@@ -36,13 +38,17 @@ def weigh(matcher: Matcher, model: SpellingModel) -> Evidence:
     as_mixed = _mixed_scores(matcher, model)
     mixed = (as_mixed > scores[:, SWAHILI]) & ~sheng
     scores[mixed, SWAHILI] = as_mixed[mixed]
+    # An unlisted English word may only look prefixed (`utopia`), so context must have a say.
+    unsure = mixed & ~vocabulary.str.contains(_PLAINLY_PREFIXED).to_numpy()
+    scores[unsure, ENGLISH] = np.maximum(scores[unsure, ENGLISH], as_mixed[unsure] - 1)
     listed[:, SWAHILI] |= sheng | mixed
 
     latin = vocabulary.str.contains(r"\p{Latin}").to_numpy()
     scores = np.column_stack([scores, np.where(latin, np.float32(-1e3), np.float32(-8))])
     scores[~latin, :-1] = -1e3
-    common = (scores.max(axis=1) > _COMMON_LOG_SHARE) | sheng
-    return Evidence(scores, np.column_stack([listed, ~latin]), sheng, mixed, common)
+    common = (scores[:, :2].max(axis=1) > _COMMON_LOG_SHARE) | sheng
+    listed = np.column_stack([listed, ~latin])
+    return Evidence(scores, listed, listed.any(axis=1), sheng, mixed, common)
 
 
 def _mixed_scores(matcher: Matcher, model: SpellingModel) -> np.ndarray:
@@ -59,15 +65,17 @@ def _mixed_scores(matcher: Matcher, model: SpellingModel) -> np.ndarray:
         )
     )
     whole = pl.concat([matcher.splits.drop("size"), nouns])
-    trimmed = whole.filter(rest.str.contains(_SWAHILI_ENDING)).with_columns(
-        rest.str.replace(_SWAHILI_ENDING, ""), pl.col("log_share") - 4
-    )
+    odd = (~vocabulary.str.contains(SWAHILI_SHAPE)).to_numpy()
+    trimmed = whole.filter(
+        rest.str.contains(_SWAHILI_ENDING), odd[whole["index"].to_numpy()]
+    ).with_columns(rest.str.replace(_SWAHILI_ENDING, ""), pl.col("log_share") - 4)
     readings = pl.concat([whole, trimmed, trimmed.with_columns(rest + "e")])
     english = model.words.filter(pl.col("language") == ENGLISH)["word"].implode()
-    # An unlisted stem is tried only where the word could not be plain Swahili.
-    odd = (~vocabulary.str.contains(SWAHILI_SHAPE)).to_numpy()[readings["index"].to_numpy()]
+    # An unlisted stem is tried only where the word is clearly prefixed and cannot be all Swahili.
+    plain = vocabulary.str.contains(_PLAINLY_PREFIXED).to_numpy()
+    is_odd = pl.Series((odd & plain)[readings["index"].to_numpy()])
     size = rest.str.len_chars()
-    readings = readings.filter((size >= 3) & rest.is_in(english) | (size >= 5) & pl.Series(odd))
+    readings = readings.filter((size >= 3) & rest.is_in(english) | (size >= 5) & is_odd)
 
     scores, listed = model.score(readings["rest"])
     # Short, frequent English words (`the`, `and`) are seldom borrowed as stems.
@@ -75,4 +83,4 @@ def _mixed_scores(matcher: Matcher, model: SpellingModel) -> np.ndarray:
     is_english = scores[:, ENGLISH] - scores[:, SWAHILI] > np.where(listed[:, ENGLISH], 1, 7)
     best = np.full(len(vocabulary), -np.inf, dtype=np.float32)
     np.maximum.at(best, readings["index"].to_numpy()[is_english], stem[is_english])
-    return best + np.float32(_MIXED_LOG_SHARE)
+    return best + np.where(odd, np.float32(_MIXED_LOG_SHARE), np.float32(_MIXED_LOG_SHARE - 2))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 VOWELS = "aeiou"
 # Open syllables only, with the consonant groups that Swahili allows.
-SWAHILI_SHAPE = r"^(?:(?:m?(?:n?ch|[stdgk]h|ng'|n[dgjz]|[bdfghjklnprstvz])|m{0,2})[wy]?[aeiou])+$"
+SWAHILI_SHAPE = r"^(?:(?:m?(?:n?ch|[stdgk]h|ng'|n[dgjzy]|[bdfghjklnprstvz])|m{0,2})[wy]?[aeiou])+$"
 
 _SUBJECTS = {
     "a": 0.2, "wa": 0.14, "ni": 0.12, "u": 0.12, "i": 0.12, "tu": 0.07, "ku": 0.03, "m": 0.03,
@@ -24,14 +24,21 @@ _TENSES = {
 }  # fmt: skip
 _NEGATIVE_TENSES = {"ku": 0.012, "ja": 0.012, "ta": 0.008, "nge": 0.001, "ngali": 0.0003}
 _RELATIVE_TENSES = {"li": 0.045, "na": 0.04, "taka": 0.01, "si": 0.005}
-_RELATIVES = {
+RELATIVES = {
     "o": 0.25, "yo": 0.2, "ye": 0.15, "po": 0.13, "vyo": 0.1, "zo": 0.06, "cho": 0.05,
     "lo": 0.04, "ko": 0.015, "mo": 0.005,
 }  # fmt: skip
 OBJECTS = {
     "": 0.8, "m": 0.035, "mw": 0.015, "mu": 0.006, "wa": 0.03, "ni": 0.03, "ji": 0.025,
     "ku": 0.02, "tu": 0.012, "i": 0.008, "u": 0.003, "li": 0.003, "ya": 0.004, "ki": 0.003,
-    "zi": 0.004, "vi": 0.002,
+    "zi": 0.004, "vi": 0.002, "kw": 0.001,
+}  # fmt: skip
+
+# The verbs of one syllable are a closed class. Each comes with the objects that it can take.
+_PEOPLE = ("m", "wa", "ni", "ji", "ku", "tu")
+SHORT_VERBS = {
+    "wa": (), "ja": (), "fa": (), "nya": (), "pa": _PEOPLE, "cha": _PEOPLE,
+    "la": tuple(OBJECTS), "nywa": tuple(OBJECTS),
 }  # fmt: skip
 
 # Longest first. They stack from the root outwards: `pik-i-w-a`.
@@ -74,7 +81,7 @@ def _all_heads() -> Iterator[tuple[str, float, str]]:
         for tense, use in _TENSES.items():
             yield f"{subject}-{tense}", share * use, "a"
         for tense, use in _RELATIVE_TENSES.items():
-            for relative, part in _RELATIVES.items():
+            for relative, part in RELATIVES.items():
                 yield f"{subject}-{tense}-{relative}", share * use * part, "a"
         for negative in {"ni": ["si"], "a": ["ha"], "u": ["hu", "ha-u"]}.get(
             subject, [f"ha-{subject}"]

@@ -9,7 +9,7 @@ import polars as pl
 
 from mavuno.text.grammar import OBJECTS, SWAHILI_SHAPE
 from mavuno.text.lexicons import WORDLISTS, shipped
-from mavuno.text.nouns import agreeing_words, read_noun
+from mavuno.text.nouns import agreeing_words, is_locative, read_noun
 from mavuno.text.spelling import ENGLISH, LONGEST_WORD, SWAHILI, WEIGHTS, shipped_model
 from mavuno.text.verbs import Shapes, Verbs, prefixed, readings
 
@@ -18,7 +18,7 @@ WORD_CLASSES = (
     "number", "foreign", "other",
 )  # fmt: skip
 
-_UNSEEN_NOUN_ODDS = 0.1  # against a verb, before the word's shape is seen
+UNSEEN_NOUN_ODDS = 0.03  # against a verb, before the word's shape is seen
 _SWAHILI_SHAPE = re.compile(SWAHILI_SHAPE)
 
 
@@ -41,17 +41,19 @@ class Analyser:
             return Analysis((word,), word, "number" if word[:1].isdigit() else "other")
         if word in _english():
             return Analysis((word,), word, "foreign")
-        if word in self._nouns:
+        if word in self._nouns or is_locative(word, self._nouns):
             return Analysis(*read_noun(word, self._nouns), "noun")
 
         best = max(readings(word), key=self._verbs.chance, default=None)
         is_known = best is not None and best.lemma in self._verbs.counts
         if not is_known and (mixed := _mixed_verb(word)):
             return mixed
-        if not is_known and not _SWAHILI_SHAPE.match(word):
+        if best and (is_known or _SWAHILI_SHAPE.match(word)):
+            as_noun = UNSEEN_NOUN_ODDS * self._noun_shapes.chance(word)
+            if self._verbs.chance(best) > as_noun:
+                return Analysis(self._verbs.morphemes(best), best.lemma, "verb")
+        if not _SWAHILI_SHAPE.match(word):
             return Analysis((word,), word, "foreign")
-        if best and self._verbs.chance(best) > _UNSEEN_NOUN_ODDS * self._noun_shapes.chance(word):
-            return Analysis(self._verbs.morphemes(best), best.lemma, "verb")
         return Analysis(*read_noun(word, self._nouns), "noun")
 
 

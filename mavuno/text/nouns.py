@@ -44,9 +44,13 @@ def _adjective_prefixes(stem: str) -> tuple[str, ...]:
     return ("m", "wa", "mi", "ma", "ki", "vi", "pa", "", *nasal, *place)
 
 
+def is_locative(word: str, concords: Mapping[str, str]) -> bool:
+    return word.endswith("ni") and len(word) > 5 and bool(concords.get(word[:-2]))
+
+
 def read_noun(word: str, concords: Mapping[str, str]) -> tuple[tuple[str, ...], str]:
     """Morphemes and the singular. `concords` holds known nouns; "" where the class is unknown."""
-    if word.endswith("ni") and len(word) > 5 and concords.get(word[:-2]):
+    if is_locative(word, concords):
         morphemes, singular = read_noun(word[:-2], concords)
         return (*morphemes, "ni"), singular
     for prefix, concord in _CONCORDS.items():

@@ -22,13 +22,24 @@ OTHER, UNDETERMINED = LANGUAGES.index("other"), LANGUAGES.index("und")
 SHENG, MIXED, NEUTRAL = (TAGS.index(tag) for tag in ("sheng", "mixed", "neutral"))
 
 # Odds and costs are in nats.
-_PRIOR = {"sw": 0.0, "en": 0.0, "kenyan": -4.0, "foreign": -5.0}
+_PRIOR = {"sw": 0.0, "en": 0.0, "kenyan": -3.5, "foreign": -5.5}
 _BORROWED_SHARE = 0.2  # English in a Swahili text, or Swahili in an English one
-_GUEST_SHARE = 0.04  # each of Swahili and English in any other text
-_STRAY_SHARE = 0.03  # names, typing errors and words of any language
-_NAME_WEIGHT = 0.25  # of the evidence of an uncommon word with a capital
+_GUEST_SHARE = 0.06  # each of Swahili and English in any other text
+# What a text in any language grants a word, as a share of its best probability. It limits how far
+# one word can move a text: a little for a word that may be a name or a slip, more for a listed one.
+_STRAY_SHARE, _LISTED_STRAY_SHARE = 0.003, 0.001
 _SWITCH_COST = 2.0
 _GUEST_SWITCH_COST = 3.0
+# How much of a word's evidence counts, given that it may be a name. The axes are its case, whether
+# it opens a text or follows a mark, and whether it is common in Swahili or English.
+_WEIGHTS = np.array(
+    [
+        [[1, 1], [1, 1]],  # lower case
+        [[0.25, 0.6], [0.6, 1]],  # Capitalised
+        [[0.25, 1], [0.25, 1]],  # ABBR
+    ],
+    dtype=np.float32,
+)
 _REACH = 3  # how many words each way inform a word
 
 
@@ -43,13 +54,13 @@ class Tagging:
 def tag(matcher: Matcher, model: SpellingModel) -> Tagging:
     words = matcher.words
     evidence = weigh(matcher, model)
-    weights = _word_weights(matcher, evidence)
+    links = _links(words)
+    weights = _word_weights(matcher, evidence, links)
     chances = _text_chances(words, evidence, weights)
     tag_of = np.array([TAGS.index(c) if c in TAGS else OTHER for c in [*model.languages, "other"]])
     by_language = _sum_columns(chances, tag_of)
     at_home = by_language[:, :2].sum(axis=1) >= by_language[:, 2:].max(axis=1)
 
-    links = _links(words)
     lean = (evidence.scores[:, ENGLISH] - evidence.scores[:, SWAHILI]).clip(-12, 12)[words.ids]
     lean *= weights
     totals = np.bincount(words.rows, lean.clip(-3, 3), minlength=words.tokens.texts)
@@ -65,22 +76,24 @@ def tag(matcher: Matcher, model: SpellingModel) -> Tagging:
         at_home, _home_language(words, tags, totals), by_language[:, 2:].argmax(1) + 2
     )
     confidence = _confidence(by_language, language)
-    known = words.count(evidence.listed.any(axis=1)[words.ids] & (weights > 0))
+    known = words.count(evidence.known[words.ids] & (weights > 0))
     no_evidence = (words.count(weights > 0) == 0) | ((known == 0) & (confidence < 0.6))
     language[no_evidence], confidence[no_evidence] = UNDETERMINED, 0
     tags[no_evidence[words.rows]] = NEUTRAL
     return Tagging(language, confidence, tags, sure | (tags == SHENG) | (tags == MIXED))
 
 
-def _word_weights(matcher: Matcher, evidence: Evidence) -> np.ndarray:
+def _word_weights(matcher: Matcher, evidence: Evidence, links: np.ndarray) -> np.ndarray:
     """1 for an ordinary word, less for one that looks like a name, 0 for a listed name."""
     words = matcher.words
-    capital = words.tokens.flag(pl.col("form").str.contains(r"^\p{Lu}.*\p{Ll}"))[words.places]
-    capital[:1] = False
-    capital[1:] &= words.rows[1:] == words.rows[:-1]
-    weights = np.where(
-        capital & ~evidence.common[words.ids], np.float32(_NAME_WEIGHT), np.float32(1)
-    )
+    form = pl.col("form")
+    case = form.str.contains(r"^\p{Lu}.*\p{Ll}").cast(pl.UInt8) + 2 * form.str.contains(
+        r"^\p{Lu}{2,5}$"
+    ).cast(pl.UInt8)
+    opens = np.ones(len(words.ids), dtype=np.uint8)
+    opens[1:] = links < 1
+    common = evidence.common.view(np.uint8)[words.ids]
+    weights = _WEIGHTS.ravel()[words.tokens.flag(case)[words.places] * 4 + opens * 2 + common]
     weights[matcher.listed("names")[words.ids]] = 0
     for starts, length in matcher.phrases("names"):
         weights[starts[:, None] + np.arange(length)] = 0
@@ -91,7 +104,7 @@ def _text_chances(words: Words, evidence: Evidence, weights: np.ndarray) -> np.n
     """Texts by the model's languages: the probability that the text is mainly in it."""
     own = np.exp(np.maximum(evidence.scores - evidence.scores.max(axis=1, keepdims=True), -30))
     swahili, english = own[:, SWAHILI], own[:, ENGLISH]
-    stray = _STRAY_SHARE * own.mean(axis=1)
+    stray = np.where(evidence.known, np.float32(_LISTED_STRAY_SHARE), np.float32(_STRAY_SHARE))
     mixture = (1 - 2 * _GUEST_SHARE) * own + (_GUEST_SHARE * (swahili + english) + stray)[:, None]
     mixture[:, SWAHILI] = (1 - _BORROWED_SHARE) * swahili + _BORROWED_SHARE * english + stray
     mixture[:, ENGLISH] = (1 - _BORROWED_SHARE) * english + _BORROWED_SHARE * swahili + stray
@@ -172,7 +185,7 @@ def _mark_lexical_tags(
     matcher: Matcher, evidence: Evidence, tags: np.ndarray, weights: np.ndarray
 ) -> None:
     kind = np.select([evidence.sheng, evidence.mixed], [SHENG, MIXED], SWAHILI).astype(np.int8)
-    swahili = (tags == SWAHILI) & (weights == 1)
+    swahili = (tags == SWAHILI) & (weights > 0.5)
     np.copyto(tags, kind[matcher.words.ids], where=swahili)
     for starts, length in matcher.phrases("sheng"):
         tags[starts[:, None] + np.arange(length)] = SHENG

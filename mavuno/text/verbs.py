@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from mavuno.text.grammar import EXTENSIONS, OBJECTS, VOWELS, Head, heads
+from mavuno.text.grammar import EXTENSIONS, OBJECTS, RELATIVES, SHORT_VERBS, VOWELS, Head, heads
 
 _IMPERATIVE = Head((), 0.01, "a")
-_UNSEEN_SHARE = 0.05  # of verb uses whose lemma the corpus did not have
-_TENSES_THAT_KEEP_KU = {"na", "li", "me", "ta", "nge", "ngali", "ngeli", "sha"}
+UNSEEN_SHARE = 0.2  # of verb uses whose lemma the corpus did not have
+_SHORT_VERB_SHARE = 0.002
+_TENSES_THAT_KEEP_KU = {"na", "li", "me", "ta", "nge", "ngali", "ngeli", "sha", *RELATIVES}
 
 
 class Reading(NamedTuple):
@@ -53,8 +54,9 @@ class Verbs:
         self._shapes = Shapes(counts)
 
     def chance(self, reading: Reading) -> float:
-        seen = self.counts.get(reading.lemma, 0) / self._total
-        return reading.share * (seen + _UNSEEN_SHARE * self._shapes.chance(reading.lemma))
+        short = reading.lemma in SHORT_VERBS
+        seen = _SHORT_VERB_SHARE if short else self.counts.get(reading.lemma, 0) / self._total
+        return reading.share * (seen + UNSEEN_SHARE * self._shapes.chance(reading.lemma))
 
     def morphemes(self, reading: Reading) -> tuple[str, ...]:
         return (*reading.prefixes, *self._split(reading.root), *reading.endings)
@@ -100,15 +102,19 @@ def readings(word: str) -> list[Reading]:
         for root, endings, lemma, part in _endings(stem, head):
             share = head.share * _marker_share(head, marker, lemma) * part
             found.append(Reading(prefixes, root, endings, lemma, share))
-    return sorted(found)
+    return sorted(reading for reading in found if reading.share)
 
 
 def _marker_share(head: Head, marker: str, lemma: str) -> float:
     """A verb of one syllable keeps the infinitive's ku after most tenses: `a-me-ku-la`."""
-    is_short = sum(letter in VOWELS for letter in lemma) == 1
-    if is_short and len(head.morphemes) > 1 and head.morphemes[-1] in _TENSES_THAT_KEEP_KU:
-        return {"ku": 0.8, "": 0.001}.get(marker, OBJECTS[marker])
-    return OBJECTS[marker]
+    keeps_ku = len(head.morphemes) > 1 and head.morphemes[-1] in _TENSES_THAT_KEEP_KU
+    if sum(letter in VOWELS for letter in lemma) > 1:
+        return 0.02 * keeps_ku if marker == "kw" else OBJECTS[marker]  # and so may `kw-enda`
+    if lemma not in SHORT_VERBS:
+        return 0
+    if marker in ("", "ku"):
+        return 0.8 if keeps_ku == (marker == "ku") else 0.02
+    return OBJECTS[marker] * (marker in SHORT_VERBS[lemma])
 
 
 def _endings(stem: str, head: Head) -> Iterator[tuple[str, tuple[str, ...], str, float]]:
@@ -120,5 +126,10 @@ def _endings(stem: str, head: Head) -> Iterator[tuple[str, tuple[str, ...], str,
         yield stem, (), stem, 0.1 if vowel == "e" else 1
     if len(stem) > 4 and stem.endswith("eni") and (head.ending == "e" or not head.morphemes):
         yield stem[:-3], ("e", "ni"), f"{stem[:-3]}a", 0.1
+    if head.ending == "e" and len(head.morphemes) == 1:  # the tenseless relative: `i-fik-a-po`
+        for relative in RELATIVES:
+            if stem.endswith(f"a{relative}"):
+                lemma = stem.removesuffix(relative)
+                yield lemma[:-1], ("a", relative), lemma, 0.02
     if len(stem) > 5 and stem.endswith(f"ang{head.ending}"):  # the spoken habitual
         yield stem[:-4], ("ang", vowel), f"{stem[:-4]}a", 0.003

@@ -12,7 +12,7 @@ _TOKEN = "|".join(
     [
         r"(?i:https?://|www\.|pic\.twitter\.com/|t\.co/)\S+",
         r"[0-9A-Za-z][-.+0-9A-Za-z_]*@[-0-9A-Za-z]+\.[-.0-9A-Za-z]*[A-Za-z]",
-        r"[0-9A-Za-z][-.0-9A-Za-z]*\.(?:com|org|net|ly|(?:co|go|or|ac)\.(?:ke|tz|ug|uk))\b(?:/\S*)?",
+        r"[0-9A-Za-z][-.0-9A-Za-z]*\.(?i:com|org|ly|(?:co|go|or|ac)\.(?:ke|tz|ug|uk))\b(?:/\S*)?",
         r"@?<[a-z_]+>|##URL##",  # placeholders, ours and BRIGHTER's
         r"[@#]\w+",
         r"&(?:amp|gt|lt|quot);",

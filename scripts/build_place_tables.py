@@ -28,25 +28,33 @@ FREQUENT = {"US", "GB", "CA", "AU", "ZA", "NG", "IN"}
 WITH_REGIONS = FREQUENT | {"TZ", "ID", "BR", "MX", "DE", "ES", "IT", "MY", "CN", "AR", "VE", "PK"}
 
 # Names of foreign places that a profile more often uses as words.
-WORDS = set(
-    """acre airport alliance along amazon anna antioch apex aurora auburn babylon bank banda bar bara
-    bath batman bay bell bend best bethel bontang boom bow brave buffalo bury canon capital central
-    centennial centre century champion church city coast college commerce concord converse
-    crystal cypress dale date deal delta derby diamond district dome downtown eagle east eastern
-    eden enterprise eureka fate federal fleet forest fountain gap garden goes golden grace green hale
-    harmony heights highland hollow home homestead hook hope hull humble hurricane imperial
-    independence industry island jupiter justice lakes lakeside league liberal liberty lion lucky
-    mama man manage mango march marina mars meadows mentor metro midland mission mobile mountain
-    much native nice normal north northern ocean olympia opportunity orange oral pace palm papa
-    paradise paramount parole pearl plantation plateau police pop providence pueblo queens
-    reading republic retreat rivers riverside rugby sale salt same sandy savage security south
-    southern split spring springs star sterling street success summit sun sunrise sunset superior
-    surprise temple terrace the time tours town union unity university uptown valley van victoria
-    victory village vista walker west western worth young zion
-    asha baraka bora bunda huko kamara kanya kwetu maji mara mbinguni moto moyo mpanda nyumbani pwani
-    bonga bure chunga chuo corona giza hassan hilo hofu karanja kati kaya kufa kumi male masai mile
-    nancy ngozi safi sanaa shaping sokoni than wacha waka weru sasa tena wako wapi wete yako""".split()
-)
+WORDS = {
+    "acre", "airport", "alliance", "along", "amazon", "anna", "antioch", "apex", "asha", "auburn",
+    "aurora", "babylon", "banda", "bank", "bar", "bara", "baraka", "bath", "batman", "bay",
+    "bell", "bend", "best", "bethel", "bonga", "bontang", "boom", "bora", "bow", "brave",
+    "buffalo", "bunda", "bure", "bury", "canon", "capital", "centennial", "central", "centre",
+    "century", "champion", "chunga", "chuo", "church", "city", "coast", "college", "commerce",
+    "concord", "converse", "corona", "crystal", "cypress", "dale", "date", "deal", "delta",
+    "derby", "diamond", "district", "dome", "downtown", "eagle", "east", "eastern", "eden",
+    "enterprise", "eureka", "fate", "federal", "fleet", "forest", "fountain", "gap", "garden",
+    "giza", "goes", "golden", "grace", "green", "hale", "harmony", "hassan", "heights",
+    "highland", "hilo", "hofu", "hollow", "home", "homestead", "hook", "hope", "huko", "hull",
+    "humble", "hurricane", "imperial", "independence", "industry", "island", "jupiter", "justice",
+    "kamara", "kanya", "karanja", "kati", "kaya", "kufa", "kumi", "kwetu", "lakes", "lakeside",
+    "league", "liberal", "liberty", "lion", "lucky", "maji", "male", "mama", "man", "manage",
+    "mango", "mara", "march", "marina", "mars", "masai", "mbinguni", "meadows", "mentor", "metro",
+    "midland", "mile", "mission", "mobile", "moto", "mountain", "moyo", "mpanda", "much", "nancy",
+    "native", "ngozi", "nice", "normal", "north", "northern", "nyumbani", "ocean", "olympia",
+    "opportunity", "oral", "orange", "pace", "palm", "papa", "paradise", "paramount", "parole",
+    "pearl", "plantation", "plateau", "police", "pop", "providence", "pueblo", "pwani", "queens",
+    "reading", "republic", "retreat", "rivers", "riverside", "rugby", "safi", "sale", "salt",
+    "same", "sanaa", "sandy", "sasa", "savage", "security", "shaping", "sokoni", "south",
+    "southern", "split", "spring", "springs", "star", "sterling", "street", "success", "summit",
+    "sun", "sunrise", "sunset", "superior", "surprise", "temple", "tena", "terrace", "than",
+    "the", "time", "tours", "town", "union", "unity", "university", "uptown", "valley", "van",
+    "victoria", "victory", "village", "vista", "wacha", "waka", "wako", "walker", "wapi", "weru",
+    "west", "western", "wete", "worth", "yako", "young", "zion",
+}  # fmt: skip
 GENERIC = re.compile(
     r"(?:(?:north|south|east|west|central|upper|lower|the|city|centre)(?:ern)? ?)+"
 )

@@ -40,7 +40,7 @@ Ksh500.00 received from [phone:254712345678] - [name:ZEDEKIA ONGONDI] on 4/9/23
 Give Ksh2,000.00 cash to [name:ZEDEKIA ONGONDI] New M-PESA balance is Ksh10.00
 [mpesa:9AB12CD3EF] Imethibitishwa. Umepokea Tsh5,000 kutoka kwa [name:ZEDEKIA J. MASSAWE] tarehe 3/7/22
 Ksh500.00 sent to KPLC PREPAID for account [account:14107654321] on 3/7/22
-code ni [mpesa:qgh7k2lm9p], transaction [mpesa:TKLMNBCDEF], [mpesa:RKQ02F9752].
+code ni [mpesa:qgh7k2lm9p], transaction [mpesa:TKLMNBCDEF], [mpesa:SH47ONFTIB].
 @user Hi [name:Denis], sorry for that. ^KL
 Hello [name:Zedekia Ongondi]. Kindly DM
 hi [name:denis] please check, hey [name:wanjiku]
@@ -69,6 +69,11 @@ Yangu ni [number:39672068], tokens [number:63509178928160620949]
 Soma [url:https://t.co/AbC123]. ([url:www.example.com/a?b=1]) [url:bit.ly/3xYz] [url:wa.me/254712345678]
 Tembelea [url:duka.co.ke] leo [url:HTTP://EXAMPLE.COM]😂
 RT [handle:@jane_doe]: .[handle:@J254] thanks[handle:@wanjiku] [handle:@2fly_ke] [handle:@user123]
+Piga [phone:𝟎𝟕𝟏𝟐345678] au [email:𝗷𝗮𝗻𝗲@𝗱𝘂𝗸𝗮.𝗰𝗼𝗺] au [phone:07123456**]
+Ksh90 paid to    [name:KAREN ZEDEKIA ONGONDI], 787385. Ticket [account:WO0612345]
+Reversal request from [name:MARY ONGONDI] for [mpesa:OJK992A852].
+Hello [name:Kubota], asante sana [name:Ken Walibora]. Hi [name:Anastacia] karibu
+Dear esteemed customer, good morning Kisii. Hello Naomba msaada. IT IS TRUE. Jambo likiwa jema
 Bei ni Ksh 1,500, KES 250000, 1500/=, Sh 700000000, Tsh 2345678, 750 000 000 na 82240969Kshs
 KES 500K, KSH 200M, KCB 100M loan, kaa 100m, Ksh 254,123,456,789, Ksh1234567, KSH1500000
 On 07/12/2023 10:30, 01-02-2024 11, 07.05.2023 12.30, 2020-10-23 20:31:24, tarehe 25082019
@@ -85,7 +90,7 @@ Karibu Kenya! Asante Mungu. Pole Sana. Sasa wanyama wameongezeka hivi sasa
 Asilimia 41 kutoka Sh bilioni 170, he was sent to Nasra Garden Estate, paid to GOVERNMENT OFFICIALS
 my account has 50000, account 2024, mita 12500, huduma 15000, covid 19000, I'd pay 2500
 sawa.me too, hiyo.ni mbaya, look at gmail, @<username> 2 < 3
-""".strip().splitlines()
+""".strip().splitlines()  # noqa: E501
 MARK = re.compile(r"\[(\w+):([^\]]+)\]")
 
 

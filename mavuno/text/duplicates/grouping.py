@@ -33,7 +33,7 @@ def group(signatures: pl.DataFrame | pl.LazyFrame, threshold: float = THRESHOLD)
     sketches = np.empty((len(texts.rows), len(SKETCH_COLUMNS)), np.uint64)
     for word, name in enumerate(SKETCH_COLUMNS):
         sketches[:, word] = texts.column(name)
-    labels = np.arange(len(texts.rows), dtype=np.int32)
+    labels: Rows = np.arange(len(texts.rows), dtype=np.int32)
     band = texts.column(BAND_COLUMNS[-1])
     for name in BAND_COLUMNS:
         previous, band = band, texts.column(name)

@@ -108,5 +108,5 @@ def overlap(left: Sketches, right: Sketches) -> tuple[NDArray[np.float64], NDArr
     return shared / _bits(in_left | in_right), shared / _bits(in_left)
 
 
-def _bits(words: Sketches) -> NDArray[np.int64]:
+def _bits(words: NDArray[np.integer | np.bool_]) -> NDArray[np.int64]:
     return np.bitwise_count(words).sum(axis=1, dtype=np.int64)

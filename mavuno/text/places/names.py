@@ -19,12 +19,15 @@ from mavuno.text.places.gazetteer import (
 # "Nairobi / London" lists two places, while "Mbale, Uganda" describes one.
 _BETWEEN_PLACES = re.compile(r"[/|&;✈→↔⇄➡>]|\s(?:and|via|to|or|na|x)\s")
 _BETWEEN_SEGMENTS = re.compile(r"[,()•·:\n]|\s[-–—]|[-–—]\s|\.\s|\.\.")
-_FILLER = frozenset(
-    "in at from the near ke town city estate area county ward village centre center market beach "
-    "east west north south central greater kwa mjini jijini born based living currently".split()
-)
-_STREET = frozenset("road rd street st avenue ave lane drive highway way close".split())
-_CITIES = frozenset("nairobi mombasa kisumu nakuru eldoret".split())
+_FILLER = {
+    "area", "at", "based", "beach", "born", "center", "central", "centre", "city", "county",
+    "currently", "east", "estate", "from", "greater", "in", "jijini", "ke", "kwa", "living",
+    "market", "mjini", "near", "north", "south", "the", "town", "village", "ward", "west",
+}  # fmt: skip
+_STREET = {
+    "ave", "avenue", "close", "drive", "highway", "lane", "rd", "road", "st", "street", "way",
+}  # fmt: skip
+_CITIES = {"eldoret", "kisumu", "mombasa", "nairobi", "nakuru"}
 _US_STATE = re.compile(
     r"^LA$|[a-z,] ?\b(?:A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA"
     r"|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY])\W{0,3}$|, ?(?i:tx|ny|nj|fl|nc|az|ca|ga|va|mn)\W{0,3}$"

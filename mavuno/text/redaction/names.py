@@ -10,15 +10,15 @@ from mavuno.text.redaction.rule import Match, Rule, following, preceding
 _WORD = r"[^\W\d_]{1,24}(?:['’-][^\W\d_]{1,24}){0,2}"
 _WORDS = rf"(?P<value>{_WORD}(?:(?:(?<=\b\w)\.)?[ \xa0]{{1,3}}{_WORD}){{0,4}})(?![\w>])"
 _TITLE = (
-    r"(?:(?:mr|mrs|ms|miss|dr|prof|eng|hon|mhe|bw|bi|bwana|ndugu|dada|kaka|mzee|mama|baba|madam"
+    r"(?:(?:mr|mrs|ms|miss|dr|prof|eng|hon|mhe|dk|dkt|bw|bi|bwana|ndugu|dada|kaka|mzee|mama|baba|madam"
     r"|sir|bro|siz|dear|there|mpendwa|mteja|anko|uncle|aunty|coach|pastor)(?:\. ?| ))"
 )
 _OPENERS = ("Hope", "Will", "May", "April")  # "Hi Hope," but "Hi Hope you are well"
+# Third-person prefixes are left out: they would take Anastasia and Walibora for verbs.
 _SWAHILI_VERB = re.compile(
-    r"(?:(?:ni|tu|m|u|a|wa|i|ki|zi)(?:na|me|li|ta|nge)|hatu|hamu?|hawa|sija|naom|nata|nash|ku)"
-    r"[a-z]{3,}[aeu]"
+    r"(?:(?:ni|tu|u|i|li|zi)(?:na|me|li|ta|ki|si|nge)|hatu|hamu?|hau|sija|naom|nash|ku)[a-z]{3,}[aeu]"
 )
-_ENGLISH_ENDING = re.compile(r"[a-z]{3,}(?:tions?|ments?|ness|ully|ians|ers|ists|ing|n['’]t)")
+_ENGLISH_ENDING = re.compile(r"[a-z]{3,}(?:tions?|ments?|ness|ully|ians|ists|ing|n['’]t)")
 
 
 @cache
@@ -32,13 +32,13 @@ def _is_known_name(word: str) -> bool:
     return bare.lower() in known or (bare[0].isupper() and bare.capitalize() in known)
 
 
+def _is_listed_word(word: str) -> bool:
+    return re.split("['’-]", word.lower())[0] in _listed("not_names")
+
+
 def _is_ordinary(word: str) -> bool:
-    lower = word.lower()
-    return not _is_known_name(word) and bool(
-        re.split("['’-]", lower)[0] in _listed("not_names")
-        or _SWAHILI_VERB.fullmatch(lower)
-        or _ENGLISH_ENDING.fullmatch(lower)
-    )
+    is_inflected = _SWAHILI_VERB.fullmatch(word.lower()) or _ENGLISH_ENDING.fullmatch(word.lower())
+    return not _is_known_name(word) and (_is_listed_word(word) or bool(is_inflected))
 
 
 def _is_capitalised_name(word: str) -> bool:
@@ -78,9 +78,12 @@ def _greeted(match: Match) -> str:
     word = _first_word(match)
     is_set_off = _opens_sentence(match) and _stands_alone(match)
     if word.islower() or match[0].isupper():  # the case tells nothing
-        could_be_name = is_set_off and len(word) > 1 and not _is_ordinary(word)
+        words = match["value"].split()
+        could_be_name = is_set_off and len(word) > 1 and not any(map(_is_ordinary, words))
+    elif is_set_off and match["value"] == word:
+        could_be_name = word in _OPENERS or not _is_listed_word(word)
     else:
-        could_be_name = _is_capitalised_name(word) or (is_set_off and match["value"] in _OPENERS)
+        could_be_name = _is_capitalised_name(word)
     return _leading_name(match, first_is_name=could_be_name or _is_known_name(word))
 
 
@@ -110,7 +113,7 @@ def _known_up_to_phone(match: Match) -> str:
 
 _AMOUNT = re.compile(r"(?i)(?:[kt]shs?|kes)\.? ?\d|\d ?(?:[kt]shs?|bob|/=)|<mpesa>")
 _PHONE_AFTER = re.compile(r"[\s.(-]{0,3}<(?:phone|number)>")
-_DATE_AFTER = re.compile(r"(?i)\.?\s{1,3}(?:(?:on|tarehe|mnamo) \d|\d{3})")
+_DATE_AFTER = re.compile(r"(?i)\.?\s{1,3}(?:on|tarehe|mnamo) \d")
 _END_OF_PARTY = re.compile(
     r"(?i)\s+(?:on|for|tarehe|mnamo|kwa|new|at|via|in|and|na|but|by|instead)\b.*"
 )
@@ -142,13 +145,13 @@ _PAID = r"(?:sent|paid|transferred|cash) to|(?:ime|zime|ume)(?:tumwa|lipwa|tuma|
 _RECEIVED = r"[0-9](?:/=)? (?:from|kutoka(?: kwa)?|kwenda(?: kwa)?|to)|received from"
 _PARTY = rf"(?:{_PAID}|{_RECEIVED})"
 _GREETING = (
-    r"hello+|hallo|helo|hey+|dear|greetings|good (?:morning|afternoon|evening|day)|hujambo"
+    r"hello+|hallo|hey+|dear|greetings|good (?:morning|afternoon|evening|day)|hujambo"
     r"|shikamoo|mpendwa|my name is|my names are|jina langu ni|(?:ni)?naitwa"
 )
-_OPENING_GREETING = r"hi|jambo|habari(?: yako| [yz]a (?:asubuhi|mchana|jioni|leo))?"
+_OPENING_GREETING = r"hi|helo|jambo|habari(?: yako| [yz]a (?:asubuhi|mchana|jioni|leo))?"
 _COURTESY = (
     r"morning|afternoon|evening|sorry|apologies|thanks|thank you|welcome|congratulations|regards"
-    r"|(?:pole|ah?sante|karibu|hongera)(?: sana)?|samahani|niaje|sasa|mambo|vipi|salamu?|halo"
+    r"|(?:pole|ah?sante|karibu|hongera)(?: sana)?|samahani|niaje|sasa|mambo|vipi|salamu|halo"
 )
 
 
@@ -170,12 +173,13 @@ RULES = (
     Rule(
         "name",
         rf"(?i-u:{_PARTY})\s+[A-Za-z<]",
-        rf"(?i:{_PARTY})\s{{1,3}}(?:<phone>[ -]{{1,3}})?{_WORDS}",
+        rf"(?i:{_PARTY})\s{{1,8}}(?:<phone>[ -]{{1,3}})?{_WORDS}",
         _party,
     ),
     _after(_GREETING, _greeted),
     _after(_OPENING_GREETING, _greeted_at_opening),
     _after(_COURTESY, _addressed, _COURTESY_TRIGGER),
+    Rule("name", "<mpesa>", rf"\b(?=[A-Z]){_WORDS}", _known),
     Rule("name", "<phone>", rf"<phone>[ (:,-]{{1,3}}(?i:{_TITLE})?{_WORDS}", _known),
     Rule("name", "<phone>", rf"\b{_WORDS}(?=[ (:,-]{{1,3}}<phone>)", _known_up_to_phone),
 )

@@ -20,7 +20,7 @@ _TEN_WITH_A_DIGIT = "|".join(rf"[A-Za-z]{{{n}}}[0-9][A-Za-z0-9]{{{9 - n}}}" for 
 def _payment_code(match: Match) -> str:
     code = match["value"]
     if code.isalpha() or re.fullmatch(
-        rf"(?i)(?:{CURRENCY})\d+\D*|\D+{YEAR}\D?|covid19.*|.*00k", code
+        rf"(?i)(?:{CURRENCY})\d{{3,}}\D*|\D+{YEAR}\D?|covid19.*|.*00k", code
     ):
         return ""
     is_named = _PAYMENT_WORDS.search(f"{preceding(match)} {following(match)}")
@@ -50,7 +50,7 @@ _REFERENCE = (
 
 def _labelled(kind: str, labels: str, *, only_with_number_word: str) -> Rule:
     """A number after its label. Labels that are also everyday words need "no." or "#" too."""
-    label = rf"{labels}|(?:{only_with_number_word})(?= {_NUMBER_WORD}| ?[#:])"
+    label = rf"{labels}|(?:{only_with_number_word})(?= {_NUMBER_WORD}| ?[#:]| [a-z]{{1,4}}\d)"
     return Rule(
         kind,
         rf"(?si)(?-u:\b)(?:{labels}|{only_with_number_word}).{{0,40}}[0-9] ?[0-9] ?[0-9]",
@@ -130,7 +130,7 @@ RULES = (
     _labelled(
         "account",
         r"a/?cc?t?|accnt|acc?ount|akaunti|iban|imei|mtr|smartcard|decoder|iuc",
-        only_with_number_word="meter|metre|mita|card|kadi|serial|policy|ticket|ref|reference",
+        only_with_number_word="meter|metre|mita|card|kadi|serial|policy|ticket|case|ref|reference",
     ),
     Rule(
         "pin",

@@ -10,6 +10,7 @@ from mavuno.text.redaction.rule import Rule
 
 _END = r"(?-u:\b)"  # the Unicode word boundary is many times slower
 _MAILBOX = r"[\p{Latin}0-9][\p{Latin}0-9._%+'-]*"
+_STYLED = "𝐀-𝟿ａ-ｚＡ-Ｚ"
 _PROVIDER = r"(?:g-?mail|yahoo|hotmail|ymail|icloud|protonmail)"
 _AT = r"(?: ?[(\[{]at[)\]}] ?)"
 _DOT = r"(?:\.| ?[(\[{]dot[)\]}] ?| dot )"
@@ -21,6 +22,7 @@ _EMAIL = "(?i)" + "|".join(
         rf"{_MAILBOX}(?: ?@ ?| at )(?:{_PROVIDER}|outlook)(?:{_DOT}|[ ,]|\. ){_ENDING}{_END}",
         rf"{_MAILBOX} at [a-z0-9-]+ dot {_ENDING}{_END}",
         rf"{_MAILBOX}@{_PROVIDER}{_END}",
+        rf"[{_STYLED}][{_STYLED}0-9._-]*[@＠][{_STYLED}a-z]+(?:\.[{_STYLED}a-z]+)+",
     ]
 )
 _MAYBE_EMAIL = r"[^\s][@＠]|(?i-u:mail|yahoo|icloud|outlook|[(\[{]at[)\]}]| dot )"
@@ -29,7 +31,7 @@ _SPLIT_EMAIL = Rule(
     "email",
     r" @[A-Za-z0-9-]+\.(?:com|org|(?:co|or|go|ac)\.)",
     r"(?i)(?:\b(?:e?mail|write)(?: to| at| is|:)? |(?<![\w.@])(?=[a-z]{1,30}[._\d]))"
-    rf"(?P<value>[\w.+-]{{1,64}} @[a-z0-9-]{{1,63}}\.{_ENDING})\b",
+    rf"(?P<value>[\w.+-]{{1,64}}(?<!\.) @[a-z0-9-]{{1,63}}\.{_ENDING})\b",
 )
 
 # A link does not end in the punctuation of the sentence around it.
@@ -41,7 +43,7 @@ _BARE_ENDING = r"\.(?i-u:com|org|(?:co|or|go|ac|ne|sc)\.(?:ke|tz|ug|rw|za|uk))"
 _SHORT_ENDING = r"\.(?:co|ly|me|be|gl|gle|io|ee|ke|tz|ug|net|tv|gg|gy|at|to|app|link|info|watch)/"
 _BARE_URL = rf"{_HOST}(?:{_BARE_ENDING}{_END}(?:[/?]{_REST})?|{_SHORT_ENDING}{_REST})"
 
-_HANDLE = r"[@＠][\p{Latin}0-9_]+"
+_HANDLE = rf"[@＠][\p{{Latin}}{_STYLED}0-9_]+"
 # "@" also means "at" before a price or a time.
 _PRICE_OR_TIME = (
     r"(?:k?shs?|kes|tshs?)?[0-9]{1,6}(?:k|m|[ap]m|h|hrs|bob|k?shs?|kes|each|only)?|kshs?"

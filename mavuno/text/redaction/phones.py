@@ -23,6 +23,7 @@ _WITH_PREFIX = "|".join(
         r"0[1-9]\d{7,9}(?!\d)|0[17]\d\d[ -]\d{3}[ -]?\d{2,4}(?!\d)",  # a digit too few or many
         r"0[2-6]\d[ -]\d{3} ?\d{3}(?!\d)",
         r"(?:\+?254|0)[17]\d{0,3} ?[*xX]{3,6} ?\d{2,4}(?!\d)",
+        r"0[17]\d{5,7}[*xX]{1,3}(?![\d*#])",
     ]
 )
 _OTHER_FIGURES = re.compile(r", |\d\.\d\d?[ /-]+\d+\.\d|^0[.,]\d|(?:[, ]\d{3}){2}[, ]000$")
@@ -33,6 +34,7 @@ _DIGIT_WORD = (
 )
 _SPELT_START = r"(?:zero|s[iu]furi)[ ,-]{0,2}(?:seven|saba|one|moja|six|sita|[167])"
 _STYLED_DIGIT = r"(?:[0-9]\ufe0f?\u20e3|[０-９𝟎-𝟿٠-٩⓪①-⑨])"
+_ANY_DIGIT = rf"(?:{_STYLED_DIGIT}|[0-9])"
 
 
 def _phone(match: Match) -> str:
@@ -67,6 +69,7 @@ SPELT = Rule(
 
 STYLED = Rule(
     "phone",
-    rf"(?:{_STYLED_DIGIT}[ -]?){{9}}",
-    rf"(?P<value>\+?{_STYLED_DIGIT}(?:[ -]?{_STYLED_DIGIT}){{8,12}})",
+    _STYLED_DIGIT,
+    rf"(?P<value>\+?{_ANY_DIGIT}(?:[ -]?{_ANY_DIGIT}){{8,12}})",
+    lambda match: "" if match["value"].isascii() else match["value"],
 )

@@ -9,7 +9,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from mavuno.blocks import Bullets, Notice, Section
+from mavuno.blocks import Bullets, Notice, Paragraph, Section
 from mavuno.recipe.release import ReleaseSettings
 from mavuno.release.manifest import Manifest
 from mavuno.release.markdown import escape, render
@@ -62,7 +62,7 @@ class Card:
             )
         if "text" in shares:
             limits.append("Language tags come from a model, and the Sheng tag from a word list.")
-        limits.append("The rows are not a representative sample of any population.")
+        limits.append("The rows are not weighted to represent any population.")
         return limits
 
     @property
@@ -81,25 +81,32 @@ class Card:
 
     def markdown(self, upstream: dict[str, Summary], workspace: Workspace, folder: Path) -> str:
         """Everything under the YAML. The figures that it shows are copied into `folder`."""
-        contents, credit, *closing = release_sections(self.summary, public=True)
+        contents, credit, privacy, checks = release_sections(self.summary, public=True)
+        if contact := self.settings.contact:
+            request = Paragraph(f"To have your data removed, write to {contact}")
+            privacy = Section(privacy.title, [*privacy.blocks, request])
         parts = [
-            f"# {self.prose.title or escape(self.manifest.name)}",
-            render([Notice("warn", warning) for warning in self.warnings]),
-            self.prose.body,
-            self._loading(),
-            *map(_section, (contents, credit)),
+            ("Loading", self._loading()),
+            *((s.title, render(s.blocks)) for s in (contents, credit)),
         ]
         for stage, summary in upstream.items():
             place = partial(_copy_figure, workspace.folder(stage), folder)
-            for section in import_module(f"mavuno.sections.{stage}").sections(summary, public=True):
-                parts.append(f"## {escape(section.title)}\n\n{render(section.blocks, place)}")
-        privacy, checks = map(_section, closing)
-        if contact := self.settings.contact:
-            privacy += f"\n\nTo have your data removed, write to {escape(contact)}"
-        parts += [privacy, checks, "## Limits", self.prose.limits, render([Bullets(self.limits)])]
-        parts += ["## Citation", self.prose.citation, "To cite this version:"]
-        parts.append(f"```bibtex\n{self.bibtex}\n```")
-        return "\n\n".join(filter(None, parts)) + "\n"
+            sections = import_module(f"mavuno.sections.{stage}").sections(summary, public=True)
+            parts += [(section.title, render(section.blocks, place)) for section in sections]
+        citation = f"To cite this version:\n\n```bibtex\n{self.bibtex}\n```"
+        parts += [
+            *((section.title, render(section.blocks)) for section in (privacy, checks)),
+            ("Limits", _joined(self.prose.limits, render([Bullets(self.limits)]))),
+            ("Citation", _joined(self.prose.citation, citation)),
+        ]
+        said_already = "synthetic" in self.prose.first_paragraph.lower()
+        return _joined(
+            f"# {self.prose.title or escape(self.manifest.name)}",
+            "" if said_already else render([Notice("warn", text) for text in self.warnings]),
+            " · ".join(f"[{escape(title)}](#{_anchor(title)})" for title, _ in parts),
+            self.prose.body,
+            *(f"## {escape(title)}\n\n{body}" for title, body in parts),
+        )
 
     def _loading(self) -> str:
         manifest, repo = self.manifest, self.settings.repo
@@ -121,11 +128,15 @@ class Card:
                 "your own or, with `--budget` in place of `--dump`, from X's paid API:",
                 "```sh\nmavuno hydrate path/to/this/folder --dump posts.jsonl --output text\n```",
             ]
-        return "\n\n".join(lines)
+        return _joined(*lines)
 
 
-def _section(section: Section) -> str:
-    return f"## {escape(section.title)}\n\n{render(section.blocks)}"
+def _joined(*paragraphs: str) -> str:
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _anchor(title: str) -> str:
+    return re.sub(r"[^\w-]", "", title.lower().replace(" ", "-"))
 
 
 def _latex(text: str) -> str:

@@ -51,7 +51,7 @@ def write_documents(context: Context, draft: Draft, card: Card) -> Manifest:
         "anonymity": summary.anonymity and summary.anonymity.model_dump(),
     }
     contents = {
-        "README.md": f"{header}\n\n{card.markdown(upstream, workspace, folder)}",
+        "README.md": f"{header}\n\n{card.markdown(upstream, workspace, folder)}\n",
         "CHANGELOG.md": _changelog(History(context.vault), card.manifest),
         "results.json": _json(results),
         "validation.json": _json(validation),

@@ -1,4 +1,4 @@
-"""Removes withdrawn records from all that Mavuno keeps, and finds the files that it may not edit."""
+"""Removes withdrawn records from all that Mavuno keeps, and finds the files it may not edit."""
 
 import re
 import shutil

@@ -7,14 +7,15 @@ from mavuno import blocks
 
 # Entities, where a backslash would not do: the Hub reads `\\(` and `$$` as mathematics.
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\\": "&#92;", "$": "&#36;"})
-_INLINE_MARKUP = re.compile(r"[`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])")
+_INTERVAL = r"\[[−0-9.-]{1,12}, [−0-9.-]{1,12}\](?![(:])"  # no link, so it stays readable
+_INLINE_MARKUP = re.compile(rf"({_INTERVAL})|[`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_MARKUP = re.compile(r"^(?:[#=]|[+-](?![0-9.]))|#$")
 _NUMBERED_ITEM = re.compile(r"^([0-9]{1,9})([.)])(?= |$)")
 
 
 def escape(text: str) -> str:
     line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    line = _INLINE_MARKUP.sub(r"\\\g<0>", line.translate(_ENTITIES))
+    line = _INLINE_MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", line.translate(_ENTITIES))
     return _NUMBERED_ITEM.sub(r"\1\\\2", _BLOCK_MARKUP.sub(r"\\\g<0>", line))
 
 

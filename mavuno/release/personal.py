@@ -9,16 +9,20 @@ import polars as pl
 
 from mavuno.runtime.withdrawals import author_key
 
-_AMOUNT = r"(?i)(?:\b(?:[ktu]?shs?|kes|usd|shilingi)|[$€£])[.:]? ?[0-9]+|\b[1-9][0-9]*000\b"
+_MONEY = r"(?:(?:[ku]|t\.?)?shs?|kes|tzs|ugx|usd|shilingi|shillings?|dola|bob)"
+_AMOUNT = (
+    rf"(?i)(?:\b{_MONEY}|[$€£])[.:]? ?[0-9]+|[0-9]+ ?(?:/[=-]|(?:{_MONEY}|[mg]bs?)\b)"
+    r"|(?:^|[^0-9])[1-9][0-9]*000(?:[^0-9]|$)"
+)
 _SHAPES = {
     "a phone number": (
         r"(?:^|[^0-9.,/*-])(?:\+?254[ .-]?|0)[17][0-9]{2}(?:[ .-]?[0-9]){6}(?:[^0-9]|$)"
     ),
-    "an e-mail address": r"[A-Za-z0-9_]@[A-Za-z0-9-]+\.(?:com|org|net|edu|gov|info|(?:\w+\.)?ke)\b",
-    "a link": r"(?i)\bhttps?://\w|\bwww\.\w+\.\w|\bt\.co/\w",
+    "an e-mail address": r"(?-u)[A-Za-z0-9]@[A-Za-z0-9-]+\.(?:com|org|net|edu|gov|info|(?:\w+\.)?ke)\b",
+    "a link": r"(?i-u)https?://[a-z0-9]|\bwww\.\w+\.\w|\bt\.co/\w",
 }
-_MENTION = r"(?:^|\W)@[A-Za-z_][A-Za-z0-9_]{2,}"
-_PRICE_OR_PLACEHOLDER = r"^(?:user|[ktu]?shs?[0-9]*|kes[0-9]*)$"
+_MENTION = r"(?-u:\B)@[A-Za-z_][A-Za-z0-9_]{2,}"
+_PRICE_OR_PLACEHOLDER = rf"^(?:user|{_MONEY}(?:[0-9]{{1,6}}[a-z]{{0,4}})?)$"
 _POSSIBLE_HANDLE = "@[A-Za-z0-9_]+|#?[A-Za-z0-9_]*[0-9_][A-Za-z0-9_]*"
 
 
@@ -73,13 +77,14 @@ def _found(texts: pl.Series, pattern: str) -> pl.DataFrame:
 
 def find_personal_data(texts: pl.Series, handles: Handles) -> pl.DataFrame:
     """The `position` of each text that holds some, and the `problem` in words."""
-    without_amounts = texts.str.replace_all(_AMOUNT, " ")
-    mentions = _found(texts, _MENTION).with_columns(handle=pl.col("word").str.extract("@(\\w+)$"))
+    long = texts.str.contains("[0-9]{9}").arg_true()
+    unexplained = texts.gather(long).str.replace_all(_AMOUNT, " ").str.contains("[0-9]{9}")
+    mentions = _found(texts, _MENTION).with_columns(handle=pl.col("word").str.slice(1))
     handle = pl.col("handle")
     private = ~handle.is_in(handles.public) & ~handle.str.contains(_PRICE_OR_PLACEHOLDER)
     positions = {
         **{name: texts.str.contains(shape).arg_true() for name, shape in _SHAPES.items()},
-        "a long run of digits": without_amounts.str.contains("[0-9]{9}").arg_true(),
+        "a long run of digits": long.filter(unexplained),
         "an author's handle": handles.named_in(texts)["position"],
         "a handle": mentions.filter(private)["position"],
     }

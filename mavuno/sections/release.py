@@ -30,7 +30,8 @@ def _contents(summary: ReleaseSummary) -> Section:
         used = [split for split in splits if any(split in counts for counts in by_label.values())]
         rows = [[label, *(n.get(split, 0) for split in used)] for label, n in by_label.items()]
         if used:
-            blocks.append(Table(["Class", *used], rows, f"Rows by class of {task}, in index order"))
+            caption = f"Released rows by class of {task}, in index order"
+            blocks.append(Table(["Class", *used], rows, caption, folded=True))
     if summary.votes:
         text = f"The votes config holds the {summary.votes:,} single votes behind the labels."
         blocks.append(Paragraph(text))

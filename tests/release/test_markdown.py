@@ -21,13 +21,14 @@ def texts_in(markdown):
 @example("<img src=x> [link](there) &amp; **bold**")
 @example("1. not a list")
 @example("---")
+@example("[1, 2](there)")
 def test_any_string_stays_text_in_every_block(text):
     blocks = [Paragraph(text), Heading(text), Bullets([text]), Table([text], [[text]], text)]
     assert texts_in(render(blocks)) == [" ".join(text.split())] * 6
 
 
 def test_ordinary_text_stays_readable():
-    text = "macro_f1 is -0.25 (95% interval), 3.5 points"
+    text = "macro_f1 is -0.25 [−0.31, 0.02], 3.5 points"
     assert render([Paragraph(text)]) == text
 
 

@@ -1,0 +1,75 @@
+"""Stores a small vault and release of today's formats, which later versions must keep opening.
+
+    python -m scripts.make_format_fixture
+
+Run it when a stored format's number goes up, and keep the earlier archives. Everything in them
+comes from the synthetic sample, through local stand-ins for X and the LLM.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mavuno.release import manifest
+from mavuno.runtime import vault
+from tests.standins.llm import LlmServer
+from tests.standins.x_api import XStandIn, make_post, serving
+
+ROOT = Path(__file__).parent.parent
+_FILED, _SEARCHED = 90, 20
+
+
+def write_sources(folder: Path) -> tuple[list[dict], str]:
+    """Returns the posts that the search will find, and an author to forget."""
+    lines = (ROOT / "mavuno/templates/tweets/posts.jsonl").read_bytes().splitlines(keepends=True)
+    (folder / "posts.jsonl").write_bytes(b"".join(lines[:_FILED]))
+    others = [json.loads(line) for line in lines[_FILED : _FILED + _SEARCHED]]
+    found = [
+        make_post(p["id"], f"{p['rawContent']} #safari", p["user"]["username"]) for p in others
+    ]
+    return found, json.loads(lines[0])["user"]["username"]
+
+
+def recipe(llm: LlmServer) -> dict:
+    search = {"keywords": ["safari"], "budget": 1, "archive": True}
+    voters = {name: {"column": f"sentiment_{name}", "by": "human"} for name in "ab"}
+    return {
+        "name": "stored",
+        "version": "1.0.0",
+        "license": "cc0-1.0",
+        "sources": [
+            {"path": "posts.jsonl", "share": "text", "synthetic": True},
+            {"x": search | {"start": "2023-03-01", "end": "2023-03-02"}, "synthetic": True},
+        ],
+        "tasks": {"sentiment": {"preset": "sentiment", "annotators": voters}},
+        "label": {"llms": [llm.settings(budget=30)], "folds": 0},
+        "evaluate": {"resamples": 100},
+    }
+
+
+def build(folder: Path) -> None:
+    found, author = write_sources(folder)
+    with LlmServer() as llm, serving(XStandIn(found)) as api:
+        (folder / "recipe.yaml").write_text(json.dumps(recipe(llm), indent=1))
+        for command, *options in (
+            ["collect"],
+            ["forget", "--author", author],
+            ["label"],
+            ["annotate", "--annotators", "a,b", "--size", "5"],
+            ["release"],
+        ):
+            mavuno = [sys.executable, "-m", "mavuno", command, "recipe.yaml", *options]
+            subprocess.run(mavuno, cwd=folder, env=os.environ | api.environment, check=True)
+    for derived in ("work", "annotations"):
+        shutil.rmtree(folder / derived)
+
+
+if __name__ == "__main__":
+    name = f"vault-{vault.FORMAT}-release-{manifest.FORMAT}"
+    with TemporaryDirectory() as scratch:
+        build(Path(scratch))
+        print(shutil.make_archive(str(ROOT / "tests/release/formats" / name), "zip", scratch))

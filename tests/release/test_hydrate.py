@@ -1,0 +1,68 @@
+import json
+
+import polars as pl
+import pytest
+from release.made_up import make_posts, write_posts
+from standins.x_api import XStandIn, make_post, serving
+
+from mavuno.errors import InputError
+from mavuno.release.hydrate import hydrate
+
+POSTS = make_posts(120)
+
+
+@pytest.fixture(scope="module")
+def ids_only(evaluated, tmp_path_factory):
+    made = evaluated.copy(tmp_path_factory.mktemp("ids"))
+    del made.content["sources"][0]["share"]
+    assert not made.stops()
+    return made
+
+
+def test_a_dump_gives_the_text_and_what_is_missing_by_label(ids_only, cli, tmp_path, load):
+    kept = [post | {"rawContent": post["rawContent"] + " 0712345678"} for post in POSTS[::2]]
+    write_posts(tmp_path / "dump.jsonl", [*kept, *kept, *make_posts(5, start=900)])
+    result = cli("hydrate", ids_only.folder, "--dump", "dump.jsonl", "--output", "text")
+    assert result.returncode == 0, result.stderr
+
+    posts = ids_only.rows().filter(source="posts")
+    yes, no = (posts.filter(split="train", happy=index).height for index in (1, 0))
+    train = " ".join(result.stdout.partition("validation")[0].split())
+    assert f"happy: no 0 of {no} missing (0.0%) happy: yes {yes} of {yes} missing (100.0%)" in train
+    dataset = load(tmp_path / "text")
+    texts = {row["id"]: row["text"] for split in dataset.values() for row in split}
+    wanted = {str(post["id"]): post["rawContent"] + " <phone>" for post in POSTS[::2]}
+    answers = dict(ids_only.rows().filter(source="survey").select("id", "text").rows())
+    assert texts == {id: wanted[id] for id in posts["id"] if id in wanted} | answers
+    assert dataset["train"].features["happy"].names == ["no", "yes"]
+    missing = pl.read_csv(tmp_path / "text/missing.csv", infer_schema=False)
+    assert set(missing["id"]) == set(posts["id"]) - set(wanted)
+    assert json.dumps("text") in result.stdout
+
+
+def test_the_api_stays_within_the_budget_and_sells_nothing_twice(ids_only, tmp_path, monkeypatch):
+    ids = ids_only.rows().filter(source="posts")["id"].to_list()
+    deleted, dumped = ids[:7], [post for post in POSTS if str(post["id"]) in ids[7:17]]
+    write_posts(tmp_path / "dump.jsonl", dumped)
+    alive = [make_post(p["id"], p["rawContent"]) for p in POSTS if str(p["id"]) not in deleted]
+    with serving(XStandIn(alive)) as api:
+        for name, value in api.environment.items():
+            monkeypatch.setenv(name, value)
+        first = hydrate(ids_only.folder, tmp_path / "text", [tmp_path / "dump.jsonl"], 0.5)
+        assert first.cut_short
+        assert first.not_found
+        assert 0 < api.billed <= 0.5
+        second = hydrate(ids_only.folder, tmp_path / "text", [tmp_path / "dump.jsonl"], 10)
+    assert (second.gone, second.not_found, second.cut_short) == (7, 0, None)
+    assert sorted(api.sold) == sorted(ids[17:])
+
+
+def test_it_says_what_is_needed_and_overwrites_nothing(ids_only, released, tmp_path):
+    with pytest.raises(InputError, match=r"--budget DOLLARS .* cost up to \$"):
+        hydrate(ids_only.folder, tmp_path / "text", [], None)
+    with pytest.raises(InputError, match="holds other files"):
+        hydrate(ids_only.folder, ids_only.folder, [ids_only.root / "posts.jsonl"], None)
+    with pytest.raises(InputError, match="nothing to fetch"):
+        hydrate(released.folder, tmp_path / "text", [], 1)
+    with pytest.raises(InputError, match="is not a release"):
+        hydrate(tmp_path, tmp_path / "text", [], 1)

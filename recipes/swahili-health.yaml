@@ -87,3 +87,28 @@ tasks:
 
 release:
   card: ../dataset_cards/swahili-health.md
+
+# Every value of the five attributes is audited against the rest. These are the paper's own groups,
+# each named for its privileged side, and its 1- to 5-way intersections with gender as the base.
+evaluate:
+  groups:
+    Kikuyu: {attribute: tribe, values: [Kikuyu]}
+    Kamba: {attribute: tribe, values: [Kamba]}
+    Kikuyu or Kamba: {attribute: tribe, values: [Kikuyu, Kamba], rest: other tribes}
+    Bantu: {attribute: tribe, values: [Bantu], rest: non-Bantu}
+    male: {attribute: gender, values: [Male]}
+    30 or under: {attribute: age, at_most: 30, rest: over 30}
+    college:
+      attribute: education
+      values: [Some college, College graduate, Some graduate school, Grad / professional degree]
+      rest: no college
+    higher income:
+      attribute: income
+      values:
+        - 2,580,000 KES - 4,514,871 KES
+        - 4,515,000 KES - 7,094,871 KES
+        - 7,095,000 KES - 9,674,871 KES
+        - 9,675,000 KES - 11,609,871 KES
+        - 11,610,000 KES or more
+      rest: lower income
+  intersections: {base: male, others: [30 or under, Bantu, college, higher income]}

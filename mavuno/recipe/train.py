@@ -35,7 +35,7 @@ class PseudoLabels(Settings):
 
     rule: Literal["freematch", "percentile"] = "freematch"
     """A moving threshold for each class, or RideKE's percentile of each batch."""
-    epochs: int = Field(4, ge=1)
+    epochs: int = Field(2, ge=1)
     """How many times the pool is labelled and trained on."""
     percentile: float = Field(75, ge=0, le=100)
     """For the `percentile` rule: taken over all classes' probabilities in a batch."""
@@ -192,6 +192,14 @@ class ScratchSettings(NeuralSettings):
     morphology: bool = True
     """For WMBNN. Off, each word is one morpheme with no word class."""
 
+    @model_validator(mode="after")
+    def _check_vectors(self) -> Self:
+        if self.model == "wmbnn" and self.vectors == "fasttext":
+            raise ValueError(
+                "wmbnn builds word vectors from morphemes, so it takes no FastText ones"
+            )
+        return self
+
 
 class EncoderSettings(NeuralSettings):
     """A pretrained Hugging Face encoder: a named one, or `encoder` with `checkpoint` or `path`."""
@@ -230,6 +238,12 @@ class AverageSettings(ModelSettings):
 
     of: list[str] = Field(min_length=2)
     """The names of models that are listed before it."""
+
+    @model_validator(mode="after")
+    def _check_members(self) -> Self:
+        if len(set(self.of)) < len(self.of):
+            raise ValueError("`of` names a model twice")
+        return self
 
 
 _FAMILIES: dict[str, type[ModelSettings]] = {

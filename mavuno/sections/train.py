@@ -20,7 +20,8 @@ def sections(summary: TrainSummary, *, public: bool) -> list[Section]:
 def _overview(summary: TrainSummary, models: list[TrainedModel]) -> Iterator[Block]:
     folds = f", and where the recipe asks on each of {summary.folds} folds" if summary.folds else ""
     yield Paragraph(
-        f"Models were fitted on the train split{folds}. Seeds: {', '.join(map(str, summary.seeds))}. "
+        f"Models were fitted on the train split{folds}. "
+        f"Seeds: {', '.join(map(str, summary.seeds))}. "
         "The validation score is macro F1, or AUC for a continuous task. It chooses between "
         "models, so it flatters the winner: quote the scores under evaluation instead."
     )

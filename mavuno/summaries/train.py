@@ -41,7 +41,7 @@ class TrainedModel(Facts):
     name: str
     kind: str = ""  # the model's name in the catalogue, such as ngram or xlm-r
     tasks: list[str] = []
-    # Models that read all of a person's answers are a separate setting: never rank the two together.
+    # Reading all of a person's answers is a separate setting: never rank the two together.
     reads_respondent: bool = False
     phase_of: str | None = None  # for NAME-supervised and NAME-pseudo: NAME, which is one of them
     train_seconds: float = 0.0  # one fit on the train split

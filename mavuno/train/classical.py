@@ -22,7 +22,7 @@ from mavuno.train.examples import HIGH, VALUE, Examples, Scores
 from mavuno.train.model import Model
 
 _FILE = "estimators.skops"
-_TRUSTED = ["sklearn.tree._tree.Tree"]  # besides what skops itself trusts
+_TRUSTED = ["sklearn.tree._tree.Tree", "scipy.sparse._csr.csr_matrix"]  # and what skops trusts
 _MOST_KERNEL_ROWS = 30_000
 _MARGIN_SLOPE = 2.0  # an SVM has no probabilities: a text on its margin is taken as 88% sure
 

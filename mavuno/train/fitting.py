@@ -147,7 +147,7 @@ def _revised(result: Result, **changes: object) -> Result:
 def fit(
     settings: ModelSettings, setup: Setup, parts: Parts, folder: Path | None = None
 ) -> list[Result]:
-    """The chosen model's result, then those of its phases if it has any. It is saved in `folder`."""
+    """The result of the chosen model, which is saved in `folder`, then those of its phases."""
 
     def save(learner: Learner) -> None:
         if folder:

@@ -51,7 +51,7 @@ class Outcome:
     def _fully_answered(
         self, job: Job, settings: FewShotSettings, report: TrainedModel, predictions: pl.DataFrame
     ) -> pl.DataFrame:
-        """A score on part of the rows could not be set beside the other models', so none is given."""
+        """A score on part of the rows cannot be compared with others, so none is given."""
         missing = predictions.filter(pl.col("scores").is_null())
         if missing.height:
             assert job.setup.vault

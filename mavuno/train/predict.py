@@ -104,8 +104,8 @@ class Predictor:
                 own = scores[task.name][wanted[task.name]]
                 if not labelled(own).all():
                     raise InputError(
-                        f"{model.settings.name} could not answer every row: its budget is spent or "
-                        "its endpoint failed. Answers so far are kept; raise `budget` and run again."
+                        f"{model.settings.name} could not answer every row: its budget is spent "
+                        "or its endpoint failed. Answers so far are kept; raise `budget` and run again."
                     )
                 groups = rows["group"].filter(wanted[task.name])
                 means = pl.DataFrame(own, orient="row").group_by(groups).mean()

@@ -53,11 +53,7 @@ class Heads:
 
     def shares(self, weights: np.ndarray) -> np.ndarray:
         """A batch's weights, scaled so that each task counts equally however many rows it has."""
-        parts = self._by_task(weights)
-        counts = [
-            np.count_nonzero(part.any(axis=1) if task.type == "single" else part)
-            for task, part in zip(self.tasks, parts, strict=True)
-        ]
+        counts = [np.count_nonzero(part.any(axis=1)) for part in self._by_task(weights)]
         return weights / np.repeat(np.maximum(counts, 1), self.widths).astype(np.float32)
 
     def losses(self, outputs: torch.Tensor, target: torch.Tensor) -> torch.Tensor:

@@ -12,10 +12,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-_TOKEN = r"<\w{1,20}>|\w{1,30}|[^\w\s]"
-_GRAM_SIZES = (2, 3, 4, 5)
+from mavuno.train.tokens import character_grams, tokens_of
+
+_GRAM_SIZES = range(2, 6)
 _MOST_TERMS = 200_000  # of each kind
-_MOST_CHARACTERS = 20_000
 _LEAD_WORDS = 50  # an article names its subject first
 _STYLE_MARKS = (
     r"\s+",
@@ -80,16 +80,17 @@ class _Parsed:
     """Texts, tokenised once."""
 
     def __init__(self, texts: pl.Series) -> None:
-        texts = texts.str.head(_MOST_CHARACTERS).rename("text")
-        tokens = _exploded(texts.str.to_lowercase().str.extract_all(_TOKEN))
+        tokens = _exploded(tokens_of(texts))
         self.words = _Terms.of(tokens, len(texts))
         owners = self.words.owners
         self.places = np.arange(len(owners)) - np.searchsorted(owners, owners)
         self.pairs = self._pairs()
-        self.grams = _Terms.of(_grams(self.words.names), len(self.words.names))
+        self.grams = _Terms.of(
+            character_grams(self.words.names, _GRAM_SIZES), len(self.words.names)
+        )
         start = pl.col("text").str.head(1000)
         marks = (start.str.count_matches(mark).alias(mark) for mark in _STYLE_MARKS)
-        counts = texts.to_frame().select(start.str.len_chars(), *marks).to_numpy()
+        counts = texts.to_frame("text").select(start.str.len_chars(), *marks).to_numpy()
         self.style = np.log1p(counts, dtype=np.float32)
 
     def _pairs(self) -> _Terms:
@@ -103,24 +104,6 @@ class _Parsed:
 
 def _exploded(lists: pl.Series) -> pl.DataFrame:
     return lists.to_frame("term").with_row_index("owner").explode("term").drop_nulls()
-
-
-def _grams(words: pl.Series) -> pl.DataFrame:
-    word = pl.col("term")
-    padded = (
-        words.to_frame("term")
-        .with_row_index("owner")
-        .with_columns(pl.format(" {} ", word).alias("term"))
-    )
-    starts = (
-        padded.with_columns(at=pl.int_ranges(word.str.len_chars() - 1)).explode("at").drop_nulls()
-    )
-    return pl.concat(
-        starts.filter(pl.col("at") + size <= word.str.len_chars()).select(
-            "owner", word.str.slice(pl.col("at"), size)
-        )
-        for size in _GRAM_SIZES
-    )
 
 
 def _frequencies(counts: sparse.csr_array) -> np.ndarray:

@@ -19,7 +19,7 @@ from mavuno.train.ngram.stack import Link, fit_stack, linked, tuned_shift
 
 _INNER_FOLDS = 5
 _ENOUGH_HELD_OUT = 4_000  # rows that calibrate well, so a large set needs only one inner fold
-_PSEUDO_WEIGHT = 0.5
+_MOST_PSEUDO_WEIGHT = 0.5  # of one row; together they never outweigh the real labels
 
 
 def _links(task: TaskSpec) -> list[Link]:
@@ -61,10 +61,10 @@ class Ngram(Model[NgramSettings]):
         parts = [_ridge_target(task, examples.targets[task.name]) for task in self.tasks]
         task_of = np.repeat(range(len(parts)), [part.shape[1] for part in parts])
         folds = self._inner_folds(examples, real)
+        weights = np.where(real, 1, min(_MOST_PSEUDO_WEIGHT, real.sum() / max((~real).sum(), 1)))
         self._vocabularies, self._arrays, held_out = [], {}, []
         for index, texts in enumerate(self._readings(examples)):
             vocabulary, features = Vocabulary.learn(texts)
-            weights = np.where(real, 1, _PSEUDO_WEIGHT)
             solution = fit_ridge(
                 features, np.hstack(parts), weights, folds, task_of, self.settings.penalty
             )

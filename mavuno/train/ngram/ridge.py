@@ -1,4 +1,4 @@
-"""Ridge regression for many outputs, inner folds and penalties, in one run of conjugate gradients."""
+"""Ridge regression for all outputs, inner folds and penalties in one conjugate gradient run."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

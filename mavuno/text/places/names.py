@@ -29,8 +29,9 @@ _STREET = {
 }  # fmt: skip
 _CITIES = {"eldoret", "kisumu", "mombasa", "nairobi", "nakuru"}
 _US_STATE = re.compile(
-    r"^LA$|[a-z,] ?\b(?:A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA"
-    r"|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY])\W{0,3}$|, ?(?i:tx|ny|nj|fl|nc|az|ca|ga|va|mn)\W{0,3}$"
+    r"^LA$|[a-z,] ?\b(?:A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]"
+    r"|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY])\W{0,3}$"
+    r"|, ?(?i:tx|ny|nj|fl|nc|az|ca|ga|va|mn)\W{0,3}$"
 )
 _FLAG = re.compile("[🇦-🇿]{2}")
 _DIALLING_CODE = re.compile(r"\+ ?(\d{3})|(?<![\d.-])(254)(?:\d{9})?(?!\d|(?: \w+)? (?:st|ave|rd))")

@@ -46,10 +46,9 @@ def _draws(rows: Rows, run: Run, groups: Groups, bootstrap: Bootstrap) -> dict[s
         GroupOutcomes(rows.truth[:, index], run.predicted[:, index], groups, bootstrap).by_level.f1
         for index in rows.audited
     ]
-    f1s = np.stack(by_class, axis=-1)
     name = "f1" if rows.spec.type == "continuous" else "macro_f1"
     wrong = (rows.truth != run.predicted).any(axis=1).astype(np.float64)
-    draws = {name: macro_average(f1s, ~np.isnan(f1s)), "error_rate": mean(wrong)}
+    draws = {name: macro_average(np.stack(by_class, axis=-1)), "error_rate": mean(wrong)}
     if run.values is not None:
         errors = rows.values - run.values
         draws |= {"rmse": np.sqrt(mean(errors**2)), "mean_error": mean(errors)}

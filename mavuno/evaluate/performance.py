@@ -29,6 +29,7 @@ _CLASS_RATES = {
     "precision": "never predicted",
     "recall": "no row has this label",
     "f1": "neither labelled nor predicted",
+    "auc": "no row, or every row, has this label",
 }
 
 
@@ -119,14 +120,16 @@ def _draws(
     rows: Rows, run: Run, bootstrap: Bootstrap, trivial: bool
 ) -> tuple[dict[str, Floats], dict[str, Floats]]:
     outcomes = metrics.class_outcomes(rows.truth, run.predicted, bootstrap)
-    by_class = {name: getattr(outcomes, name) for name in _CLASS_RATES}
+    by_class = {name: getattr(outcomes, name) for name in ("precision", "recall", "f1")}
     draws = {"accuracy": metrics.accuracy(rows.truth, run.predicted, bootstrap)}
     draws |= metrics.averaged(outcomes)
-    # A baseline's answer moves a little from fold to fold, which pooled ranks would take for skill.
-    truth, scores = rows.truth[:, rows.audited], run.scores[:, rows.audited]
-    draws["auc"] = metrics.macro_auc(truth, np.zeros_like(scores) if trivial else scores, bootstrap)
     if rows.spec.type == "continuous":
         draws |= {name: np.nan_to_num(rates[:, 1]) for name, rates in by_class.items()}
+    # A baseline's answer moves a little from fold to fold, which pooled ranks would take for skill.
+    truth, scores = rows.truth[:, rows.audited], run.scores[:, rows.audited]
+    aucs = metrics.class_aucs(truth, np.zeros_like(scores) if trivial else scores, bootstrap)
+    draws["auc"] = metrics.macro_average(aucs)
+    by_class["auc"] = np.broadcast_to(aucs, outcomes.f1.shape)
     if run.values is not None:
         draws |= metrics.regression(rows.values, run.values, bootstrap)
         if trivial:
@@ -203,8 +206,8 @@ def _shapes(rows: Rows, run: Run, edges: Floats) -> dict:
     if run.probabilities:
         shapes["reliability"] = metrics.reliability(*_forecasts(rows, run))
     if run.values is not None:
-        inside = np.clip(run.values, edges[0], edges[-1])
-        shapes["grid"] = np.histogram2d(rows.values, inside, (edges, edges))[0].astype(int).tolist()
+        true, predicted = (own.clip(edges[0], edges[-1]) for own in (rows.values, run.values))
+        shapes["grid"] = np.histogram2d(true, predicted, (edges, edges))[0].astype(int).tolist()
     return shapes
 
 

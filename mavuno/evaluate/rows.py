@@ -15,12 +15,6 @@ from mavuno.summaries.label import TaskSpec
 RECORD_ATTRIBUTES = ("language_group", "county", "language", "country", "source", "question")
 
 
-def is_high(values: Floats, spec: TaskSpec) -> Mask:
-    """The median split, under the task's rule for ties."""
-    median = spec.median or 0.0
-    return values >= median if spec.ties == "high" else values > median
-
-
 @dataclass(frozen=True)
 class Rows:
     spec: TaskSpec
@@ -47,7 +41,7 @@ class Rows:
     def truth(self) -> Mask:
         """Which classes each row has: (rows, classes)."""
         if self.spec.type == "continuous":
-            high = is_high(self.values, self.spec)
+            high = self.spec.is_high(self.values)
             return np.column_stack([~high, high])
         value = self.frame["value"]
         if self.spec.type == "single":

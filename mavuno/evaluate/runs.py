@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from mavuno.evaluate.rows import Rows, is_high
+from mavuno.evaluate.rows import Rows
 from mavuno.runtime.schemas import HOLDOUT
 from mavuno.stats.bootstrap import Floats, Mask
 from mavuno.summaries.evaluate import Scope
@@ -105,7 +105,7 @@ def as_run(rows: Rows, scores: Floats) -> Run:
     """Read scores as the predictions table defines them. A lone value is split at the median."""
     if rows.spec.type == "continuous":
         last, stated = scores[:, -1], scores.shape[1] == 2
-        high = last >= 0.5 if stated else is_high(last, rows.spec)
+        high = last >= 0.5 if stated else rows.spec.is_high(last)
         both = np.column_stack([1 - last, last])
         probabilities = stated and _are_probabilities(last)
         return Run(both, np.column_stack([~high, high]), scores[:, 0], probabilities)

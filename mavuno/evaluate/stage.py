@@ -1,5 +1,7 @@
 """The evaluate stage: scores, the fairness audit, the error analysis and their pictures."""
 
+from math import ceil
+
 import numpy as np
 import polars as pl
 
@@ -32,7 +34,7 @@ from mavuno.summaries.evaluate import (
 from mavuno.summaries.label import LabelSummary
 from mavuno.summaries.train import TRIVIAL, TrainSummary
 
-_SCORE_BINS = 10
+_MOST_BINS = 15
 
 
 def run(context: Context) -> EvaluateSummary:
@@ -131,7 +133,13 @@ def _audit_order(sitting: Sitting) -> int:
 def _distribution(rows: Rows) -> dict:
     if rows.spec.type != "continuous":
         return {"distribution": rows.truth.sum(axis=0).tolist()}
-    counts, edges = np.histogram(rows.values, _SCORE_BINS)
+    distinct = np.unique(rows.values.round(6))
+    step = np.diff(distinct).min() if len(distinct) > 1 else 1.0
+    # A survey's scores come in steps. Bins that held unequal numbers of them would draw false peaks.
+    steps = round((distinct[-1] - distinct[0]) / step) + 1
+    width = ceil(steps / _MOST_BINS)
+    edges = distinct[0] + step * (width * np.arange(ceil(steps / width) + 1) - 0.5)
+    counts = np.histogram(rows.values.clip(edges[0], edges[-1]), edges)[0]
     return {"distribution": counts.tolist(), "edges": edges.tolist()}
 
 

@@ -98,12 +98,13 @@ def _by_class(task: TaskResults, board: Scoreboard) -> Table:
             shown(own.precision),
             shown(own.recall),
             shown(own.f1) + _MARKS[own.verdict],
+            shown(own.auc),
         ]
         for index in range(len(task.labels))
         for scores in board.models
         for own in [scores.classes[index]]
     ]
-    columns = ["Label", "Rows", "Model", "Precision", "Recall", "F1"]
+    columns = ["Label", "Rows", "Model", "Precision", "Recall", "F1", "AUC"]
     return Table(columns, rows, f"By label, {population(board)}", folded=True)
 
 

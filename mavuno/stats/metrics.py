@@ -18,8 +18,12 @@ def class_outcomes(truth: Mask, predicted: Mask, bootstrap: Bootstrap) -> Outcom
     return Outcomes(np.stack([bootstrap.tally(column, 4).T for column in codes.T], axis=-1))
 
 
-def macro_average(rates: Floats, present: Mask) -> Floats:
-    """The mean over the classes that occur (the last axis). An undefined rate counts as 0."""
+def macro_average(rates: Floats, present: Mask | None = None) -> Floats:
+    """The mean over the last axis, where the rate is defined.
+
+    Given the classes that are `present`, it is over those, and an undefined rate counts as 0.
+    """
+    present = ~np.isnan(rates) if present is None else present
     return ratio(np.nan_to_num(rates).sum(axis=-1), present.sum(axis=-1))
 
 
@@ -39,12 +43,10 @@ def accuracy(truth: Mask, predicted: Mask, bootstrap: Bootstrap) -> Floats:
     return bootstrap.means((truth == predicted).all(axis=1))[0]
 
 
-def macro_auc(truth: Mask, scores: Floats, bootstrap: Bootstrap) -> Floats:
-    """The mean one-against-the-rest AUC, over the classes that have rows on both sides."""
-    aucs = np.column_stack(
-        [Ranking(t, s, bootstrap).auc() for t, s in zip(truth.T, scores.T, strict=True)]
-    )
-    return macro_average(aucs, ~np.isnan(aucs))
+def class_aucs(truth: Mask, scores: Floats, bootstrap: Bootstrap) -> Floats:
+    """Each class's AUC against the rest. It is NaN unless there are rows on both sides."""
+    columns = zip(truth.T.copy(), scores.T.copy(), strict=True)
+    return np.column_stack([Ranking(own, ranks, bootstrap).auc() for own, ranks in columns])
 
 
 def regression(truth: Floats, predicted: Floats, bootstrap: Bootstrap) -> dict[str, Floats]:

@@ -33,6 +33,7 @@ class ClassScores(Facts):
     precision: Estimate
     recall: Estimate
     f1: Estimate
+    auc: Estimate
     verdict: Verdict | None = None
 
 

@@ -1,4 +1,4 @@
-"""Panels of a fixed size. Margins follow from the labels' lengths, so a figure is drawn once."""
+"""Panels of a fixed size. Margins follow from the labels' widths, so a figure is drawn once."""
 
 from collections.abc import Iterable, Sequence
 from math import ceil
@@ -8,7 +8,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
@@ -30,7 +32,6 @@ GREY = "#777777"
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C6D31")
 MARKERS = "osD^vP*X"
 
-_INCHES_A_LETTER = 0.073
 _WIDEST = 11.5
 _GAP, _TITLE, _LEGEND_LINE = 0.3, 0.4, 0.24
 
@@ -42,9 +43,11 @@ def short(text: str, letters: int = 24) -> str:
     return text if len(text) <= letters else f"{text[: letters - tail - 1]}…{text[-tail:]}"
 
 
-def room_for(labels: Iterable[str]) -> float:
+def room_for(labels: Iterable[str], letters: int = 24) -> float:
     """The inches that tick labels need."""
-    return 0.2 + _INCHES_A_LETTER * max((len(short(label)) for label in labels), default=0)
+    font, measure = FontProperties(), text_to_path.get_text_width_height_descent
+    points = (measure(short(label, letters), font, ismath=False)[0] for label in set(labels))
+    return 0.25 + max(points, default=0) / 72
 
 
 def panels(
@@ -58,7 +61,7 @@ def panels(
     width, height = left + size[0] + _GAP, bottom + size[1] + _TITLE
     rows = ceil(count / max(1, int(_WIDEST // width)))
     columns = ceil(count / rows)
-    entry = room_for(str(line.get_label()) for line in legend) + 0.45
+    entry = room_for((str(line.get_label()) for line in legend), 40) + 0.45
     across = max(1, min(len(legend), int(columns * width // entry)))
     footer = _LEGEND_LINE * ceil(len(legend) / across) + (0.1 if legend else 0)
     whole = columns * width, rows * height + footer
@@ -72,7 +75,7 @@ def panels(
         x, y = column * width + left, (rows - 1 - row) * height + bottom + footer
         axes = figure.add_axes((x / whole[0], y / whole[1], size[0] / whole[0], size[1] / whole[1]))
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         # Fixed places for the axis labels save measuring the ticks too.
         axes.xaxis.set_label_coords(0.5, (0.24 - bottom) / size[1])
         axes.yaxis.set_label_coords((0.2 - left) / size[0], 0.5)
@@ -86,8 +89,15 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.set_ylim(len(names) - 0.5, -0.5)
 
 
+def share_heights(grid: list[Axes]) -> None:
+    """One scale for all panels, so that a small gap does not look as large as a big one."""
+    lows, highs = zip(*(axes.get_ylim() for axes in grid), strict=True)
+    for axes in grid:
+        axes.set_ylim(min(lows), max(highs))
+
+
 def key(label: str, colour: str = GREY, marker: str = "o") -> Line2D:
-    return Line2D([], [], color=colour, marker=marker, linestyle="", label=short(label))
+    return Line2D([], [], color=colour, marker=marker, linestyle="", label=short(label, 40))
 
 
 def bounds(figure: Estimate) -> tuple[float, float]:

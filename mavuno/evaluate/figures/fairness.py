@@ -16,6 +16,7 @@ from mavuno.evaluate.figures.canvas import (
     name_rows,
     panels,
     room_for,
+    share_heights,
     short,
 )
 from mavuno.stats.estimate import Estimate
@@ -36,12 +37,11 @@ class _Point:
 
 
 def groups(tasks: list[TaskResults]) -> Figure | None:
-    widest: dict[str, Grouping] = {}
+    by_name: dict[str, Grouping] = {}
     for grouping in (g for task in tasks for audit in task.audits for g in audit.groupings):
-        known = widest.get(grouping.name)
-        if grouping.kind == "attribute" and grouping.groups and not known:
-            widest[grouping.name] = grouping
-    if not (shown := list(widest.values())[:_MOST_PANELS]):
+        if grouping.kind == "attribute" and grouping.groups:
+            by_name.setdefault(grouping.name, grouping)
+    if not (shown := list(by_name.values())[:_MOST_PANELS]):
         return None
     names = [group.name for grouping in shown for group in grouping.groups[:_MOST_BARS]]
     most = max(len(grouping.groups[:_MOST_BARS]) for grouping in shown)
@@ -76,6 +76,7 @@ def _auc_against(tasks: list[TaskResults], measure: str, name: str) -> Figure | 
     legend += [key(model, marker=marker) for model, marker in markers.items()]
     legend += [_flag_key()] if any(point.flagged for point in drawn) else []
     figure, grid = panels(len(shown), (2.7, 1.9), legend=legend)
+    aucs = [point.auc for point in drawn]
     ceiling = 3.0 if measure == "disparate_impact" else 1.0
     for axes, (title, own) in zip(grid, shown, strict=True):
         if measure == "disparate_impact":
@@ -93,9 +94,9 @@ def _auc_against(tasks: list[TaskResults], measure: str, name: str) -> Figure | 
                 markeredgecolor="black" if point.flagged else "none",
                 markevery=[1],
             )
-        if np.ptp(aucs := [point.auc for point in own]) < 0.04:
-            axes.set_xlim(min(aucs) - 0.03, max(aucs) + 0.03)
         axes.set(title=title, xlabel="AUC", ylabel=name)
+        axes.set_xlim(min(aucs) - 0.025, max(aucs) + 0.025)
+    share_heights(grid)
     return figure
 
 
@@ -120,7 +121,7 @@ def _points(tasks: list[TaskResults], measure: str) -> dict[str, list[_Point]]:
         for own in (c for c in audit.comparisons if c.label == label):
             kind, place = places[own.grouping]
             scores, figure = board.scores(own.model), getattr(own, measure)
-            auc = scores.metrics["auc"].value if scores else None
+            auc = scores.classes[task.labels.index(label)].auc.value if scores else None
             if kind != "intersection" and auc is not None and figure.value is not None:
                 pair = own.group, own.against
                 points[pair].append(_Point(series, own.model, auc, figure, measure in own.flags))
@@ -159,6 +160,7 @@ def impact_by_depth(tasks: list[TaskResults]) -> Figure | None:
         axes.set_xticks(range(1, max(depth for depth, _ in own) + 1))
         title = short(f"{task.spec.name}: {own[0][1].label}", 40)
         axes.set(title=title, xlabel="attributes crossed (line: mean)", ylabel="disparate impact")
+    share_heights(grid)
     return figure
 
 

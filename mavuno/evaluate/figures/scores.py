@@ -50,9 +50,9 @@ def models(tasks: list[TaskResults]) -> Figure | None:
         return None
     names = [scores.model for task in tasks for scores in _listed(task)]
     height = 0.3 + 0.27 * max(len(_listed(task)) for task in tasks)
-    legend = [key("reads one text", COLOURS[0]), key("trivial baseline", GREY)]
+    legend = []
     if any(scores.reads_respondent for task in tasks for scores in _listed(task)):
-        legend.append(key("reads all answers", COLOURS[1]))
+        legend = [key("reads one text", COLOURS[0]), key("reads all answers", COLOURS[1])]
     figure, grid = panels(len(tasks), (3.4, height), room_for(names), legend=legend)
     for axes, task in zip(grid, tasks, strict=True):
         metric, listed = KEY_METRICS[task.spec.type][0], _listed(task)

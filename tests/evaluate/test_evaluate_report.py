@@ -1,0 +1,72 @@
+import matplotlib
+
+from mavuno.blocks import Bullets, Figure, Paragraph, Table
+from mavuno.evaluate import stage
+from mavuno.evaluate.figures import draw_figures
+from mavuno.sections.evaluate import sections
+from mavuno.summaries.evaluate import EvaluateSummary
+
+
+def blocks(summary, kind, public=False):
+    found = sections(summary, public=public)
+    return [block for section in found for block in section.blocks if isinstance(block, kind)]
+
+
+def test_every_picture_is_shown_below_sentences_that_name_the_finding(survey):
+    summary = stage.run(survey.context(**survey.settings))
+    paths = {figure.path for figure in blocks(summary, Figure, public=True)}
+    assert len(paths) == 10
+    assert all((survey.out / path).read_bytes().startswith(b"\x89PNG") for path in paths)
+    assert all(isinstance(s.blocks[0], Bullets) for s in sections(summary, public=True))
+    sentences = [item for block in blocks(summary, Bullets) for item in block.items]
+    assert any("harsh gives the group “Luo”" in s and "a lower" in s for s in sentences)
+    assert any("too small to tell" in sentence for sentence in sentences)
+    assert any("at or above the median" in block.text for block in blocks(summary, Paragraph))
+
+
+def test_pictures_repeat_and_take_labels_as_text(posts, tmp_path):
+    posts.specs.pop()
+    summary = stage.run(posts.context())
+    assert "confusion" in summary.figures
+    with matplotlib.rc_context({"axes.facecolor": "red"}):
+        for name in draw_figures(summary.public(), tmp_path / "again"):
+            first = (posts.out / "figures" / f"{name}.png").read_bytes()
+            assert first == (tmp_path / "again" / f"{name}.png").read_bytes()
+
+
+def test_the_public_form_has_no_rows_timings_or_small_groups(survey):
+    survey.labels[0][7, "value"] = "-3"
+    summary = survey.evaluate(**survey.settings)
+    for private in ("Rendille", "id00007", "jibu la siri", "12.345"):
+        assert private in summary.model_dump_json() and private in repr(blocks(summary, Table))
+        assert private not in summary.public().model_dump_json()
+        assert private not in repr(sections(summary, public=True))
+
+
+def test_results_repeat_exactly_and_survive_being_stored(posts):
+    stored = posts.evaluate().model_dump_json()
+    posts.predictions = [table.reverse() for table in posts.predictions]
+    again = posts.evaluate()
+    assert again.model_dump_json() == stored
+    assert EvaluateSummary.model_validate_json(stored) == again
+    assert {(s.task, s.model) for s in again.headline_scores if s.metric == "macro_f1"} == {
+        ("topic", "trivial"),
+        ("topic", "ngram"),
+        ("emotion", "trivial"),
+        ("emotion", "always every label"),
+        ("emotion", "ngram"),
+    }
+
+
+def test_scores_against_an_llm_are_called_agreement(upstream):
+    data = upstream(40)
+    data.task("topic", ["a", "b", "b", "a", "b"] * 8, labels=["a", "b"], origin="llm", truth="llm")
+    data.model("ngram", "topic", [[0.3, 0.7]] * 40)
+    scores, fairness = blocks(data.evaluate(), Bullets)[:2]
+    assert "does not beat" in scores.items[0] and "agreement with an LLM" in scores.items[0]
+    assert fairness.items[0].startswith("Nothing can be told")
+
+
+def test_a_recipe_without_tasks_has_nothing_to_report(upstream):
+    summary = stage.run(upstream(8).context())
+    assert summary.headline == "nothing to evaluate" and sections(summary, public=True) == []

@@ -1,4 +1,4 @@
-"""Runs recipes/rideke-method.yaml end to end, on a sample of each of its files unless told not to."""
+"""Runs recipes/rideke-method.yaml end to end, by default on a sample of each of its files."""
 
 import argparse
 import tempfile

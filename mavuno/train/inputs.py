@@ -77,7 +77,7 @@ def _other_answers(rows: pl.DataFrame, splits: pl.LazyFrame, records: pl.LazyFra
     if not people.height:
         return rows.clear()
     theirs = records.filter(pl.col("author").is_in(people["person"].implode())).select("row")
-    unlabelled = splits.filter(pl.col("split") == "unlabelled").select("row")
+    unlabelled = splits.filter(~pl.col("split").is_in(_SIDES)).select("row")
     answers = _with_texts(theirs.join(unlabelled, on="row").sort("row").collect(), records)
     return answers.join(
         people.select("person", "group", "split", "fold"), on="person", maintain_order="left"

@@ -95,29 +95,30 @@ class Predictor:
         rows = sheet.answers(start, _ROWS_AT_ONCE)
         everyone = rows.select("group").unique(maintain_order=True)
         rows = rows.with_columns(text=self._cleaned(rows["text"]), person=pl.col("group"))
-        rows = rows.filter(pl.col("text").str.contains(r"\S"))
+        examples = Examples(rows.filter(pl.col("text").str.contains(r"\S")))
         found = {}
         for model, tasks in self.models:
-            wanted = {t.name: Examples(rows).answering(self._questions(t, sheet)) for t in tasks}
-            scores = model.predict(Examples(rows), wanted)
+            wanted = {t.name: examples.answering(self._questions(t, sheet)) for t in tasks}
+            scores = model.predict(examples, wanted)
             for task in tasks:
                 own = scores[task.name][wanted[task.name]]
                 if not labelled(own).all():
                     raise InputError(
-                        f"{model.settings.name} could not answer every row: its budget is spent "
-                        "or its endpoint failed. Answers so far are kept; raise `budget` and run again."
+                        f"{model.settings.name} could not answer every row. Its answers so far "
+                        "are kept: check its endpoint or raise its `budget`, and run again."
                     )
-                groups = rows["group"].filter(wanted[task.name])
-                means = pl.DataFrame(own, orient="row").group_by(groups).mean()
-                answers = pl.DataFrame(self._answers(task, means.drop("group").to_numpy()))
-                placed = everyone.join(
-                    means.select("group", found=pl.int_range(pl.len())),
-                    "group",
-                    "left",
-                    maintain_order="left",
-                )
-                found[task.name] = answers.select(pl.all().gather(placed["found"]))
+                groups = examples.rows["group"].filter(wanted[task.name])
+                found[task.name] = self._placed(task, own, groups, everyone)
         return pl.DataFrame([c for name in self.recipe.tasks if name in found for c in found[name]])
+
+    def _placed(
+        self, task: TaskSpec, scores: np.ndarray, groups: pl.Series, everyone: pl.DataFrame
+    ) -> pl.DataFrame:
+        """The task's columns for every row. A row with several texts gets their mean."""
+        means = pl.DataFrame(scores, orient="row").group_by(groups).mean().with_row_index("place")
+        answers = pl.DataFrame(self._answers(task, means.drop("place", "group").to_numpy()))
+        places = everyone.join(means, "group", "left", maintain_order="left")["place"]
+        return answers.select(pl.all().gather(places))
 
     def _cleaned(self, texts: pl.Series) -> pl.Series:
         """As curation leaves the texts that the models learnt from."""

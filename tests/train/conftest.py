@@ -1,3 +1,5 @@
+from itertools import chain
+
 import numpy as np
 import pytest
 
@@ -32,7 +34,7 @@ FILLER = [
 class Rides:
     """Made-up posts whose words give away a sentiment, some topics and a score."""
 
-    words = (*sum(MOODS.values(), []), *sum(TOPICS.values(), []), *FILLER)
+    words = tuple(chain(*MOODS.values(), *TOPICS.values(), FILLER))
     tasks = (
         TaskSpec(name="mood", type="single", labels=list(MOODS)),
         TaskSpec(name="topics", type="multi", labels=list(TOPICS)),

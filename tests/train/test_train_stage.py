@@ -105,8 +105,8 @@ def test_predict_keeps_every_row_and_column_in_order(posts, monkeypatch):
         predict(posts, monkeypatch, {"a": ["x"], "b": ["y"]})
     with pytest.raises(InputError, match="would be overwritten"):
         predict(posts, monkeypatch, table, "--output", "posts.csv")
-    margins = certainty(posts.workspace, pl.Series(["poa asante bei dereva", "poa mbaya"]))
-    assert margins[0] > margins[1]
+    margins = certainty(posts.workspace, pl.Series(distinct(["leo poa asante", "leo hii"] * 5)))
+    assert margins[::2].mean() > margins[1::2].mean() + 0.2
 
 
 def test_a_killed_stage_does_not_repeat_finished_fits(posts, monkeypatch):

@@ -40,9 +40,7 @@ def forget(
         subjects = find_subjects(loaded, workspace, request)
         for argument in subjects.unmatched:
             say(f"warning: {argument} matches nothing collected so far. Check it.", style="yellow")
-        counts = (
-            f"{len(subjects.posts):,} records, and {len(subjects.copies):,} quotes and retweets"
-        )
+        counts = f"{subjects.records:,} records, and {subjects.copies:,} quotes and retweets"
         if dry_run:
             typer.echo(f"Would forget {counts}.")
             return

@@ -181,9 +181,10 @@ def _share_changes(old: Manifest, new: Manifest) -> list[str]:
 
 def _score_changes(old: Manifest, new: Manifest) -> list[str]:
     before = {(s.task, s.model, s.scope, s.metric): s.value for s in old.scores}
-    return [
-        f"{s.metric} of {s.model} on {s.task} ({s.scope}): {was:.3f} to {s.value:.3f}."
-        for s in new.scores
-        if abs((was := before.get((s.task, s.model, s.scope, s.metric), s.value)) - s.value)
-        >= _VISIBLE_CHANGE
-    ]
+    moves: dict[str, list[str]] = {}
+    for score in new.scores:
+        was = before.get((score.task, score.model, score.scope, score.metric), score.value)
+        if abs(was - score.value) >= _VISIBLE_CHANGE:
+            subject = f"Scores of {score.model} on {score.task} ({score.scope})"
+            moves.setdefault(subject, []).append(f"{score.metric} {was:.3f} to {score.value:.3f}")
+    return [f"{subject}: {'; '.join(changes)}." for subject, changes in moves.items()]

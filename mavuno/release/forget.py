@@ -16,7 +16,7 @@ from mavuno.recipe import Recipe
 from mavuno.recipe.sources import Source
 from mavuno.release.history import History
 from mavuno.release.sharing import public_url
-from mavuno.release.subjects import Subjects, with_opaque_ids
+from mavuno.release.subjects import Subjects
 from mavuno.runtime.atomic import replacing, sweep
 from mavuno.runtime.fingerprints import files_under
 from mavuno.runtime.vault import Vault
@@ -31,8 +31,7 @@ def erase(workspace: Workspace, subjects: Subjects) -> tuple[int, int]:
     The tombstones go first and drive every later step, so running it again finishes a killed run.
     """
     vault = workspace.vault
-    posts, copies = (with_opaque_ids(vault, ids) for ids in (subjects.posts, subjects.copies))
-    withdraw(vault, posts, subjects.authors, subjects.author_ids, copies)
+    withdraw(vault, **subjects.tombstones)
     for entry in workspace.work.iterdir():
         if entry.is_dir():
             shutil.rmtree(entry)
@@ -88,7 +87,7 @@ def _source_places(vault: Vault, source: Source, workspace: Workspace) -> list[s
             for file in files
             if any(is_withdrawn(vault, rows.cells).any() for rows in stream_posts(file, reading))
         ]
-        files = holding or files  # a row with no id of its own can be in any of them
+        files = holding or files
     return [str(_shown(file, workspace)) for file in files]
 
 

@@ -18,7 +18,7 @@ _SHAPES = {
     "a phone number": (
         r"(?:^|[^0-9.,/*-])(?:\+?254[ .-]?|0)[17][0-9]{2}(?:[ .-]?[0-9]){6}(?:[^0-9]|$)"
     ),
-    "an e-mail address": r"(?-u)[A-Za-z0-9]@[A-Za-z0-9-]+\.(?:com|org|net|edu|gov|info|(?:\w+\.)?ke)\b",
+    "an e-mail address": r"(?-u)[A-Za-z0-9]@[\w-]+\.(?:com|org|net|edu|gov|info|(?:\w+\.)?ke)\b",
     "a link": r"(?i-u)https?://[a-z0-9]|\bwww\.\w+\.\w|\bt\.co/\w",
 }
 _MENTION = r"(?-u:\B)@[A-Za-z_][A-Za-z0-9_]{2,}"

@@ -11,7 +11,7 @@ from mavuno.recipe import Recipe
 from mavuno.release.sharing import opaque_ids
 from mavuno.runtime.tables import scan
 from mavuno.runtime.vault import Vault
-from mavuno.runtime.withdrawals import author_key, is_withdrawn
+from mavuno.runtime.withdrawals import author_key, is_withdrawn, writing
 from mavuno.runtime.workspace import Workspace
 from mavuno.summaries.collect import CollectSummary
 
@@ -30,12 +30,9 @@ class Request:
 
 @dataclass(frozen=True)
 class Subjects:
-    """What to tombstone."""
-
-    posts: list[str]
-    copies: list[str]
-    authors: list[str]
-    author_ids: list[str]
+    records: int
+    copies: int  # quotes and retweets
+    tombstones: dict[str, list[str]]
     unmatched: list[str]  # which arguments name nothing that was ever collected
     sources: set[str]  # those that hold any withdrawn record, from this request or an earlier one
 
@@ -48,7 +45,7 @@ def find_subjects(recipe: Recipe, workspace: Workspace, request: Request) -> Sub
     ids = pl.concat([records.select("id"), ledger.select("id")])
     named = _unveiled([*map(_post_id, request.posts)], ids, vault, "release")
     handles = _unveiled([*map(_handle, request.authors)], records.select("author"), vault, "author")
-    surveys = [source.name for source in recipe.sources if source.survey]
+    surveys = sorted({s.survey.panel or s.name for s in recipe.sources if s.survey})
     respondents = _respondents(vault, records, request.respondents, surveys)
     people, accounts = _with_aliases(records, handles + respondents)
 
@@ -63,9 +60,24 @@ def find_subjects(recipe: Recipe, workspace: Workspace, request: Request) -> Sub
     seen = pl.concat([records.select(author=name) for name in (*_AUTHOR_COLUMNS, "author_id")])
     unmatched = _unmatched(vault, "--post", "id", named, ids)
     unmatched += _unmatched(vault, "--author", "author", handles, seen)
+    going = pl.col("id").is_in(list(own | copies))
     sources = {s.name for s in workspace.summary("collect", CollectSummary).sources if s.withdrawn}
-    sources.update(_values(records.filter(pl.col("id").is_in(list(own | copies))), "source"))
-    return Subjects(sorted(own), sorted(copies), people, accounts, unmatched, sources)
+    sources.update(_values(records.filter(going), "source"))
+    tombstones = {
+        "posts": _with_opaque_ids(vault, own),
+        "copies": _with_opaque_ids(vault, copies),
+        "authors": people,
+        "author_ids": accounts,
+        "writings": _own_writings(records, going),
+    }
+    return Subjects(len(own), len(copies), tombstones, unmatched, sources)
+
+
+def _own_writings(records: pl.LazyFrame, going: pl.Expr) -> list[str]:
+    """Those that no remaining record shares, as nameless people's short answers can."""
+    writings = _values(records.filter(going).select(writing()), "writing")
+    staying = records.filter(~going).select(writing()).filter(pl.col("writing").is_in(writings))
+    return list({*writings} - {*_values(staying, "writing")})
 
 
 def _with_aliases(records: pl.LazyFrame, people: list[str]) -> tuple[list[str], list[str]]:
@@ -75,8 +87,8 @@ def _with_aliases(records: pl.LazyFrame, people: list[str]) -> tuple[list[str], 
     return people + _values(records.filter(pl.col("author_id").is_in(accounts)), "author"), accounts
 
 
-def with_opaque_ids(vault: Vault, ids: list[str]) -> list[str]:
-    return [*ids, *opaque_ids(vault, pl.Series(ids, dtype=pl.String))]
+def _with_opaque_ids(vault: Vault, ids: set[str]) -> list[str]:
+    return [*ids, *opaque_ids(vault, pl.Series(list(ids), dtype=pl.String))]
 
 
 def _values(rows: pl.LazyFrame, column: str) -> list[str]:

@@ -16,6 +16,7 @@ _COLUMNS = {
     "copies": ("id", "platform_id"),
     "authors": ("author", "referenced_author"),
     "author_ids": ("author_id",),
+    "writings": ("writing",),
 }
 
 
@@ -24,6 +25,7 @@ class Tombstones(BaseModel):
     copies: list[str] = []  # quotes and retweets, whose own quotes stay
     authors: list[str] = []
     author_ids: list[str] = []
+    writings: list[str] = []
 
 
 def _file(vault: Vault) -> Path:
@@ -45,24 +47,26 @@ def author_key(authors: pl.Expr) -> pl.Expr:
     return pl.when(authors.str.contains("/", literal=True)).then(authors).otherwise(handle)
 
 
+def writing() -> pl.Expr:
+    """A record's author and raw text, without its source.
+
+    Ids that Mavuno makes depend on the source's name, so a renamed file would escape by them.
+    """
+    author = author_key(pl.col("author").cast(pl.String)).fill_null("")
+    own_name = author.str.replace("^[^/]*/(?:r[0-9a-f]{16}(?:-[0-9]+)?$)?", "")
+    return pl.concat_str(own_name, "text", separator="\n").alias("writing")
+
+
 def _hashes(vault: Vault, kind: str, values: pl.Series) -> pl.Series:
-    values = values.cast(pl.String)
     if kind == "authors":
         values = pl.select(author_key(pl.lit(values))).to_series()
     return vault.pseudonyms(f"withdrawn {kind}", values)
 
 
-def withdraw(
-    vault: Vault,
-    posts: Iterable[str] = (),
-    authors: Iterable[str] = (),
-    author_ids: Iterable[str] = (),
-    copies: Iterable[str] = (),
-) -> None:
-    """Add tombstones for record ids, handles or respondents, and numeric account ids."""
+def withdraw(vault: Vault, **named: Iterable[str]) -> None:
+    """Add tombstones. Each keyword is a field of Tombstones, with plain values."""
     stored = _read(vault).model_dump()
-    given = {"posts": posts, "authors": authors, "author_ids": author_ids, "copies": copies}
-    for kind, values in given.items():
+    for kind, values in named.items():
         added = _hashes(vault, kind, pl.Series(list(values), dtype=pl.String))
         stored[kind] = sorted({*stored[kind], *added.drop_nulls()})
     write_durably(_file(vault), Tombstones(**stored).model_dump_json().encode())
@@ -75,10 +79,12 @@ def has_withdrawals(vault: Vault) -> bool:
 def is_withdrawn(vault: Vault, records: pl.DataFrame) -> pl.Series:
     """Which records are forgotten, or quote or retweet one that is.
 
-    It reads whichever of id, platform_id, referenced_id, author, referenced_author and
-    author_id the frame has. Authors are raw, not pseudonyms.
+    It reads whichever of id, platform_id, referenced_id, author, referenced_author, author_id
+    and text the frame has. Authors are raw, not pseudonyms.
     """
     tombstones = _read(vault)
+    if tombstones.writings and {"platform_id", "author", "text"} <= set(records.columns):
+        records = records.with_columns(pl.when(pl.col("platform_id").is_null()).then(writing()))
     found = pl.repeat(False, records.height, eager=True)
     for kind, columns in _COLUMNS.items():
         marked = getattr(tombstones, kind)

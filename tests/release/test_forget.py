@@ -77,6 +77,8 @@ def test_released_ids_and_respondents_can_be_named(existing, forget):
     someone = records.filter(kind="survey")["author"][0]
     forget(existing, "--respondent", someone.removeprefix("survey/"))
     assert collected(existing).height == 200 - 5
+    existing.content["sources"][1]["name"] = "renamed"
+    assert collected(existing).height == 200 - 5
     with pytest.raises(InputError, match="is in no survey, so nothing was forgotten"):
         forget(existing, "--respondent", "R999")
     with pytest.raises(InputError, match="a spreadsheet rounded"):
@@ -99,6 +101,8 @@ def test_copies_of_a_post_in_tables_go_with_it(project, forget):
     assert "--post number 2 matches nothing" in output
     assert "dumps/a.csv" in output
     assert "dumps/b.csv" in output
+    assert "dumps/c.csv" not in output
+    project.content["sources"][0]["name"] = "renamed"
     assert collected(project).select("author", "text").rows() == [
         ("baraka", text.strip()),
         ("amina", "Habari nyingine"),

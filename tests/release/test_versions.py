@@ -94,7 +94,7 @@ def test_diff_prints_scores_and_lists_rows(existing, cli):
     (existing.root / "recipe.yaml").write_text(json.dumps(existing.content))
     shown = cli("diff", "recipe.yaml", "--output", "changes.csv").stdout
     assert "demo 1.0.0 to 1.0.1\n  1 row relabelled." in shown
-    assert ": 0.123 to " in shown
+    assert " 0.123 to " in shown
     (_, change, task, *values), *others = pl.read_csv(existing.root / "changes.csv").rows()
     assert (change, task, sorted(values), others) == ("relabelled", "happy", ["no", "yes"], [])
     unknown = cli("diff", "recipe.yaml", "0.9.0")

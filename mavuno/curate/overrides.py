@@ -1,6 +1,5 @@
 """The maintainer's rulings on single rows, from overrides.csv."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,9 +9,7 @@ from mavuno.errors import InputError, did_you_mean
 from mavuno.files.headers import header_key, require_column
 from mavuno.files.ids import exact_or_null
 from mavuno.files.tables import read_rows
-from mavuno.recipe.curate import UNKNOWN, CurateSettings
-from mavuno.text.language import LANGUAGES
-from mavuno.text.places import COUNTIES, canonical_county
+from mavuno.recipe.curate import UNKNOWN, CurateSettings, country_code, county_name, language_code
 
 _ACTIONS = ("keep", "drop")
 
@@ -26,28 +23,13 @@ def _one_of(choices: tuple[str, ...]) -> Callable[[str], str]:
     return read
 
 
-def _country(value: str) -> str:
-    if value.lower() == UNKNOWN:
-        return UNKNOWN
-    if not re.fullmatch("[A-Za-z]{2}", value):
-        raise ValueError("Use two letters, such as KE, or unknown.")
-    return value.upper()
-
-
-def county_named(value: str) -> str:
-    """A county in any spelling, or `unknown`. Raises ValueError with the nearest one."""
-    if county := UNKNOWN if value.lower() == UNKNOWN else canonical_county(value):
-        return county
-    raise ValueError(did_you_mean(value, COUNTIES))
-
-
 _READERS: dict[str, Callable[[str], str]] = {
     "action": _one_of(_ACTIONS),
-    "language": _one_of(tuple(LANGUAGES)),
+    "language": language_code,
     "sheng": _one_of(("yes", "no")),
     "code_switched": _one_of(("yes", "no")),
-    "country": _country,
-    "county": county_named,
+    "country": country_code,
+    "county": county_name,
     "text": str,
 }
 _SCHEMA = dict.fromkeys(["id", *_READERS], pl.String)

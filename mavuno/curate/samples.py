@@ -10,8 +10,8 @@ from mavuno.text.duplicates import similarity
 from mavuno.text.language import word_tags
 from mavuno.text.lexicons import Lexicons
 
-# Cut in bytes of HTML at worst, these caps keep the report under 5 MB.
-MOST_REMOVED = 2500
+# These caps keep the report under 5 MB, whatever the size of the data.
+MOST_REMOVED = 2000
 MOST_FLAGGED = 400
 _LONGEST_TEXT = 240
 _LONGEST_ANSWER = 600

@@ -48,7 +48,6 @@ def run(context: Context) -> CurateSummary:
     folders = _Folders(context.workspace.folder("collect"), context.out)
     # The maintainer's own files are read first, so that a slip in them costs no waiting.
     overrides, lexicons = read_overrides(settings), read_lexicons(settings.lexicons)
-    counties = filters.wanted_counties(settings)
 
     raw_checks, screen_checks = suites.raw_suite(recipe), suites.curated_screen(recipe)
     raw = validate("raw", raw_checks, shards(folders.collected / "records"), context.executor)
@@ -57,7 +56,7 @@ def run(context: Context) -> CurateSummary:
 
     decisions = Decisions(folders.rows, overrides, settings.protect_test)
     decisions.remove("validation", _quarantined(raw, screen))
-    filters.apply_filters(decisions, settings, counties)
+    filters.apply_filters(decisions, settings)
     curation = _settle_twins(context, folders, decisions)
 
     final_checks = suites.curated_suite(recipe, decisions.ruled_keep)

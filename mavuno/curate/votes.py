@@ -9,6 +9,8 @@ from mavuno.recipe import Recipe
 from mavuno.runtime.schemas import VOTES
 from mavuno.votes.values import canonical_votes
 
+_MOST_VALUES = 6  # shown for one conflict
+
 
 @dataclass(frozen=True)
 class MovedVotes:
@@ -64,6 +66,6 @@ def _conflicts(votes: pl.DataFrame, copies: pl.DataFrame) -> pl.DataFrame:
     disputed = sets.agg(pl.col("value").n_unique()).filter(pl.col("value") > 1)
     counts = votes.join(disputed, on=question, how="semi").group_by("id", "task", "value").len()
     counts = counts.sort("task", "len", "value", descending=[False, True, False])
-    tally = pl.format("“{}” ×{}", "value", "len").str.join(", ")
+    tally = pl.format("“{}” ×{}", "value", "len").head(_MOST_VALUES).str.join(", ")
     tasks = counts.group_by("id", "task", maintain_order=True).agg(tally=tally)
     return tasks.group_by("id").agg(reason=pl.format("{}: {}", "task", "tally").str.join("; "))

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from mavuno.errors import did_you_mean
 from mavuno.recipe.base import RecipePath, Settings
@@ -11,7 +11,6 @@ from mavuno.text.lexicons import LexiconName
 from mavuno.validation.catalogue import expectation_types, is_row_wise
 
 UNKNOWN = "unknown"
-LANGUAGES = ("sw", "en", "ki", "luo", "kam", "kln", "luy", "dav", "so", "id", "other", "und")
 
 SurveyFlag = Literal[
     "failed_attention",
@@ -22,6 +21,35 @@ SurveyFlag = Literal[
     "repeat_respondent",
     "discloses_diagnosis",
 ]
+
+
+def country_code(typed: str) -> str:
+    if typed.lower() == UNKNOWN:
+        return UNKNOWN
+    if not (len(typed) == 2 and typed.isalpha()):
+        raise ValueError("Use two letters, such as KE, or unknown.")
+    return typed.upper()
+
+
+def county_name(typed: str) -> str:
+    from mavuno.text.places import COUNTIES, canonical_county
+
+    if county := UNKNOWN if typed.lower() == UNKNOWN else canonical_county(typed):
+        return county
+    raise ValueError(did_you_mean(typed, COUNTIES))
+
+
+def language_code(typed: str) -> str:
+    from mavuno.text.language import LANGUAGES
+
+    code = "und" if typed.lower() == UNKNOWN else typed.lower()
+    if code not in LANGUAGES:
+        raise ValueError(f"Use a code: {', '.join(LANGUAGES)} or unknown.")
+    return code
+
+
+def _kept_language(typed: str) -> str:
+    return "sheng" if typed.lower() == "sheng" else language_code(typed)
 
 
 class Expectation(Settings):
@@ -109,21 +137,14 @@ class CurateSettings(Settings):
     def _one_value_is_a_list(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) else given
 
-    @field_validator("countries")
+    @field_validator("countries", "counties", "languages")
     @classmethod
-    def _country_codes(cls, given: list[str]) -> list[str]:
-        codes = [UNKNOWN if code.lower() == UNKNOWN else code.upper() for code in given]
-        for code in codes:
-            if code != UNKNOWN and not (len(code) == 2 and code.isalpha()):
-                raise ValueError(f"{code!r} is no country code. Use two letters, such as KE.")
-        return codes
-
-    @field_validator("languages")
-    @classmethod
-    def _language_codes(cls, given: list[str]) -> list[str]:
-        codes = [code.lower() for code in given]
-        known = [*LANGUAGES, "sheng", UNKNOWN]
-        for code in codes:
-            if code not in known:
-                raise ValueError(f"{code!r} is no language code. Use: {', '.join(known)}.")
-        return codes
+    def _known_values(cls, given: list[str], info: ValidationInfo) -> list[str]:
+        readers = {"countries": country_code, "counties": county_name, "languages": _kept_language}
+        values = []
+        for typed in given:
+            try:
+                values.append(readers[str(info.field_name)](typed))
+            except ValueError as error:
+                raise ValueError(f"{typed!r} is not known. {error}") from error
+        return values

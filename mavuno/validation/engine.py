@@ -79,7 +79,7 @@ def evaluate(checks: Sequence[Check], frame: pl.DataFrame) -> list[Tally]:
         from great_expectations import ExpectationSuite
 
         suite = ExpectationSuite("shard", [_expectation(c, i) for i, c in enumerate(checks)])
-        table = frame.drop(POSITION).to_pandas().reindex(range(frame.height))
+        table = frame.to_pandas().drop(columns=POSITION)
         results = batches.get_batch({"dataframe": table}).validate(
             suite, result_format=_RESULT_FORMAT
         )

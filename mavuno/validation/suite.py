@@ -16,6 +16,8 @@ from mavuno.validation.engine import POSITION, Tally, evaluate
 
 EXAMPLES = 20
 
+_MOST_JOB_ROWS = 250_000
+
 
 @dataclass(frozen=True)
 class Validation:
@@ -88,10 +90,12 @@ def _jobs(checks: Sequence[Check], files: Sequence[Path]) -> list[_Job]:
         else:
             apart.append({index: check})
     heights = [_scan([file]).select(pl.len()).collect().item() for file in files]
-    offsets = accumulate(heights, initial=0)
+    offsets = list(accumulate(heights, initial=0))
+    # Each run of the library has a fixed cost, so a job takes a few shards where there are many.
+    step = max(1, min(len(files) // 2, _MOST_JOB_ROWS // max([1, *heights])))
     return whole + [
-        _Job(together, [file], offset)
-        for file, offset in zip(files, offsets, strict=False)
+        _Job(together, files[first : first + step], offsets[first])
+        for first in range(0, len(files), step)
         for together in [shared, *apart]
         if together
     ]

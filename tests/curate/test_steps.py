@@ -54,8 +54,8 @@ def test_a_filter_that_leaves_nothing_stops_the_run(curator):
     ("settings", "message"),
     [
         ({"countries": ["Kenya"]}, "such as KE"),
-        ({"counties": ["Gotham"]}, "is no county"),
-        ({"languages": ["swahili"]}, "no language code"),
+        ({"counties": ["Gotham"]}, "'Gotham' is not known"),
+        ({"languages": ["swahili"]}, "Use a code: sw"),
         ({"overrides": "rulings.csv"}, "there is no file"),
     ],
 )

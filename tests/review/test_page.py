@@ -1,0 +1,109 @@
+import shutil
+
+import polars as pl
+import pytest
+from PIL import Image
+
+from mavuno.blocks import Bars, Bullets, Figure, Heading, Notice, Paragraph, Section, Table
+from mavuno.curate.samples import MOST_REMOVED
+from mavuno.review.page import render
+from mavuno.sections import collect as collect_sections
+from mavuno.sections.curate import sections
+from mavuno.summaries.base import Finding
+from mavuno.summaries.collect import CollectSummary
+
+MARKUP = '</td></script><img src=x onerror=document.title=1><b id=mine>{{ 7 * 7 }}</b> "nzuri" &'
+LONG_ID = "1760000000000000123"
+_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on the PATH")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=_FLAGS)
+
+
+def opened(browser, path, width=1280):
+    page = browser.new_page(viewport={"width": width, "height": 900})
+    page.trouble = []
+    page.on("pageerror", lambda error: page.trouble.append(error))
+    page.on("console", lambda message: page.trouble.append(message.text))
+    page.on("request", lambda r: r.url.startswith("http") and page.trouble.append(r.url))
+    page.goto(path.as_uri())
+    return page
+
+
+def curate(project, abroad):
+    rows = [{"id": "home", "text": "Mvua imenyesha usiku kucha", "location": "Kisumu"}]
+    rows += [{"id": key, "text": text, "location": "Kampala"} for key, text in abroad.items()]
+    pl.DataFrame(rows).write_csv(project.root / "posts.csv")
+    project.content |= {"sources": [{"path": "posts.csv"}], "curate": {"countries": ["KE"]}}
+    return project.run("curate")["curate"]
+
+
+def test_a_maintainer_searches_the_removed_rows_and_overrules_one(project, browser):
+    abroad = {f"p{n}": f"Safari ya namba {n} ilichelewa" for n in range(30)}
+    curate(project, abroad | {LONG_ID: MARKUP, "-a,b": "x" * 900})
+    page = opened(browser, project.workspace.review_page)
+    assert page.locator("main h2").all_inner_texts()[:2] == [
+        "Passed, with 1 warning to read",
+        "Funnel",
+    ]
+    removed = page.locator(".table", has_text="Removed rows (32)")
+    shown = removed.locator("tbody tr:visible")
+    assert shown.count() == 10
+    removed.get_by_text("Show more").click()
+    assert shown.count() == 32
+    removed.get_by_role("searchbox").fill("NZURI country")
+    assert shown.locator("td.prose").all_inner_texts() == [MARKUP]
+    shown.get_by_role("button", name="keep").click()
+    removed.get_by_role("searchbox").fill("xxxx")
+    shown.get_by_role("button", name="keep").click()
+    (project.root / "overrides.csv").write_text(page.locator("#rulings textarea").input_value())
+    project.run("curate")
+    assert project.table("curate", "records")["id"].to_list() == ["home", LONG_ID, "-a,b"]
+    assert page.locator("#mine, img").count() == 0 and not page.trouble
+    phone = opened(browser, project.workspace.review_page, width=360)
+    assert phone.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_every_block_shows_markup_as_text(project, browser, monkeypatch):
+    folder = project.workspace.folder("collect")
+    folder.mkdir(parents=True)
+    Image.new("RGB", (40, 30), "teal").save(folder / "chart.png")
+    blocks = [
+        *(Paragraph(MARKUP), Heading(MARKUP), Notice("warn", MARKUP), Bullets([MARKUP])),
+        Table([MARKUP], [[MARKUP]], MARKUP, searchable=True),
+        Table(["Empty"], [], folded=True),
+        Bars(MARKUP, [(MARKUP, 3)]),
+        Bars("Empty", []),
+        Figure("chart.png", MARKUP),
+    ]
+    monkeypatch.setattr(collect_sections, "sections", lambda _, public: [Section(MARKUP, blocks)])
+    summary = CollectSummary(headline=MARKUP, findings=[Finding(level="stop", message=MARKUP)])
+    path = project.root / "page.html"
+    path.write_text(render(MARKUP, "", project.workspace, {"collect": summary}), encoding="utf-8")
+    page = opened(browser, path)
+    assert page.locator("body").text_content().count(MARKUP) == 15
+    assert page.locator("#verdict h2").inner_text() == "Stopped: 1 problem needs a fix"
+    assert page.locator("img").evaluate_all("all => all.map(i => i.naturalWidth)") == [40]
+    assert page.locator("#mine").count() == 0 and not page.trouble
+
+
+def test_the_page_does_not_grow_with_the_data_and_the_card_gets_no_row(project):
+    summary = curate(project, {f"p{n}": f"{n} " + "😂" * 300 for n in range(MOST_REMOVED + 500)})
+    assert len(summary.removed_rows) == MOST_REMOVED
+    assert project.workspace.review_page.stat().st_size < 2_500_000
+    public = repr(sections(summary, public=True))
+    assert "country is UG" in public
+    assert not any(private in public for private in ("😂", "Mvua", "home", "Kisumu"))

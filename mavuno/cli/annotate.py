@@ -1,12 +1,20 @@
 """`mavuno annotate`."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mavuno.cli.common import RecipeFile, open_recipe
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from mavuno.runtime.workspace import Workspace
 
 
 class Pick(StrEnum):
@@ -40,13 +48,12 @@ def annotate(
 
     from mavuno import pipeline
     from mavuno.label.batches import Order, write_batch
-    from mavuno.train.certainty import certainty
 
     loaded, workspace = open_recipe(recipe)
     order = Order(annotators or [], pick, size, overlap, task or [], format == Format.label_studio)
     with workspace.opened():
         pipeline.run(loaded, workspace, "label")
-        batch = write_batch(loaded, workspace, order, partial(certainty, workspace))
+        batch = write_batch(loaded, workspace, order, partial(_certainty, workspace, order.tasks))
     if not batch.rows:
         ties = pick == Pick.disagreements
         typer.echo(
@@ -68,3 +75,35 @@ def annotate(
         )
     folder = os.path.relpath(loaded.votes.batches)
     typer.echo(f"Drop the filled files into {folder}, then run `mavuno label {recipe}`.")
+
+
+def _certainty(workspace: Workspace, chosen: Sequence[str], texts: pl.Series) -> pl.Series | None:
+    """The n-gram model's narrowest margin on each text. Only this layer may join two stages."""
+    import numpy as np
+    import polars as pl
+
+    from mavuno.recipe.train import model_settings
+    from mavuno.runtime.schemas import HOLDOUT
+    from mavuno.summaries.label import LabelSummary
+    from mavuno.train.examples import HIGH, Examples
+    from mavuno.train.inputs import Inputs
+    from mavuno.train.learner import Learner
+    from mavuno.train.model import Setup
+
+    specs = workspace.summary("label", LabelSummary).tasks
+    tasks = [t for t in specs if t.truth != "survey" and (t.name in chosen or not chosen)]
+    tasks = [t for t in tasks if t.type != "single" or len(t.labels) > 1]
+    parts = Inputs.read(workspace, tasks, pool_size=0).parts(HOLDOUT)
+    learner = Learner(model_settings("ngram"), Setup(tasks, 0, workspace.work / "checkpoints"))
+    learner.fit(parts.train, parts.validation)
+    if not learner.tasks:
+        typer.echo("No training row has a label yet, so all rows are equally uncertain.")
+        return None
+    everywhere = {task.name: np.ones(len(texts), bool) for task in learner.tasks}
+    scores = learner.predict(Examples.of(texts), everywhere)
+    margins = []
+    for task in learner.tasks:
+        own = scores[task.name][:, [HIGH]] if task.type == "continuous" else scores[task.name]
+        gaps = np.diff(np.sort(own)[:, -2:]) if task.type == "single" else np.abs(2 * own - 1)
+        margins.append(gaps.min(axis=1))
+    return pl.Series(np.min(margins, axis=0))

@@ -19,6 +19,7 @@ _MOST_VALUES = 50
 _MOST_IN_A_MESSAGE = 5
 _MOST_IDS = 20
 _LONGEST_VALUE = 40
+_IF_MOSTLY_INVALID = " Try `shots`, a higher `max_tokens` or a stronger model."
 _TYPO_RATIO = 10  # a class this much rarer than one spelt almost alike is likely a slip
 
 
@@ -98,7 +99,7 @@ def _about_task(spec: TaskSpec, report: TaskReport) -> Iterator[str]:
             yield (
                 f"{voter.abstentions:,} of {voter.name}'s {voter.abstentions + voter.votes:,} "
                 "answers are not valid, and count as abstentions."
-            )
+            ) + (_IF_MOSTLY_INVALID if voter.abstentions > voter.votes else "")
 
 
 def _likely_typos(report: TaskReport) -> Iterator[str]:

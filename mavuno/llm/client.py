@@ -19,6 +19,10 @@ from mavuno.runtime.vault import Vault
 if TYPE_CHECKING:
     from mavuno.llm.endpoint import Connection
 
+# A new alias may yet make a short answer valid. A long one may repeat an example's text, which
+# `forget` could not find.
+_LONGEST_INVALID_ANSWER = 24
+
 
 def _digest(text: str) -> bytes:
     return blake2b(text.encode(), digest_size=16).digest()
@@ -51,8 +55,10 @@ class Question:
         if reply is None:
             return False
         answer = self.prompt.answer_in(reply.content)
-        lost = reply.cut_short and self.prompt.vote(answer) is None
-        cut_at = self._endpoint.max_tokens if lost else None
+        valid = self.prompt.vote(answer) is not None
+        if not valid and len(answer) > _LONGEST_INVALID_ANSWER:
+            answer = ""
+        cut_at = self._endpoint.max_tokens if reply.cut_short and not valid else None
         self._cache.store(self._key, _digest(text), id, answer, cut_at)
         self.known[_digest(text)] = answer
         return True

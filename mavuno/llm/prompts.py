@@ -9,7 +9,6 @@ from typing import Any
 from mavuno.votes.values import NotAValue, Scheme
 
 MOST_CHARACTERS = 8000  # of one text; the rest of a long article is not sent
-_MOST_KEPT = 400  # of one answer
 _FENCE = re.compile(r"^```[a-z]*|```$")
 _FIELDS = {"single": "label", "multi": "labels", "continuous": "score"}
 
@@ -81,8 +80,7 @@ class Prompt:
         if isinstance(parsed, dict):
             parsed = parsed.get(self._field, "")
         answer = parsed if isinstance(parsed, str) else _json(parsed)
-        fits = len(answer) <= _MOST_KEPT + sum(len(label) + 4 for label in self.scheme.labels)
-        return answer if fits and answer.isprintable() else ""
+        return answer.encode(errors="replace").decode()  # JSON may hold half an emoji
 
     def vote(self, answer: str) -> str | None:
         """The canonical value, or None for an abstention."""

@@ -19,7 +19,7 @@ _HEADERS = {
     "id": ID_HEADERS,
     "label": LABEL_HEADERS,
     "annotator": (
-        *("dealt_to", "annotator", "annotator_id", "annotator_name", "rater", "coder"),
+        *("annotator", "annotator_id", "annotator_name", "rater", "coder"),
         *("worker", "worker_id", "labeller", "labeler", "model"),
     ),
     "task": ("task",),
@@ -74,6 +74,11 @@ class VoteTable:
         return first_column(others, _HEADERS[field])
 
     def votes(self) -> pl.DataFrame:
+        if {"annotation_id", "lead_time"} <= set(self._headers):
+            raise InputError(
+                f"{self.place} is a flattened Label Studio export, which does not mark skipped "
+                "tasks or a model's suggestions. Export the project as JSON instead."
+            )
         id_column = self._column("id")
         if id_column is None:
             raise InputError(

@@ -70,6 +70,7 @@ def test_each_sheet_is_an_annotator(read, desk):
         ("id,task,label\n1,sentimnt,pos\n", "Did you mean 'sentiment'"),
         ("id,amina,baraka\n1,pos,neg\n", "no column of labels"),
         ("text,label\nAsante,pos\n", "no id column"),
+        ("id,annotation_id,lead_time,sentiment\n1,1,2.5,pos\n", "Export the project as JSON"),
         (None, "there is no file"),
     ],
 )

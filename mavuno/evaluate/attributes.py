@@ -8,6 +8,7 @@ import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
 from mavuno.evaluate.rows import RECORD_ATTRIBUTES, Rows
+from mavuno.files.numbers import parse_numbers
 from mavuno.recipe.evaluate import EvaluateSettings, NamedGroup
 from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
 from mavuno.stats.bootstrap import Integers
@@ -15,6 +16,7 @@ from mavuno.text.tribes import canonical_tribe, language_family
 
 _POST_ATTRIBUTES = ("language_group", "county")
 _MOST_UNBANDED_NUMBERS = 10
+_NEVER_BANDED = {"tribe", "adm1", "adm2", *RECORD_ATTRIBUTES}  # their numbers are only codes
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,8 @@ class Factors:
             return Factor(name, codes.to_numpy(), levels, named=True, ordered=True)
         values = rows.frame[self._columns[name]]
         distinct = values.drop_nulls().unique().sort()
-        numbers = _numbers(distinct)
-        if len(distinct) > _MOST_UNBANDED_NUMBERS and not numbers.has_nulls():
+        many = len(distinct) > _MOST_UNBANDED_NUMBERS and name not in _NEVER_BANDED
+        if many and not parse_numbers(distinct).has_nulls():
             return _quartiles(name, values)
         codes = values.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
         return Factor(name, codes.to_numpy(), distinct.to_list())
@@ -78,7 +80,7 @@ class Factors:
         column = pl.col(self._column(group.attribute, place))
         values = records.select(column.drop_nulls().unique().sort()).collect().to_series()
         if not group.values:
-            numbers = _numbers(values)
+            numbers = parse_numbers(values)
             if numbers.has_nulls():
                 raise InputError(
                     f"{place}: {group.attribute} has values that are not numbers, so `at_least` "
@@ -103,13 +105,9 @@ def _spelling(value: str, known: dict[str, str], is_tribe: bool, place: str) -> 
     raise InputError(f"{place}: no record has the value {value!r}. {hint}")
 
 
-def _numbers(values: pl.Series) -> pl.Series:
-    return values.cast(pl.Float64, strict=False).fill_nan(None)
-
-
 def _quartiles(name: str, values: pl.Series) -> Factor:
     """Bands named by their cuts, so that no name gives away the oldest person's age."""
-    numbers = _numbers(values).to_numpy()
+    numbers = parse_numbers(values).to_numpy()
     cuts = np.unique(np.nanquantile(numbers, [0.25, 0.5, 0.75], method="lower"))
     codes = np.where(np.isnan(numbers), -1, np.searchsorted(cuts, numbers))
     edges = [f"{cut:.10g}" for cut in cuts]

@@ -135,7 +135,7 @@ def _distribution(rows: Rows) -> dict:
         return {"distribution": rows.truth.sum(axis=0).tolist()}
     distinct = np.unique(rows.values.round(6))
     step = np.diff(distinct).min() if len(distinct) > 1 else 1.0
-    # A survey's scores come in steps. Bins that held unequal numbers of them would draw false peaks.
+    # Survey scores come in steps, and bins holding unequal numbers of them would draw false peaks.
     steps = round((distinct[-1] - distinct[0]) / step) + 1
     width = ceil(steps / _MOST_BINS)
     edges = distinct[0] + step * (width * np.arange(ceil(steps / width) + 1) - 0.5)

@@ -11,6 +11,7 @@ from mavuno.sections.evaluate_words import (
     error_sentences,
     fairness_sentences,
     number,
+    p_text,
     performance_sentences,
 )
 from mavuno.summaries.evaluate import Coefficient, EvaluateSummary, TaskResults
@@ -24,7 +25,7 @@ _SCORE_FIGURES = {
 }
 _FAIRNESS_FIGURES = {
     "groups": "The people in each group that is large enough to audit.",
-    "auc-xauc": "AUC against ΔxAUC, with 95% intervals. Above zero favours the group named first.",
+    "auc-xauc": "AUC against ΔxAUC, with 95% intervals. Above 0, the first group is ranked higher.",
     "auc-impact": "AUC against disparate impact, with 95% intervals. The band is 0.8 to 1.25.",
     "depth": "Disparate impact by the number of attributes crossed. Each dot is an intersection.",
 }
@@ -56,7 +57,7 @@ def _baselines(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
     yield from _figures(summary, _SCORE_FIGURES)
     yield Paragraph(
         f"Brackets hold 95% intervals from {summary.resamples:,} resamples of people, not of "
-        f"rows. {MARKS_NOTE}"
+        f"rows; a figure without them was the same in every resample. {MARKS_NOTE}"
     )
     for task in summary.tasks:
         yield Heading(task.spec.name)
@@ -121,8 +122,8 @@ def _coefficients(task: TaskResults, interactions: bool) -> Iterator[Block]:
 def _coefficient(term: Coefficient) -> str:
     if term.value is None:
         return f"not estimable: {term.reason}"
-    p_value = "< 0.001" if (term.corrected_p or 0) < 0.001 else f"= {term.corrected_p:.3f}"
-    return f"{number(term.value)} ({number(term.standard_error or 0)}), p {p_value}"
+    p_value = p_text(term.corrected_p, "p ")
+    return f"{number(term.value)} ({number(term.standard_error or 0)}), {p_value}"
 
 
 def _label_errors(summary: EvaluateSummary) -> Iterator[Block]:

@@ -4,7 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from mavuno.blocks import Block, Cell, Table
 from mavuno.sections.evaluate_scores import marked
-from mavuno.sections.evaluate_words import METRIC_NAMES, SCOPE_NAMES, count, flag_name, shown
+from mavuno.sections.evaluate_words import (
+    METRIC_NAMES,
+    SCOPE_NAMES,
+    count,
+    flag_name,
+    p_text,
+    shown,
+)
 from mavuno.stats.estimate import TOO_SMALL
 from mavuno.summaries.evaluate import Audit, Comparison, TaskResults
 
@@ -79,7 +86,7 @@ def _comparisons(
 
 def _flags(own: Comparison) -> Cell:
     names = ", ".join(flag_name(measure) for measure in own.flags)
-    return f"{names} (p = {own.p_value:.3f})" if names else None
+    return f"{names} ({p_text(own.p_value, 'p ')})" if names else None
 
 
 def _group_scores(task: TaskResults, audit: Audit, only: str | None, where: str) -> Table:

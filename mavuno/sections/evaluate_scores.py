@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from mavuno.blocks import Block, Cell, Paragraph, Table
-from mavuno.sections.evaluate_words import METRIC_NAMES, number, population, shown
+from mavuno.sections.evaluate_words import METRIC_NAMES, number, p_text, population, shown
 from mavuno.summaries.evaluate import KEY_METRICS, ModelScores, Scoreboard, TaskResults, Verdict
+from mavuno.summaries.train import TRIVIAL
 
 MARKS_NOTE = (
     "† marks a score that is no better than the best trivial answer's, and ‡ one that is better "
@@ -25,6 +26,9 @@ def marked(task: TaskResults, scope: str, model: str) -> str:
     scores = next(board for board in task.boards if board.scope == scope).scores(model)
     if scores is None:
         return model
+    answers = [label for label, rows in zip(task.labels, scores.predicted, strict=True) if rows]
+    if model == TRIVIAL and len(answers) == 1:
+        return f"{model} (baseline: always {answers[0]})"
     if scores.trivial:
         return f"{model} (baseline)"
     return model + _MARKS[scores.verdicts.get(KEY_METRICS[task.spec.type][0])]
@@ -135,8 +139,8 @@ def _differences(task: TaskResults, board: Scoreboard, public: bool) -> Table:
             marked(task, board.scope, own.first),
             marked(task, board.scope, own.second),
             shown(own.difference),
-            own.bootstrap_p,
-            own.folds_p,
+            p_text(own.bootstrap_p),
+            p_text(own.folds_p),
         ]
         for own in board.differences
         if own.metric in keys

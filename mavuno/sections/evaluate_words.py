@@ -57,6 +57,13 @@ def number(value: float, digits: int = 3) -> str:
     return f"{round(value, digits) + 0.0:.{digits}f}".replace("-", "−")
 
 
+def p_text(p_value: float | None, prefix: str = "") -> str | None:
+    """With the prefix "p ", a phrase such as "p = 0.012"; without, a table cell."""
+    if p_value is None:
+        return None
+    return f"{prefix}< 0.001" if p_value < 0.001 else f"{prefix and prefix + '= '}{p_value:.3f}"
+
+
 def shown(figure: Estimate, digits: int = 3) -> str:
     """A figure with its interval, or the reason why there is none."""
     if figure.value is None:
@@ -107,7 +114,8 @@ def performance_sentences(summary: EvaluateSummary) -> Iterator[str]:
             f"{shown(scores.metrics[first])}, {relation} the trivial baseline's {number(bar)}."
         )
         if behind := [METRIC_NAMES[m] for m in others if scores.verdicts.get(m) == "no"]:
-            sentence += f" A trivial answer does as well or better on {' and '.join(behind)}."
+            listed = " and ".join(filter(None, [", ".join(behind[:-1]), behind[-1]]))
+            sentence += f" A trivial answer does as well or better on {listed}."
         if source := _AGREEMENT.get(task.spec.truth):
             sentence += f" These scores are agreement with {source}, not accuracy."
         yield sentence
@@ -156,7 +164,7 @@ def _findings(flagged: list[tuple[TaskResults, Comparison]]) -> Iterator[str]:
             f"{task.spec.name}: for the label “{own.label}”, {own.model} gives the group "
             f"“{own.group}” ({own.grouping}; {count(own.people, 'person')}) a {side} "
             f"{_MEASURES[measure]} than {own.against} ({flag_name(measure)} "
-            f"{shown(getattr(own, measure), 2)}; corrected p = {own.p_value:.3f})."
+            f"{shown(getattr(own, measure), 2)}; corrected {p_text(own.p_value, 'p ')})."
         )
 
 

@@ -50,7 +50,7 @@ def adjusted_disparate_impact(privileged: Outcomes, protected: Outcomes) -> Floa
 
 def fairness_violation(subgroup_rates: Floats, overall_rate: Floats) -> Floats:
     """The largest gap between a subgroup's true-positive rate (the first axis) and the overall."""
-    return np.fmax.reduce(np.abs(subgroup_rates - overall_rate), axis=0)
+    return np.abs(subgroup_rates - overall_rate).max(axis=0)
 
 
 class GroupOutcomes:

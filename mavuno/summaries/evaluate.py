@@ -145,6 +145,10 @@ class Audit(Facts):
     compared: int = 0  # these two count the comparisons that the summary has no room for as well
     flagged: int = 0
 
+    def public(self) -> Self:
+        groupings = [own.model_copy(update={"small_groups": []}) for own in self.groupings]
+        return self.model_copy(update={"groupings": groupings})
+
 
 class Coefficient(Facts):
     features: list[str]
@@ -162,6 +166,10 @@ class Regression(Facts):
     rows: int
     interactions: bool
     coefficients: list[Coefficient]
+
+    def public(self) -> Self:
+        terms = [c.model_copy(update={"rows": None}) if c.reason else c for c in self.coefficients]
+        return self.model_copy(update={"coefficients": terms})
 
 
 class LabelError(Facts):
@@ -184,6 +192,11 @@ class TaskResults(Facts):
     regressions: list[Regression] = []
     disputed: int = 0
     label_errors: list[LabelError] = []  # the most disputed; label-errors.csv has all
+
+    def public(self) -> Self:
+        audits = [audit.public() for audit in self.audits]
+        fits = [fit.public() for fit in self.regressions]
+        return self.model_copy(update={"audits": audits, "regressions": fits, "label_errors": []})
 
 
 class Timing(Facts):
@@ -230,12 +243,5 @@ class EvaluateSummary(Summary):
 
     def public(self) -> Self:
         """A copy with no rows, ids, timings, file names or small groups."""
-        copy = self.model_copy(deep=True, update={"timings": [], "findings": []})
-        for task in copy.tasks:
-            task.label_errors = []
-            for grouping in (g for audit in task.audits for g in audit.groupings):
-                grouping.small_groups = []
-            for coefficient in (c for fit in task.regressions for c in fit.coefficients):
-                if coefficient.reason:
-                    coefficient.rows = None
-        return copy
+        tasks = [task.public() for task in self.tasks]
+        return self.model_copy(update={"tasks": tasks, "timings": [], "findings": []})

@@ -82,6 +82,7 @@ def test_an_undefined_ratio_is_none_and_a_true_zero_is_zero():
     assert "predicted positive" in result.reasons["disparate_impact"]
     assert mavuno.group_fairness(truth, scores, 1 - group).disparate_impact == 0
     assert mavuno.group_fairness([], [], []).fairness_violation is None
+    assert mavuno.group_fairness([0, 0, 1, 0], scores, group).fairness_violation is None
 
 
 @pytest.mark.parametrize(

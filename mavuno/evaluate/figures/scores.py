@@ -53,7 +53,7 @@ def models(tasks: list[TaskResults]) -> Figure | None:
     legend = []
     if any(scores.reads_respondent for task in tasks for scores in _listed(task)):
         legend = [key("reads one text", COLOURS[0]), key("reads all answers", COLOURS[1])]
-    figure, grid = panels(len(tasks), (3.4, height), room_for(names), legend=legend)
+    figure, grid = panels(len(tasks), (2.4, height), room_for(names), legend=legend)
     for axes, task in zip(grid, tasks, strict=True):
         metric, listed = KEY_METRICS[task.spec.type][0], _listed(task)
         figures = [scores.metrics[metric] for scores in listed]
@@ -86,7 +86,8 @@ def confusion(tasks: list[TaskResults]) -> Figure | None:
     if not shown:
         return None
     room = room_for(task.labels[index] for task, _ in shown for index in _classes(task))
-    side = 1.6 if all(len(task.labels) < 4 for task, _ in shown) else 3.0
+    most = max(len(task.labels) for task, _ in shown)
+    side = 1.6 if most < 4 else 2.2 if most < 10 else 3.4
     figure, grid = panels(len(shown), (side, side), room + 0.3, 0.7 * room + 0.4)
     for axes, (task, scores) in zip(grid, shown, strict=True):
         kept = _classes(task)
@@ -113,7 +114,7 @@ def predictions(tasks: list[TaskResults]) -> Figure | None:
     left = max(0.75, room_for(scores.model for task in labelled for scores in _listed(task)))
     room = room_for(task.labels[index] for task in labelled for index in _commonest(task))
     height = max([1.7, *(0.27 * (1 + len(_listed(task))) for task in labelled)])
-    size = 3.4 if labelled else 1.7, height
+    size = 2.6 if labelled else 1.7, height
     figure, grid = panels(len(shown), size, left, max(0.55, 0.7 * room + 0.4))
     for axes, (task, scores) in zip(grid, shown, strict=True):
         if task.spec.type == "continuous":

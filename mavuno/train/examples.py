@@ -31,8 +31,7 @@ def as_target(task: TaskSpec, values: pl.Series) -> np.ndarray:
     """Labels as the label stage writes them, as a matrix."""
     if task.type == "continuous":
         numbers = values.cast(pl.Float64).to_numpy()
-        above = np.greater_equal if task.ties == "high" else np.greater
-        target = np.column_stack([numbers, above(numbers, task.median or 0.0)])
+        target = np.column_stack([numbers, task.is_high(numbers)])
     else:
         multi = task.type == "multi"
         lists = (

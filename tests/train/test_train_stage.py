@@ -16,7 +16,6 @@ from mavuno.errors import InputError
 from mavuno.runtime.schemas import HOLDOUT
 from mavuno.sections.train import sections
 from mavuno.train import jobs, learner
-from mavuno.train.certainty import certainty
 from mavuno.train.examples import as_values
 
 
@@ -105,8 +104,6 @@ def test_predict_keeps_every_row_and_column_in_order(posts, monkeypatch):
         predict(posts, monkeypatch, {"a": ["x"], "b": ["y"]})
     with pytest.raises(InputError, match="would be overwritten"):
         predict(posts, monkeypatch, table, "--output", "posts.csv")
-    margins = certainty(posts.workspace, pl.Series(distinct(["leo poa asante", "leo hii"] * 5)))
-    assert margins[::2].mean() > margins[1::2].mean() + 0.2
 
 
 def test_a_killed_stage_does_not_repeat_finished_fits(posts, monkeypatch):

@@ -13,23 +13,14 @@ import polars as pl
 
 from mavuno.text.lexicons import Lexicons
 from mavuno.text.matching import Matcher
-from mavuno.text.spelling import (
-    ENGLISH,
-    KENYAN,
-    ORDER,
-    STEPS_PER_NAT,
-    SWAHILI,
-    SYMBOLS,
-    WEIGHTS,
-    SpellingModel,
-    letter_runs,
-)
-from mavuno.text.tagging import SHENG, tag
+from mavuno.text.spelling import ORDER, STEPS_PER_NAT, SYMBOLS, WEIGHTS, SpellingModel, letter_runs
+from mavuno.text.tagging import tag
+from mavuno.text.tags import ENGLISH, KENYAN, SHENG, SWAHILI
 from mavuno.text.words import tokenise, words_of
 from scripts import language_data
 
 SEEDS = Path(__file__).parent / "seeds"
-SEED_WEIGHT = 3
+SEED_SHARE = 1.5e-4  # an everyday word is taken to be at least this frequent
 ENGLISH_LIST_WORDS = 150_000  # the word list counts as a corpus of this size
 POST_WEIGHT = 3  # informal text is scarce, and is what the model is for
 LETTER_DISCOUNT = 0.85
@@ -99,7 +90,8 @@ def single_language_counts() -> Counts:
         counts[code] = own
     counts = with_english_moved(counts)
     for code in counts.keys() - {"en"}:
-        seed = count_words(pl.Series(_seed_lines(SEEDS / f"{code}.txt")), SEED_WEIGHT)
+        weight = np.clip(SEED_SHARE * counts[code]["count"].sum(), 3, 40)
+        seed = count_words(pl.Series(_seed_lines(SEEDS / f"{code}.txt")), weight)
         counts[code] = merged(counts[code], seed)
     ordered = {code: counts[code] for code in (*KENYAN, "id")}
     for line in _seed_lines(SEEDS / "foreign.tsv"):
@@ -227,7 +219,9 @@ def main() -> None:
     for _ in range(ROUNDS):
         posts = tagged_counts(language_data.posts("fit"), model, POST_WEIGHT)
         answers = tagged_counts(language_data.survey_answers(), model, 1)
-        model = fit(base | {code: merged(base[code], posts[code], answers[code]) for code in posts})
+        # What passes for English in the survey is mostly mistyped Swahili.
+        swahili = merged(base["sw"], posts["sw"], answers["sw"])
+        model = fit(base | {"sw": swahili, "en": merged(base["en"], posts["en"])})
     model.runs.write_parquet(WEIGHTS / "letters.parquet", compression_level=19)
     model.words.write_parquet(WEIGHTS / "words.parquet", compression_level=19)
     print(f"{len(model.languages)} languages, {len(model.words):,} words, {len(model.runs):,} runs")

@@ -15,8 +15,9 @@ from mavuno.text.lexicons import Lexicons
 from mavuno.text.matching import Matcher
 from mavuno.text.morphology import UNSEEN_NOUN_ODDS, listed_words
 from mavuno.text.nouns import POSSESSIVES
-from mavuno.text.spelling import SWAHILI, WEIGHTS, shipped_model
+from mavuno.text.spelling import WEIGHTS, shipped_model
 from mavuno.text.tagging import tag
+from mavuno.text.tags import SWAHILI
 from mavuno.text.verbs import UNSEEN_SHARE, Reading, Shapes, readings
 from mavuno.text.words import tokenise, words_of
 from scripts import language_data

@@ -7,7 +7,8 @@ import polars as pl
 
 from mavuno.text.grammar import FINITE_VERB, SWAHILI_SHAPE
 from mavuno.text.matching import Matcher
-from mavuno.text.spelling import ENGLISH, SWAHILI, SpellingModel
+from mavuno.text.spelling import SpellingModel
+from mavuno.text.tags import ENGLISH, SWAHILI
 
 _SHENG_LOG_SHARE = -10.5  # a listed Sheng word is taken to be this frequent in Kenyan Swahili
 _MIXED_LOG_SHARE = -3.0  # the share of Swahili words that are built on an English stem

@@ -1,6 +1,7 @@
 """The language of each text and each word, for whole columns."""
 
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ import polars as pl
 from mavuno.text.lexicons import Lexicons
 from mavuno.text.matching import Matcher
 from mavuno.text.spelling import shipped_model
-from mavuno.text.tagging import LANGUAGES, NEUTRAL, TAGS, tag
+from mavuno.text.tagging import tag
+from mavuno.text.tags import LANGUAGES, NEUTRAL, TAGS
 from mavuno.text.taxonomy import COUNTS, count_features
 from mavuno.text.words import batches, tokenise, words_of
 
@@ -50,7 +52,7 @@ def word_tags(
         forms = tokens.forms.to_numpy()[tokens.ids[shown]]
         pairs = list(zip(forms, np.array(TAGS, dtype=object)[tags[shown]], strict=True))
         starts = np.searchsorted(tokens.rows[shown], np.arange(len(batch) + 1)).tolist()
-        tagged += [pairs[start:end] for start, end in zip(starts, starts[1:], strict=False)]
+        tagged += [pairs[start:end] for start, end in pairwise(starts)]
     return tagged
 
 

@@ -110,12 +110,20 @@ def _compiled(lexicons: Lexicons, name: LexiconName) -> _Lexicon:
     verbs = spellings(entries.filter(entries.str.starts_with("-") & ~is_phrase))
     stems = [stem for verb in verbs for stem in _stems(verb)]
     parts = words_of(tokenise(entries.filter(is_phrase)))
-    phrases = np.split(parts.vocabulary.to_numpy()[parts.ids], parts.starts()[1:-1])
+    phrases = np.split(parts.vocabulary.to_numpy()[parts.ids], parts.starts[1:-1])
+    singles = spellings(entries.filter(~is_phrase))
     return _Lexicon(
-        spellings(entries.filter(~is_phrase)),
+        _with_street_forms(singles) if name == "sheng" else singles,
         pl.Series(stems, dtype=pl.String),
         [list(phrase) for phrase in phrases if len(phrase) > 1],
     )
+
+
+def _with_street_forms(words: pl.Series) -> pl.Series:
+    """Sheng nouns take noun prefixes and the English plural, and their spelling is loose."""
+    long = words.filter(words.str.len_chars() > 3)
+    prefixed = [prefix + long for prefix in ("ma", "ka", "vi")]
+    return pl.concat([words, *prefixed, *(long + end for end in ("s", "z", "h", long.str.tail(1)))])
 
 
 def _stems(verb: str) -> list[str]:

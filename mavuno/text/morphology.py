@@ -10,7 +10,8 @@ import polars as pl
 from mavuno.text.grammar import OBJECTS, SWAHILI_SHAPE
 from mavuno.text.lexicons import WORDLISTS, shipped
 from mavuno.text.nouns import agreeing_words, is_locative, read_noun
-from mavuno.text.spelling import ENGLISH, LONGEST_WORD, SWAHILI, WEIGHTS, shipped_model
+from mavuno.text.spelling import LONGEST_WORD, WEIGHTS, shipped_model
+from mavuno.text.tags import ENGLISH, SWAHILI
 from mavuno.text.verbs import Shapes, Verbs, prefixed, readings
 
 WORD_CLASSES = (

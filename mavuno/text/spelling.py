@@ -10,9 +10,6 @@ from scipy.sparse import csr_array
 
 WEIGHTS = Path(__file__).parent / "weights"
 
-KENYAN = ("sw", "en", "ki", "luo", "kam", "kln", "luy", "dav", "so")
-SWAHILI, ENGLISH = 0, 1
-
 ORDER = 4
 SYMBOLS = 32  # the word boundary, a to z, ', ĩ, ũ, and one for all other letters
 STEPS_PER_NAT = 6  # letter weights are stored as 8-bit integers
@@ -24,7 +21,7 @@ _SYMBOL_OF[[ord(letter) for letter in " abcdefghijklmnopqrstuvwxyz'ĩũ"]] = np.
 
 @dataclass(frozen=True)
 class SpellingModel:
-    """Its languages are those of KENYAN, in that order, then Indonesian and other foreign ones."""
+    """Its languages are those of `tags.KENYAN`, in that order, then Indonesian and other foreign ones."""
 
     # `code`, then a weight per language. A word's log probability as an unlisted word is the
     # sum, over its letters, of the weights of the longest listed run that ends at the letter.

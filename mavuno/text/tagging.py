@@ -13,13 +13,19 @@ from scipy.sparse import csr_array
 
 from mavuno.text.evidence import Evidence, weigh
 from mavuno.text.matching import Matcher
-from mavuno.text.spelling import ENGLISH, KENYAN, SWAHILI, SpellingModel
+from mavuno.text.spelling import SpellingModel
+from mavuno.text.tags import (
+    ENGLISH,
+    KENYAN,
+    MIXED,
+    NEUTRAL,
+    OTHER,
+    SHENG,
+    SWAHILI,
+    TAGS,
+    UNDETERMINED,
+)
 from mavuno.text.words import Words
-
-LANGUAGES = (*KENYAN, "id", "other", "und")
-TAGS = (*KENYAN, "id", "other", "sheng", "mixed", "neutral")
-OTHER, UNDETERMINED = LANGUAGES.index("other"), LANGUAGES.index("und")
-SHENG, MIXED, NEUTRAL = (TAGS.index(tag) for tag in ("sheng", "mixed", "neutral"))
 
 # Odds and costs are in nats.
 _PRIOR = {"sw": 0.0, "en": 0.0, "kenyan": -3.5, "foreign": -5.5}
@@ -40,6 +46,7 @@ _WEIGHTS = np.array(
     ],
     dtype=np.float32,
 )
+_FAMILIAR_LOG_SHARE = -9.5
 _REACH = 3  # how many words each way inform a word
 
 
@@ -66,7 +73,9 @@ def tag(matcher: Matcher, model: SpellingModel) -> Tagging:
     totals = np.bincount(words.rows, lean.clip(-3, 3), minlength=words.tokens.texts)
     english = _smooth(lean + _bias(words, totals), links * np.float32(_SWITCH_COST)) > 0
     tags = english.astype(np.int8)
-    sure = (weights == 1) & (np.where(english, lean, -lean) > 2)
+    sure = (weights == 1) & np.where(
+        english, *(backs[words.ids] for backs in _backing(evidence, words))
+    )
 
     places, columns = _guests(words, evidence, weights, links, chances, at_home)
     tags[places], sure[places] = tag_of[columns], weights[places] == 1
@@ -108,7 +117,7 @@ def _text_chances(words: Words, evidence: Evidence, weights: np.ndarray) -> np.n
     mixture = (1 - 2 * _GUEST_SHARE) * own + (_GUEST_SHARE * (swahili + english) + stray)[:, None]
     mixture[:, SWAHILI] = (1 - _BORROWED_SHARE) * swahili + _BORROWED_SHARE * english + stray
     mixture[:, ENGLISH] = (1 - _BORROWED_SHARE) * english + _BORROWED_SHARE * swahili + stray
-    usage = csr_array((weights, words.ids, words.starts()), shape=(words.tokens.texts, len(own)))
+    usage = csr_array((weights, words.ids, words.starts), shape=(words.tokens.texts, len(own)))
     odds = usage @ np.log(mixture) + _priors(own.shape[1])
     chances = np.exp(np.maximum(odds - odds.max(axis=1, keepdims=True), -30))
     return chances / chances.sum(axis=1, keepdims=True)
@@ -134,8 +143,17 @@ def _links(words: Words) -> np.ndarray:
 
 def _bias(words: Words, totals: np.ndarray) -> np.ndarray:
     """A nudge towards the language that most of the text is in."""
-    mean = totals / (np.diff(words.starts()) + 1)
+    mean = totals / (np.diff(words.starts) + 1)
     return (0.3 * mean).astype(np.float32)[words.rows]
+
+
+def _backing(evidence: Evidence, words: Words) -> tuple[np.ndarray, np.ndarray]:
+    """Per distinct word, whether it is plainly English, and whether it is plainly Swahili."""
+    lean = evidence.scores[:, ENGLISH] - evidence.scores[:, SWAHILI]
+    size = words.vocabulary.str.len_chars().to_numpy()
+    unlisted = np.where(size > 5, 7, np.inf)  # a short odd word is as likely a slip
+    needed = np.where(evidence.listed[:, :2], 2, unlisted[:, None])
+    return (lean > needed[:, ENGLISH]) & (size > 1), (-lean > needed[:, SWAHILI]) & (size > 1)
 
 
 def _smooth(odds: np.ndarray, costs: np.ndarray) -> np.ndarray:
@@ -158,10 +176,10 @@ def _guests(
     """The words that are neither Swahili nor English, and their columns in the scores."""
     scores, priors = evidence.scores, _priors(evidence.scores.shape[1])
     home = np.maximum(scores[:, SWAHILI], scores[:, ENGLISH])
-    # In a Swahili or English text, a lone odd word is a typing error unless a language lists it.
+    # In a Swahili or English text, a lone odd word is a typing error unless another language uses it often.
     gains = np.minimum(
         scores[:, 2:] - home[:, None],
-        np.where(evidence.listed[:, 2:], np.float32(20), np.float32(7)),
+        np.where(scores[:, 2:] > _FAMILIAR_LOG_SHARE, np.float32(20), np.float32(7)),
     )
     gains += priors[2:]
     odds = gains.max(axis=1)[words.ids]

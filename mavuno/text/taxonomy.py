@@ -4,13 +4,17 @@ The features are those of Table 8 in "Benchmarking Sociolinguistic Diversity in 
 paper names them without defining them; docs/language.md gives the definitions used here.
 """
 
+from functools import cache
+
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from mavuno.text.grammar import FINITE_VERB
 from mavuno.text.matching import Matcher
-from mavuno.text.spelling import ENGLISH, KENYAN, SWAHILI
-from mavuno.text.tagging import MIXED, NEUTRAL, SHENG, Tagging
+from mavuno.text.spelling import WEIGHTS
+from mavuno.text.tagging import Tagging
+from mavuno.text.tags import ENGLISH, KENYAN, MIXED, NEUTRAL, SHENG, SWAHILI
 from mavuno.text.words import Words
 
 CATEGORIES = ("code_mixing", "sheng", "tribal", "loanwords")
@@ -35,10 +39,11 @@ def count_features(matcher: Matcher, tagging: Tagging) -> dict[str, np.ndarray]:
     words, tags = matcher.words, tagging.tags
     swahili = tags == SWAHILI
     community = (tags > ENGLISH) & (tags < len(KENYAN)) & tagging.sure
+    accented = words.vocabulary.is_in(_accented_spellings()).to_numpy()
     chosen = {
         "code_mixing": _switches(words, tagging),
         "sheng": tags == SHENG,
-        "tribal": community | matcher.uses("tribal"),
+        "tribal": community | matcher.uses("tribal") | (swahili & accented[words.ids]),
         "loanwords": swahili & matcher.uses("loanwords"),
         "function_words": matcher.uses("function_words"),
         "reduplication": _reduplications(words),
@@ -48,6 +53,12 @@ def count_features(matcher: Matcher, tagging: Tagging) -> dict[str, np.ndarray]:
         "medical_terms": matcher.uses("medical_terms"),
     }
     return {name: words.count(mask) for name, mask in chosen.items()} | _structure(words)
+
+
+@cache
+def _accented_spellings() -> pl.Series:
+    """Swahili spelt with a first language's sounds, as `kubolesha` is for `kuboresha`."""
+    return pl.read_parquet(WEIGHTS / "accents.parquet")["word"].implode()
 
 
 def _switches(words: Words, tagging: Tagging) -> np.ndarray:
@@ -84,21 +95,26 @@ def _reduplications(words: Words) -> np.ndarray:
 
 
 def _structure(words: Words) -> dict[str, np.ndarray]:
-    tokens, starts, form = words.tokens, words.starts(), pl.col("form")
+    tokens, starts, form = words.tokens, words.starts, pl.col("form")
     lengths = words.vocabulary.str.len_chars().to_numpy()[words.ids]
     sizes = np.diff(starts)
     ranges = np.zeros(tokens.texts, dtype=np.int64)
     firsts = starts[:-1][sizes > 0]
     ranges[sizes > 0] = np.maximum.reduceat(lengths, firsts) - np.minimum.reduceat(lengths, firsts)
 
-    pairs = np.sort(words.rows.astype(np.int64) << 32 | words.ids)
-    edges = np.concatenate([[True], pairs[1:] != pairs[:-1], [True]])
     marks = {"punctuation": r"^\p{P}$", "questions_exclamations": r"^[?!¿¡？！؟]$"}
     return {
         "words": sizes,
-        "hapaxes": words.count((edges[1:] & edges[:-1])[: len(pairs)]),
+        "hapaxes": _hapaxes(words),
         "word_length_range": ranges,
     } | {
         name: np.bincount(tokens.rows[tokens.flag(form.str.contains(mark))], minlength=tokens.texts)
         for name, mark in marks.items()
     }
+
+
+def _hapaxes(words: Words) -> np.ndarray:
+    shape = (words.tokens.texts, len(words.vocabulary))
+    uses = csr_array((np.ones(len(words.ids), np.int32), words.ids, words.starts), shape).tocsc()
+    uses.sum_duplicates()
+    return np.bincount(uses.indices[uses.data == 1], minlength=shape[0])

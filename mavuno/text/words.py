@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -11,12 +13,14 @@ _LETTER = r"[\p{L}\p{M}\p{N}]"
 _TOKEN = "|".join(
     [
         r"(?i:https?://|www\.|pic\.twitter\.com/|t\.co/)\S+",
-        r"[0-9A-Za-z][-.+0-9A-Za-z_]*@[-0-9A-Za-z]+\.[-.0-9A-Za-z]*[A-Za-z]",
-        r"[0-9A-Za-z][-.0-9A-Za-z]*\.(?i:com|org|ly|(?:co|go|or|ac)\.(?:ke|tz|ug|uk))\b(?:/\S*)?",
+        # Bounded, or a long run of dots and letters would be scanned again for every word in it.
+        r"[-.+0-9A-Za-z_]{1,40}@[-0-9A-Za-z]{1,40}(?:\.[0-9A-Za-z]+)+",
+        r"(?:[-0-9A-Za-z]{1,40}\.){1,3}(?i:com|org|(?:co|go|or|ac)\.(?:ke|tz|ug|uk))\b(?:/\S*)?",
         r"@?<[a-z_]+>|##URL##",  # placeholders, ours and BRIGHTER's
         r"[@#]\w+",
         r"&(?:amp|gt|lt|quot);",
-        rf"[\p{{L}}\p{{N}}]{_LETTER}*(?:(?:[-'’‘`ʼ]{_LETTER}|[.,:]\d){_LETTER}*)*",
+        rf"\d+(?:[.,:]\d+)+{_LETTER}*",
+        rf"[\p{{L}}\p{{N}}]{_LETTER}*(?:[-'’‘`ʼ]{_LETTER}+)*",
         r"[\p{So}\p{Sk}][\p{So}\p{Sk}\x{200d}\x{fe0f}]*",
         r"\p{P}",
     ]
@@ -24,7 +28,7 @@ _TOKEN = "|".join(
 # Laughter and sighs belong to no language, and neither does the lone letter of an emoticon.
 _NOISE = (
     r"^(?:a*(?:hh?aa?){2,}h*|(?:hh?ee?){2,}h*|(?:hi){3,}|(?:ha|he|h|a){7,}|(?:ja){3,}|(?:wk){2,}w?"
-    r"|lo+l[sz]?|lmf?ao+|[aeiou]+h+|[aeiou]?h+m+|m+h*m*|[^a-z\p{Latin}\p{Han}]|[b-df-hjlp-tv-z])$"
+    r"|lo+l[sz]?|lmf?ao+|[aeiou]+h+|[aeiou]?h+m+|m+h*m*|[^a-z\p{Latin}\p{Han}]|[b-df-hj-mp-tv-z])$"
 )
 _STRETCHED = "|".join(letter * 3 for letter in "abcdefghijklmnopqrstuvwxyz")
 _BATCH_BYTES = 8 << 20
@@ -54,20 +58,21 @@ class Words:
     ids: np.ndarray  # each word's place in `vocabulary`
     vocabulary: pl.Series  # the distinct spellings
 
+    @cached_property
     def starts(self) -> np.ndarray:
         """Where each text's words start, and where the last text's words end."""
         return np.searchsorted(self.rows, np.arange(self.tokens.texts + 1, dtype=self.rows.dtype))
 
     def count(self, chosen: np.ndarray) -> np.ndarray:
-        """Per text, how many of its words a mask or a list of places picks."""
-        return np.bincount(self.rows[chosen], minlength=self.tokens.texts)
+        """Per text, how many of its words a mask picks."""
+        return np.bincount(self.rows[np.flatnonzero(chosen)], minlength=self.tokens.texts)
 
 
 def batches(texts: pl.Series) -> Iterator[pl.Series]:
     """Slices that are small enough to tokenise at once; at least one, even if empty."""
     batch = texts.str.len_bytes().fill_null(0).cast(pl.Int64).cum_sum() // _BATCH_BYTES
     edges = [0, *(np.flatnonzero(np.diff(batch.to_numpy())) + 1).tolist(), len(texts)]
-    return (texts[start:end] for start, end in zip(edges, edges[1:], strict=False))
+    return (texts[start:end] for start, end in pairwise(edges))
 
 
 def tokenise(texts: pl.Series) -> Tokens:
@@ -119,5 +124,7 @@ def _unstretched(word: str) -> str:
 
 def _encode(strings: pl.Series) -> tuple[np.ndarray, pl.Series]:
     """Each string's place among the distinct ones, and those."""
-    encoded = strings.to_arrow().dictionary_encode()
-    return encoded.indices.to_numpy().astype(np.intp), pl.Series(encoded.dictionary)
+    hashes = strings.hash().to_frame("hash")  # joining on these beats joining on the strings
+    firsts = hashes["hash"].arg_unique()
+    places = hashes.join(hashes[firsts].with_row_index(), on="hash", maintain_order="left")["index"]
+    return places.to_numpy().astype(np.intp), strings.gather(firsts)

@@ -75,7 +75,10 @@ class Executor:
                 "A worker process died, most likely for lack of memory. Run again with --workers 1."
             ) from error
         except BaseException:
-            self.close()  # no task may outlive the folder that it writes to
+            # No task may outlive the folder that it writes to.
+            for worker in list(self._pool._processes.values()):
+                worker.kill()
+            self.close()
             raise
 
     def _on_cluster(self, function: Callable[[T], R], work: list[T]) -> Iterator[R]:
@@ -95,11 +98,7 @@ class Executor:
 
     def close(self) -> None:
         if self._pool:
-            workers = list(self._pool._processes.values())
-            self._pool.shutdown(wait=False, cancel_futures=True)
-            for worker in workers:
-                worker.kill()
-                worker.join()
+            self._pool.shutdown(cancel_futures=True)
         if self._client:
             self._client.close()
         self._pool = self._client = None

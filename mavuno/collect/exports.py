@@ -1,5 +1,6 @@
 """Reads a survey's exports and waves into one frame of the people who consented."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,6 +44,7 @@ USUAL_DEMOGRAPHICS = {name: names.split() for name, names in _DEMOGRAPHICS.items
 KNOWN_HEADERS = [n for names in (USUAL_ROLES | USUAL_DEMOGRAPHICS).values() for n in names]
 
 _AGREEMENT = (*YES, "agree", "agreed", "i agree", "i consent", "consent", "ok", "nakubali")
+_ASKS_CONSENT = re.compile("(?i)consent|ridhaa|agree to (take part|participate)|kubali kushiriki")
 _SENTENCE = r"(?:\p{L}\S*\s+){5}\p{L}"
 _TRIAL_RUNS = ("preview", "test")  # Qualtrics's DistributionChannel
 
@@ -59,7 +61,9 @@ class Export:
 
 def usual_column(columns: Collection[str], names: Sequence[str]) -> str | None:
     """As `first_column`, also behind a question number or a group: `D2-Gender`, `profile/age`."""
-    short = {column: _without_prefix(column) for column in columns}
+    # A column under another column is an option of a multiple choice.
+    own = [c for c in columns if c[: max(c.rfind("/"), c.rfind("."), 0)] not in columns]
+    short = {column: _without_prefix(column) for column in own}
     found = first_column(list(short.values()), names)
     behind = next((column for column, name in short.items() if name == found), None)
     return first_column(columns, names) or behind
@@ -82,9 +86,24 @@ def _role(columns: Collection[str], role: str, given: str | None, log: FileLog) 
     return require_column(columns, given, log.path) if given else role_column(columns, role)
 
 
+def consent_columns(cells: pl.DataFrame) -> list[str]:
+    """The column named for consent, or else the questions that ask for it."""
+    if usual := role_column(cells.columns, "consent"):
+        return [usual]
+    return [column.name for column in cells if _ASKS_CONSENT.search(column.name) and column.count()]
+
+
 def _consenting(rows: Rows, survey: Survey, log: FileLog) -> pl.Series | None:
-    declared = survey.consent
-    column = _role(rows.cells.columns, "consent", declared.column if declared else None, log)
+    if declared := survey.consent:
+        columns = [require_column(rows.cells.columns, declared.column, log.path)]
+    else:
+        columns = consent_columns(rows.cells)
+    if len(columns) > 1:
+        raise InputError(
+            f"{log.path} has {len(columns)} questions about consent. Name the one that allows the "
+            f"use of the answers, as in `consent: {columns[0]}`."
+        )
+    column = next(iter(columns), None)
     if column is None:
         return None
     answers = rows.cells[column]

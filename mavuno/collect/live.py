@@ -57,7 +57,8 @@ class _Period:
         if not store.cursors:
             return [self.asked]
         if not self.search.start:
-            start = min(cursor.asked[0] for cursor in store.cursors)
+            # The seven-day edge moves, so the start is that of the search which went furthest.
+            start = min(reversed(store.cursors), key=lambda cursor: cursor.covered[0]).asked[0]
         if end > self.now:
             end = max(cursor.asked[1] for cursor in store.cursors)
         return store.gaps((start, end))

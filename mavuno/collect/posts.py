@@ -46,14 +46,14 @@ def _identified(
         intake.columns |= {c.removeprefix(EXTRA) for c in posts.columns if c.startswith(EXTRA)}
         if waiting or posts["platform_id"].has_nulls():
             waiting.add(posts)
-            narrow.append(planner.narrow(posts))
+            narrow.append(planner.narrow(posts, intake.source.name))
         else:
             yield posts.with_columns(id="platform_id")
     if waiting:
         plan, start = planner.plan(pl.concat(narrow)), 0
         for posts in waiting.drain():
             count = posts["platform_id"].null_count()
-            yield planner.with_ids(posts, intake.source.name, plan.slice(start, count))
+            yield planner.with_ids(posts, plan.slice(start, count))
             start += count
 
 

@@ -68,7 +68,7 @@ def _wordiness(column: pl.Series) -> float:
     cells = column.drop_nulls()
     cells = cells.filter(~cells.str.contains(r"^[\[{]|^https?://\S*$|^\S*[0-9]\S*$"))
     words = cells.unique().str.count_matches(r"\p{L}{2,}").sum()
-    return words / max(column.count(), 1)
+    return int(words) / max(column.count(), 1)
 
 
 def _identifying(cells: pl.DataFrame) -> list[str]:
@@ -158,6 +158,7 @@ def _demographics(cells: pl.DataFrame) -> dict[str, str]:
 
 def _survey(cells: pl.DataFrame, proposal: Proposal, path: Path) -> str | None:
     roles = {role: exports.role_column(cells.columns, role) for role in USUAL_ROLES}
+    roles["consent"] = next(iter(exports.consent_columns(cells)), None)
     attributes = _demographics(cells)
     used = [*filter(None, roles.values()), *attributes.values()]
     questions: dict[str, str] = {}

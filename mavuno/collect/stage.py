@@ -150,9 +150,10 @@ def _summary(intakes: Sequence[Intake], records: int, votes: int, out: Path) -> 
         causes = [f"{i.source.name}: {i.facts.cut_short}." for i in intakes if i.facts.cut_short]
         message = " ".join(["The sources hold no records.", *causes])
         findings.append(Finding(level="stop", message=message))
-    sources = "1 source" if len(intakes) == 1 else f"{len(intakes)} sources"
+    counts = {"record": records, "vote": votes, "source": len(intakes)}
+    parts = [f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items()]
     return CollectSummary(
-        headline=f"{records:,} records and {votes:,} votes from {sources}",
+        headline="{} and {} from {}".format(*parts),
         findings=findings,
         can_buy_more=any(intake.can_fetch_more for intake in intakes),
         records=records,

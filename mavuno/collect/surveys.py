@@ -12,7 +12,7 @@ from mavuno.collect.exports import read_export
 from mavuno.collect.intake import Batch, Intake
 from mavuno.collect.scales import Scored, cronbach_alpha, differs, ratings, score
 from mavuno.errors import InputError
-from mavuno.files.ids import content_keys, hashed_ids, occurrences
+from mavuno.files.ids import content_hashes, hashed_ids, occurrences
 from mavuno.files.numbers import parse_numbers, without_code
 from mavuno.recipe.sources_survey import Survey
 from mavuno.recipe.tasks import Task
@@ -34,7 +34,7 @@ def _authors(people: pl.DataFrame, survey: Survey, source: str) -> pl.Series:
     """PANEL/RESPONDENT. A person with no id is named by a hash of what they wrote."""
     # People who wrote the same are numbered by their other cells, and not by their rows.
     order = people.select(pl.arg_sort_by("written", "everything")).to_series()
-    keys = source + "\x1f" + people["written"]
+    keys = content_hashes(people, source, ["written"])
     counts = occurrences(keys.gather(order)).gather(order.arg_sort())
     return f"{survey.panel or source}/" + people["respondent"].fill_null(hashed_ids(keys, counts))
 
@@ -61,7 +61,7 @@ def _records(
         for name, question in survey.questions.items()
     ]
     records = pl.concat(answers, how="diagonal").sort("response", maintain_order=True)
-    keys = content_keys(records, source, _ID_PARTS)
+    keys = content_hashes(records, source, _ID_PARTS)
     ids = hashed_ids(keys, occurrences(keys))
     return records.with_columns(id=ids, kind=pl.lit("survey"), is_retweet=False)
 
@@ -158,6 +158,18 @@ def _respondents(
     return respondents.with_columns(*_items(people, cells, intake, survey), failed_attention=failed)
 
 
+def _check_one_person_each(people: pl.DataFrame, intake: Intake) -> None:
+    if (gender := ATTRIBUTE + "gender") in people.columns:
+        kinds = people.group_by("author").agg(
+            pl.col(gender).str.to_lowercase().drop_nulls().n_unique()
+        )
+        if count := (kinds[gender] > 1).sum():
+            intake.warn(
+                f"{count:,} respondent ids come with different genders. If each wave numbers its "
+                "respondents afresh, make each wave a source of its own."
+            )
+
+
 def read_survey(
     intake: Intake, survey: Survey, tasks: Mapping[str, Task], vault: Vault, downloads: Path
 ) -> Surveyed:
@@ -171,6 +183,7 @@ def read_survey(
     )
     people, cells = people.filter(~gone), export.cells.filter(~gone)
 
+    _check_one_person_each(people, intake)
     respondents = _respondents(people, cells, intake, survey)
     scores = {n: score(n, scale, cells, survey.refusals) for n, scale in survey.scales.items()}
     split = pl.lit(intake.source.split, pl.String)

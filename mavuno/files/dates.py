@@ -42,12 +42,12 @@ def _plausible(times: pl.Series) -> pl.Series:
 def _from_numbers(cells: pl.Series) -> pl.Series:
     """Spreadsheet serials, 20240325, and seconds, milliseconds or finer since 1970."""
     number = pl.first().str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    micros = pl.when(number.is_between(2e4, 8e4)).then(
-        ((number - _SERIAL_OF_1970) * 86_400).round() * 1e6
+    serial = ((number - _SERIAL_OF_1970) * 86_400).round() * 1e6
+    epochs = [number / per_second for per_second in (1, 1e3, 1e6, 1e9)]
+    micros = pl.coalesce(
+        pl.when(number.is_between(2e4, 8e4)).then(serial),
+        *(pl.when(s.is_between(1e9, 4e9)).then((s * 1e3).round() * 1e3) for s in epochs),
     )
-    for per_second in (1, 1e3, 1e6, 1e9):
-        seconds = number / per_second
-        micros = micros.when(seconds.is_between(1e9, 4e9)).then((seconds * 1e3).round() * 1e3)
     compact = pl.first().str.extract(r"^([0-9]{8})$").str.to_date("%Y%m%d", strict=False)
     times = pl.coalesce(compact.cast(_TIME), micros.cast(pl.Int64).cast(_TIME))
     return cells.to_frame().select(times).to_series()

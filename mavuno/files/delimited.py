@@ -1,11 +1,11 @@
 """CSV and TSV, read so that a stray quote mark costs one row and never swallows others."""
 
 import codecs
-import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
@@ -17,16 +17,13 @@ from ftfy.badness import is_bad
 from mavuno.errors import InputError
 from mavuno.files.headers import HEAD_ROWS, MOST_COLUMNS, Row, find_header, known_count
 from mavuno.files.layout import Layout
-from mavuno.files.rows import BLOCK, MOST_CELL_BYTES, Rows, line_series, trimmed
-from mavuno.files.streams import open_bytes, whole_lines
+from mavuno.files.rows import BLOCK, MOST_CELL_BYTES, Rows, line_series, where
+from mavuno.files.streams import open_bytes, utf8_blocks
 
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"  # for a table of one column
 _INSIDE = r'(?:[^"]|"")*'
-_UNDECODABLE = "\uffff"  # a noncharacter, which marks the row that held the bytes
 _SAMPLE = 1 << 18
-
-codecs.register_error("mavuno-mark", lambda error: (_UNDECODABLE, getattr(error, "end", 0)))
 
 
 @dataclass(frozen=True)
@@ -47,31 +44,48 @@ class Dialect:
         never_closed = r' *"[^\n]*\n'
         return "|".join([*cells, quotation_then_words, never_closed, plain])
 
-    def value(self, token: pl.Expr) -> pl.Expr:
-        cell = token.str.strip_suffix(self.separator).str.strip_chars()
+    def values(self, tokens: pl.Series) -> pl.Series:
+        cells = tokens.str.strip_suffix(self.separator).str.strip_chars()
         if self.quoted:
-            inside = cell.str.strip_prefix('"').str.strip_suffix('"')
-            unescaped = inside.str.replace_all('""', '"', literal=True)
-            cell = pl.when(cell.str.contains(f'^"{_INSIDE}"$')).then(unescaped).otherwise(cell)
-        return trimmed(cell)
+            cells = where(cells, cells.str.contains(f'^"{_INSIDE}"$'), _unquoted)
+        return cells.set(cells == "", None)
+
+
+def _unquoted(cells: pl.Series) -> pl.Series:
+    inside = cells.str.strip_prefix('"').str.strip_suffix('"').str.strip_chars()
+    escaped = inside.str.contains('"', literal=True)
+    return where(inside, escaped, lambda some: some.str.replace_all('""', '"', literal=True))
 
 
 class Tokens:
     """A block of text cut into cells, and the rows that they form."""
 
-    def __init__(self, text: str, dialect: Dialect, more_follows: bool = False) -> None:
+    def __init__(self, block: bytes, dialect: Dialect, more_follows: bool = False) -> None:
         self.dialect = dialect
-        tokens = pl.Series("token", [text]).str.extract_all(dialect.pattern(more_follows))[0]
+        self._undecodable: list[int] = []  # lines, counted from the block's first
+        try:
+            text = pl.Series("token", [block]).cast(pl.String)
+        except pl.exceptions.ComputeError:
+            text = pl.Series("token", [block.decode(errors="replace")])
+            lines = enumerate(block.split(b"\n"))
+            self._undecodable = [
+                n for n, raw in lines if raw.decode(errors="ignore").encode() != raw
+            ]
+        tokens = text.str.extract_all(dialect.pattern(more_follows))[0]
         ends = tokens.str.ends_with("\n").arg_true().to_numpy().astype(np.int64)
-        self.unfinished = ""  # a last row whose quoted cell goes on in the next block
+        self.unfinished = b""  # a last row whose quoted cell goes on in the next block
         if dialect.quoted and more_follows and re.fullmatch(f' *"{_INSIDE}+', tokens[-1]):
             ends = ends[:-1]
-            self.unfinished = "".join(tokens[int(ends[-1]) + 1 if len(ends) else 0 :])
+            breaks = "".join(tokens[int(ends[-1]) + 1 if len(ends) else 0 :]).count("\n")
+            self.unfinished = b"\n".join(block.rsplit(b"\n", breaks + 1)[-breaks - 1 :])
         self.tokens, self.ends = tokens, ends
         self.widths = np.diff(ends, prepend=-1)
         self.starts = ends - self.widths + 1
-        self._damaged = _UNDECODABLE in text
-        self._spans_lines = text.count("\n") != len(ends)
+        self._spans_lines = block.count(b"\n") != len(ends)
+
+    @cached_property
+    def values(self) -> pl.Series:
+        return self.dialect.values(self.tokens)
 
     def line_counts(self) -> np.ndarray:
         if not self._spans_lines:
@@ -81,14 +95,9 @@ class Tokens:
     def _per_row(self, counts: pl.Series) -> np.ndarray:
         return np.diff(np.cumsum(counts.to_numpy(), dtype=np.int64)[self.ends], prepend=0)
 
-    def _values(self, tokens: pl.Series) -> pl.Series:
-        return tokens.to_frame().select(self.dialect.value(pl.first())).to_series()
-
     def head(self) -> list[Row]:
         spans = zip(self.starts[:HEAD_ROWS].tolist(), self.widths.tolist(), strict=False)
-        kept = [self.tokens.slice(start, min(width, MOST_COLUMNS + 1)) for start, width in spans]
-        values = iter(self._values(pl.concat(kept)).to_list() if kept else [])
-        return [[next(values) for _ in range(len(row))] for row in kept]
+        return [self.values.slice(at, min(n, MOST_COLUMNS + 1)).to_list() for at, n in spans]
 
     def grid(self, width: int) -> pl.DataFrame:
         columns = {}
@@ -96,14 +105,14 @@ class Tokens:
             places = pl.Series(self.starts + position)
             if len(short := np.flatnonzero(self.widths <= position)):
                 places = places.scatter(short, None)
-            columns[str(position)] = self.tokens.gather(places)
-        return pl.DataFrame(columns).select(self.dialect.value(pl.all()))
+            columns[str(position)] = self.values.gather(places)
+        return pl.DataFrame(columns)
 
     def faults(self, width: int, named: int) -> pl.Series:
         """Why each row is broken. Empty cells beyond the named columns may come and go."""
         faults = pl.repeat(None, len(self.ends), dtype=pl.String, eager=True)
         if (self.widths != width).any():
-            filled = self._values(self.tokens).is_not_null()
+            filled = self.values.is_not_null()
             ahead = np.cumsum(filled.to_numpy())
             surplus = ahead[self.ends] > ahead[np.minimum(self.starts + width - 1, self.ends)]
             ragged = np.flatnonzero(surplus | ((self.widths < named) & (self._per_row(filled) > 0)))
@@ -114,34 +123,36 @@ class Tokens:
             closed = rf'^ *"({_INSIDE}" *\n$|[^"\n]*"[^"\n{self.dialect.separator}])'
             unclosed = last.str.contains('^ *"') & ~last.str.contains(closed)
             faults = faults.scatter(unclosed.arg_true(), "a quote mark opens and never closes")
-        if self._damaged:
-            marked = self._per_row(self.tokens.str.contains(_UNDECODABLE, literal=True))
-            faults = faults.scatter(np.flatnonzero(marked), "it is not UTF-8, as the rest is")
+        if self._undecodable:
+            rows = np.unique(
+                np.searchsorted(self.line_counts().cumsum(), self._undecodable, "right")
+            )
+            faults = faults.scatter(rows[rows < len(faults)], "it is not UTF-8, as the rest is")
         return faults
 
 
-def _text_blocks(path: Path) -> Iterator[str]:
+def _blocks(path: Path) -> Iterator[bytes]:
     with open_bytes(path) as file:
-        head = file.read(BLOCK)
-        head = head[: head.rfind(b"\n") // 2 * 2 if b"\0" in head[:8] else head.rfind(b"\n")]
-        text, encoding = ftfy.guess_bytes(head)
-        if encoding.startswith("utf-8") or ("1252" in encoding and is_bad(text)):
-            encoding = "utf-8-sig"
+        head = file.read(BLOCK) + file.readline(BLOCK)
+        marked = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text, encoding = ftfy.guess_bytes(head[:2] if marked else head)  # a cut pair would fail
         if text[:1000].count("\0") > len(text[:1000]) // 5:
             raise InputError(
                 f"{path} is not a text table, or is UTF-16 with no byte-order mark. "
                 "Save it as CSV UTF-8."
             )
-        file.seek(0)
-        yield from whole_lines(io.TextIOWrapper(file, encoding, "mavuno-mark"), "\n", path)
+        # Text that the guess would garble is UTF-8 with some damaged rows.
+        garbled = not encoding.startswith("utf") and is_bad(text)
+        yield from utf8_blocks(file, "utf-8" if garbled else encoding, path)
 
 
-def _separator(sample: str, known: Collection[str]) -> str:
+def _separator(block: bytes, known: Collection[str]) -> str:
     """The one that gives the most rows the same number of cells."""
+    sample = block.decode(errors="replace")
     first, second, *_ = [*sample.lstrip().split("\n", 2), ""]
     scores = {}
     for separator in (s for s in _SEPARATORS if s in sample):
-        tokens = Tokens(sample, Dialect(separator, quoted=separator != "\t"))
+        tokens = Tokens(block, Dialect(separator, quoted=separator != "\t"))
         widths = Counter(tokens.widths[tokens.widths > 1].tolist())
         if widths:
             width, agreeing = widths.most_common(1)[0]
@@ -157,9 +168,9 @@ def _separator(sample: str, known: Collection[str]) -> str:
     return best
 
 
-def _uses_quotes(text: str) -> bool:
+def _uses_quotes(block: bytes) -> bool:
     """Whether tab-separated text was written with quoting. Much of it is not."""
-    tokens = Tokens(text, Dialect("\t"), more_follows=True)
+    tokens = Tokens(block, Dialect("\t"), more_follows=True)
     cells = tokens.tokens.filter(tokens.tokens.str.contains('"', literal=True))
     cells = cells[:-1] if tokens.unfinished else cells
     if not cells.str.contains(rf'^ *"{_INSIDE}" *[\t\n]$').all():
@@ -169,12 +180,12 @@ def _uses_quotes(text: str) -> bool:
     return not swallows_rows and (needs_quotes or len(cells) >= len(tokens.ends))
 
 
-def _token_blocks(blocks: Iterator[str], dialect: Dialect) -> Iterator[Tokens]:
-    undecided, unfinished = dialect.separator == "\t", ""
+def _token_blocks(blocks: Iterator[bytes], dialect: Dialect) -> Iterator[Tokens]:
+    undecided, unfinished = dialect.separator == "\t", b""
     text = next(blocks, None)
     while text is not None:
         following, text = next(blocks, None), unfinished + text
-        if undecided and '"' in text:
+        if undecided and b'"' in text:
             dialect, undecided = replace(dialect, quoted=_uses_quotes(text)), False
         tokens = Tokens(text, dialect, more_follows=following is not None)
         if len(tokens.unfinished) > MOST_CELL_BYTES:
@@ -184,12 +195,12 @@ def _token_blocks(blocks: Iterator[str], dialect: Dialect) -> Iterator[Tokens]:
 
 
 def stream_delimited(path: Path, known: Collection[str]) -> Iterator[Rows]:
-    blocks = _text_blocks(path)
-    first, line = next(blocks, "\n"), 1
-    if declared := re.match(r'"?sep=(.)"?\n', first):  # Excel's own hint
-        first, line = first[declared.end() :] or "\n", 2
-    sample = first[: first.find("\n", _SAMPLE) + 1 or None]
-    dialect = Dialect(declared[1] if declared else _separator(sample, known))
+    blocks = _blocks(path)
+    first, line = next(blocks, b"\n"), 1
+    if declared := re.match(rb'"?sep=([\t;,|])"?\n', first):  # Excel's own hint
+        first, line = first[declared.end() :] or b"\n", 2
+    sample = first[: first.find(b"\n", _SAMPLE) + 1 or None]
+    dialect = Dialect(declared[1].decode() if declared else _separator(sample, known))
     layout = None
     for tokens in _token_blocks(chain([first], blocks), dialect):
         skipped = 0

@@ -13,6 +13,7 @@ Row = Sequence[str | None]
 
 MOST_COLUMNS = 20_000
 HEAD_ROWS = 60  # the header is looked for among this many rows
+_MOST_DETAILS = 8
 _LONGEST_SHOWN = 40  # a longer "header" is likely somebody's text, in a file with no header
 _MOST_SHOWN = 40
 
@@ -76,12 +77,21 @@ def find_header(rows: Sequence[Row], known: Collection[str]) -> int | None:
         return None
     header = wide[0]
     for index in wide[1:]:
+        if matches[header] and filled[header] > 1 and not _is_detail(rows[header]):
+            break
         starts_block = filled[index - 1] < filled[index]
+        below_details = not filled[index - 1] and max(filled[:index]) <= 2 < filled[index]
         if (starts_block and matches[index] > matches[header]) or (
-            not filled[index - 1] and filled[index] > max(filled[:index]) and not matches[header]
+            below_details and not matches[header] and index <= _MOST_DETAILS
         ):
             header = index
     return header
+
+
+def _is_detail(row: Row) -> bool:
+    """Whether a row reads like `Date: | 2024-03-25`, and not like column names."""
+    cells = [cell for cell in row if cell]
+    return len(cells) == 2 and (cells[0].endswith(":") or cells[1][0].isdigit())
 
 
 def column_names(header: Row, path: Path) -> list[str]:

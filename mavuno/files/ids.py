@@ -3,20 +3,24 @@
 from collections.abc import Sequence
 
 import polars as pl
-from xxhash import xxh3_64_hexdigest
+from xxhash import xxh3_64_intdigest
+
+from mavuno.files.rows import where
 
 STATUS_URL = r"(?:twitter|x)\.com/(?:#!/)?(?:i/web|[A-Za-z0-9_]+)/status(?:es)?/"
 
+_ID_PARTS = ("author", "created_at", "text")
 _EXPONENT = r"^[0-9](?:[.,][0-9]+)?[eE]\+?[0-9]{1,2}$"
 _SHORTEST = 10  # X's ids have had more digits since 2009; a shorter one in a table is a row number
 _SPREADSHEET_DIGITS = 15
-_SEQUENCE = 4096  # an id ends in a 12-bit counter, which X rarely takes past a few dozen
-_RARE_SEQUENCE = 128
+_SEQUENCE = 4096  # an id ends in a 12-bit counter, which X keeps in the hundreds
+_RARE_SEQUENCE = 1024
 
 
 def as_typed(ids: pl.Series) -> pl.Series:
     """An id without the marks that keep a spreadsheet off it, or the `.0` of a small float."""
-    return ids.str.strip_chars("'=\"\t").str.replace(r"^([0-9]{1,15})\.0+$", "$1")
+    ids = ids.str.strip_chars("'=\"")
+    return where(ids, ids.str.contains(r"^[0-9]{1,15}\.0+$"), lambda s: s.str.extract("([0-9]+)"))
 
 
 def is_float(ids: pl.Series) -> pl.Series:
@@ -29,18 +33,19 @@ def exact_or_null(ids: pl.Series) -> pl.Series:
 
 
 def _zeroed(ids: pl.Series, numbers: pl.Series, in_table: bool) -> pl.Series:
-    """Which whole-number ids were rounded by a spreadsheet, or by JavaScript."""
-    long = (ids.str.len_bytes() > _SPREADSHEET_DIGITS + 1) & numbers.is_not_null()
+    """Which whole-number ids were rounded by JavaScript, or cut to 15 digits by a spreadsheet.
+
+    A true id can end in zeros too, so it takes more of them than chance gives.
+    """
+    beyond = ids.str.len_bytes().cast(pl.Int64) - _SPREADSHEET_DIGITS
+    long = (beyond > 1) & numbers.is_not_null()
     round_hundreds = long & (numbers % 100 == 0)
-    count = int(round_hundreds.sum())
-    if count >= 3 and count > int(long.sum()) / 2:
+    if round_hundreds.sum() > max(long.sum() / 2, 2):
         return round_hundreds
-    if not (in_table and count):
-        return round_hundreds & False
-    # One true id in some hundreds ends in zeros too, but its counter is then almost always low.
-    zeros = ids.str.slice(_SPREADSHEET_DIGITS).str.contains("^000+$")
-    unlikely = (numbers % _SEQUENCE >= _RARE_SEQUENCE) | (numbers % 10**8 == 0)
-    return long & zeros & (unlikely | (count == long.sum()))
+    zeros = long & ids.str.slice(_SPREADSHEET_DIGITS).str.contains("^000*$") & in_table
+    count, by_chance = zeros.sum(), (0.2 ** beyond.filter(long).cast(pl.Float64)).sum()
+    impossible = (numbers % _SEQUENCE >= _RARE_SEQUENCE) & (count > by_chance / 2)
+    return zeros & (impossible | (numbers % 10**8 == 0) | (count > 5 * by_chance))
 
 
 def settle_ids(given: pl.Series, urls: pl.Series, from_x: bool, in_table: bool) -> pl.DataFrame:
@@ -51,7 +56,8 @@ def settle_ids(given: pl.Series, urls: pl.Series, from_x: bool, in_table: bool) 
     frame = pl.DataFrame({"given": given, "number": numbers, "ruined": ruined, "url": urls})
     linked = pl.col("url").str.extract(STATUS_URL + "([0-9]{1,20})")
     frame = frame.with_columns(linked=linked)
-    rounded = pl.col("given").str.replace_all(",([0-9]{3})\\b", "$1").str.replace(",", ".")
+    doubted = pl.when(pl.col("given") != pl.col("linked")).then("given")
+    rounded = doubted.str.replace(",", ".", literal=True)
     distance = (
         rounded.cast(pl.Float64, strict=False) / pl.col("linked").cast(pl.Float64) - 1
     ).abs()
@@ -69,30 +75,32 @@ def settle_ids(given: pl.Series, urls: pl.Series, from_x: bool, in_table: bool) 
     )
 
 
-def content_keys(posts: pl.DataFrame, source: str, parts: Sequence[str]) -> pl.Series:
+def content_hashes(rows: pl.DataFrame, source: str, parts: Sequence[str]) -> pl.Series:
+    """64-bit hashes that are the same on every machine and in every version."""
     cells = [
         (pl.col(part).dt.epoch("s") if part == "created_at" else pl.col(part)).cast(pl.String)
         for part in parts
     ]
     joined = pl.concat_str([pl.lit(source), *(c.fill_null("") for c in cells)], separator="\x1f")
-    return posts.select(joined).to_series()
+    texts = rows.select(joined).to_series()
+    unusual = texts.str.contains(r"[^\x00-\x7f\u{1f300}-\u{1f9ff}‘’“”]")
+    keys = where(texts, unusual, lambda some: some.str.normalize("NFKC")).cast(pl.Binary).to_list()
+    return pl.Series("hash", list(map(xxh3_64_intdigest, keys)), dtype=pl.UInt64)
 
 
-def hashed_ids(keys: pl.Series, occurrences: pl.Series) -> pl.Series:
-    """Ids from content keys. The letter keeps a spreadsheet from reading one as a number."""
-    digests = pl.Series(list(map(xxh3_64_hexdigest, keys.cast(pl.Binary).to_list())), dtype=str)
-    repeats = ("-" + (occurrences + 1).cast(pl.String)).set(occurrences == 0, "")
-    return "r" + digests + repeats
+def occurrences(hashes: pl.Series) -> pl.Series:
+    """For each hash, how many times it has come before."""
+    counts = pl.repeat(0, len(hashes), dtype=pl.UInt32, eager=True)
+    repeated = hashes.is_duplicated().arg_true()
+    ranks = pl.int_range(pl.len(), dtype=pl.UInt32).over(hashes.name)
+    return counts.scatter(repeated, hashes.gather(repeated).to_frame().select(ranks).to_series())
 
 
-def occurrences(keys: pl.Series) -> pl.Series:
-    """For each key, how many times it has come before."""
-    counts = pl.repeat(0, len(keys), dtype=pl.UInt32, eager=True)
-    repeated = keys.is_duplicated().arg_true()
-    ranks = pl.int_range(pl.len(), dtype=pl.UInt32).over("key")
-    return counts.scatter(
-        repeated, pl.DataFrame({"key": keys.gather(repeated)}).select(ranks)[:, 0]
-    )
+def hashed_ids(hashes: pl.Series, counts: pl.Series) -> pl.Series:
+    """The letter keeps a spreadsheet from reading an id as a number."""
+    digests = pl.Series(hashes.to_numpy().astype(">u8").view("V8").tolist(), dtype=pl.Binary)
+    repeats = ("-" + (counts + 1).cast(pl.String)).set(counts == 0, "")
+    return "r" + digests.bin.encode("hex") + repeats
 
 
 class IdPlanner:
@@ -101,39 +109,32 @@ class IdPlanner:
     A table's own id stays, unless it stands for different texts here or in an earlier source.
     """
 
-    PARTS = ("author", "created_at", "text")
-
     def __init__(self) -> None:
         self._taken = pl.DataFrame(schema={"given": pl.UInt64, "text": pl.UInt64})
 
-    @classmethod
-    def narrow(cls, posts: pl.DataFrame) -> pl.DataFrame:
-        """Hashes, good for this run only, of the rows that have no X id."""
+    @staticmethod
+    def narrow(posts: pl.DataFrame, source: str) -> pl.DataFrame:
+        """Hashes of the rows that have no X id."""
+        rows = posts.select("given_id", *_ID_PARTS).filter(posts["platform_id"].is_null())
         given = pl.col("given_id")
-        return posts.filter(pl.col("platform_id").is_null()).select(
-            given=pl.when(given.is_not_null()).then(given.hash()),
-            text=pl.col("text").hash(),
-            key=pl.struct(
-                "author", pl.col("created_at").dt.epoch("s").alias("second"), "text"
-            ).hash(),
+        hashes = rows.select(
+            given=pl.when(given.is_not_null()).then(given.hash()), text=pl.col("text").hash()
         )
+        return hashes.with_columns(content_hashes(rows, source, _ID_PARTS))
 
-    def plan(self, narrow: pl.DataFrame) -> pl.Series:
-        """Per narrow row: its occurrence number if it needs an id, else null."""
+    def plan(self, narrow: pl.DataFrame) -> pl.DataFrame:
+        """Per narrow row: its `hash`, and its `occurrence` if it needs an id."""
         pairs = pl.concat([self._taken, narrow.select("given", "text").drop_nulls()]).unique()
         clashing = pairs["given"].filter(pairs["given"].is_duplicated())
         needs = narrow["given"].is_in(clashing.implode()).fill_null(True)
-        kept = narrow.filter(~needs).select("given", "text")
-        self._taken = pl.concat([self._taken, kept])
-        plan = pl.repeat(None, narrow.height, dtype=pl.UInt32, eager=True)
-        return plan.scatter(needs.arg_true(), occurrences(narrow["key"].filter(needs)))
+        self._taken = pl.concat([self._taken, narrow.filter(~needs).select("given", "text")])
+        counts = pl.repeat(None, narrow.height, dtype=pl.UInt32, eager=True)
+        counts = counts.scatter(needs.arg_true(), occurrences(narrow["hash"].filter(needs)))
+        return narrow.select("hash", occurrence=counts)
 
-    @classmethod
-    def with_ids(cls, posts: pl.DataFrame, source: str, plan: pl.Series) -> pl.DataFrame:
+    @staticmethod
+    def with_ids(posts: pl.DataFrame, plan: pl.DataFrame) -> pl.DataFrame:
         """Add `id` to a batch, given the part of the plan that covers it."""
         ids = posts["platform_id"].fill_null(posts["given_id"]).alias("id")
-        needy = posts["platform_id"].is_null().arg_true().filter(plan.is_not_null())
-        if len(needy):
-            keys = content_keys(posts[list(cls.PARTS)][needy], source, cls.PARTS)
-            ids = ids.scatter(needy, hashed_ids(keys, plan.drop_nulls()))
-        return posts.with_columns(ids)
+        needy = posts["platform_id"].is_null().arg_true().filter(plan["occurrence"].is_not_null())
+        return posts.with_columns(ids.scatter(needy, hashed_ids(*plan.drop_nulls())))

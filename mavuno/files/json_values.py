@@ -21,7 +21,7 @@ from mavuno.files.rows import (
     line_series,
     trimmed,
 )
-from mavuno.files.streams import open_bytes, whole_lines
+from mavuno.files.streams import open_bytes, utf8_blocks
 
 # An array, as an account archive or `json.dump` writes it, or an indented object.
 _NOT_LINES = re.compile(r"\s*(?:(?:window\.YTD[\w.]*\s*=\s*)?\[(?=\s*(?:[{\]]|$))|(?=\{\s*\n))")
@@ -49,13 +49,9 @@ def stream_values(path: Path) -> Iterator[Values]:
             text = io.TextIOWrapper(file, encoding, "surrogateescape", newline="")
             yield from _items(text, 1 + text.read(opening.end()).count("\n"), path)
             return
-        blocks = whole_lines(file, b"\n", path)
-        if encoding != "utf-8":
-            recoded = whole_lines(io.TextIOWrapper(file, encoding, "replace"), "\n", path)
-            blocks = (block.encode() for block in recoded)
         line = 1
-        for block in blocks:
-            raw = block.split(b"\n")[:-1] if b"\n" in block[:-1] else block.splitlines()
+        for block in utf8_blocks(file, encoding, path):
+            raw = io.BytesIO(block).readlines()
             yield Values(raw, range(line, line + len(raw)))
             line += len(raw)
 
@@ -69,17 +65,17 @@ def _items(file: IO[str], line: int, path: Path) -> Iterator[Values]:
             try:
                 end = skip(text, begin)[1]
             except PARSE_ERRORS:
-                end = _next_item(text, begin)
-                if end is None and block and len(text) - begin < MOST_LINE_BYTES:
+                following = _next_item(text, begin)
+                if following is None and block and len(text) - begin < MOST_LINE_BYTES:
                     break
-                if end is None and len(text) - begin > _UNREAD_TAIL:
+                if following is None and len(text) - begin > _UNREAD_TAIL:
                     line += text.count("\n", start, begin)
                     raise InputError(
                         f"{path}, line {line}: the JSON is broken, too deeply nested or over "
                         f"{MOST_LINE_BYTES >> 20} MB in one record, and nothing after it can be "
                         "read. Export it again, if possible as JSON Lines."
                     ) from None
-                end = end or len(text)
+                end = following or len(text)
             lines.append(line + text.count("\n", start, begin))
             raw.append(text[begin:end].encode(errors="surrogateescape"))
             line, start = line + text.count("\n", start, end), end
@@ -148,13 +144,15 @@ def _columns(objects: list[dict[str, Any]], prefix: str, path: Path) -> dict[str
         raise InputError(f"{path} has too many different keys to be a table of records.")
     if prefix.count(".") > MOST_NESTING:
         raise InputError(f"{path} nests objects deeper than the limit of {MOST_NESTING} levels.")
-    columns = {}
+    columns: dict[str, pl.Series] = {}
     for key in keys:
         values = [item.get(key) for item in objects]
         if dict in set(map(type, values)):
             nested = [value if type(value) is dict else {} for value in values]
             columns |= _columns(nested, f"{prefix}{key}.", path)
             values = [None if type(value) is dict else value for value in values]
+            if not any(values):
+                continue
         columns[prefix + key] = as_text(values)
     return columns
 

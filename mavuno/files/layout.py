@@ -67,18 +67,26 @@ class Layout:
         spellings += ["\ufeff" + self.names[0]]  # files joined with `cat`
         named = grid[:, :3].select(pl.any_horizontal(pl.all().is_in(spellings))).to_series()
         after_gap = (filled.shift(1) == 0) | ((filled.shift(1) == 1) & (filled.shift(2) == 0))
-        for index in ((named | after_gap) & (filled > 0)).arg_true():
+        gaps_are_rare = after_gap.sum() <= max(6, grid.height // 20)
+        for index in ((named | (after_gap & gaps_are_rare)) & (filled > 0)).arg_true():
             row = grid.row(index)
             if known_count(row, keys) == len(keys):
                 yield index
             elif filled[index] > 1 and not any(cell and _NUMBER.fullmatch(cell) for cell in row):
-                matches = known_count(row, keys | self._known if after_gap[index] else keys)
-                if matches >= 2 or (after_gap[index] and matches == 1 and self._moved(row)):
+                mostly_headers = known_count(row, keys) >= 0.8 * filled[index]
+                if mostly_headers or (after_gap[index] and self._starts_table(grid, index, keys)):
                     yield index
 
-    def _moved(self, row: Row) -> bool:
-        """Whether one of this table's headers stands in the row's first cell."""
-        return bool(row[0]) and header_key(row[0] or "") in self._keys
+    def _starts_table(self, grid: pl.DataFrame, index: int, keys: set[str]) -> bool:
+        """Whether a row of words below a gap names columns, or stands where numbers stood."""
+        row, above = grid.row(index), grid[max(0, index - 20) : index]
+        if known_count(row, keys | self._known) >= 2 or known_count(row[:1], keys):
+            return True
+        numbers = above.select(pl.all().str.contains("^[0-9]").sum()).row(0)
+        return any(
+            cell and len(cell) > 1 and 2 <= count >= column.count() - 1 and not cell[0].isdigit()
+            for cell, count, column in zip(row, numbers, above, strict=True)
+        ) and not any(cell and cell[0].isdigit() for cell in row)
 
     def _reordered(self, row: Row, line: int) -> list[str]:
         keys = [header_key(cell) if cell else None for cell in row]

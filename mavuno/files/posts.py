@@ -18,7 +18,7 @@ from mavuno.files.log import FileLog
 from mavuno.files.numbers import parse_counts, parse_numbers
 from mavuno.files.post_tables import KNOWN_HEADERS, names_x, recognise
 from mavuno.files.rows import Rows, trimmed
-from mavuno.files.streams import format_of
+from mavuno.files.streams import format_of, read_ahead
 from mavuno.files.tables import stream_rows
 from mavuno.recipe.sources import default_name
 from mavuno.runtime.fingerprints import files_under
@@ -148,9 +148,9 @@ def _typed(rows: Rows, dates: DateReader, log: FileLog) -> pl.DataFrame:
     return conform(posts.rename({"split": "official_split"}), schema).drop("id")
 
 
-def _finished(batches: Iterable[Rows], reading: Reading, log: FileLog) -> Iterator[Rows]:
+def _finished(batches: Iterator[Rows], reading: Reading, log: FileLog) -> Iterator[Rows]:
     dates = DateReader(log.path, reading.dates)
-    for rows in batches:
+    for rows in read_ahead(batches):
         log.count(rows.cells.height, rows.broken)
         if rows.cells.width:
             yield Rows(_typed(rows, dates, log), rows.lines)
@@ -196,6 +196,6 @@ def read_post_frame(
         if logs is not None:
             logs.append(log)
     posts = pl.concat(batches, how="diagonal")
-    plan = IdPlanner().plan(IdPlanner.narrow(posts))
-    posts = IdPlanner.with_ids(posts, default_name(pattern.name), plan).drop("given_id")
+    plan = IdPlanner().plan(IdPlanner.narrow(posts, default_name(pattern.name)))
+    posts = IdPlanner.with_ids(posts, plan).drop("given_id")
     return posts.select("id", "text", pl.exclude("id", "text"))

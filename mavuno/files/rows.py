@@ -1,8 +1,10 @@
 """What every reader yields, and the limits that they share."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 BLOCK = 4 << 20  # bytes or characters read at a time
@@ -50,5 +52,13 @@ def trimmed(cells: pl.Expr) -> pl.Expr:
     return pl.when(bare != "").then(bare).name.keep()
 
 
-def line_series(lines: object) -> pl.Series:
-    return pl.Series("line", lines, dtype=pl.Int64)  # type: ignore[arg-type]
+def where(
+    cells: pl.Series, chosen: pl.Series, change: Callable[[pl.Series], pl.Series]
+) -> pl.Series:
+    """Change the chosen cells. Unlike `when`, it does no work on the others."""
+    places = chosen.arg_true()
+    return cells.clone().scatter(places, change(cells.gather(places))) if len(places) else cells
+
+
+def line_series(lines: Sequence[int] | np.ndarray) -> pl.Series:
+    return pl.Series("line", lines, dtype=pl.Int64)

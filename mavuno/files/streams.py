@@ -1,16 +1,20 @@
 """Opens a file, gzipped or not, and tells its format from its first bytes."""
 
+import codecs
 import gzip
+import io
 import re
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, AnyStr, Literal, cast
+from typing import IO, AnyStr, Literal, TypeVar, cast
 
 from mavuno.errors import InputError
 from mavuno.files.rows import BLOCK, MOST_LINE_BYTES
 
+T = TypeVar("T")
 Format = Literal["workbook", "parquet", "spss", "json", "delimited"]
 
 _SIGNATURES: dict[bytes, Format] = {
@@ -51,8 +55,7 @@ def format_of(path: Path) -> Format:
     return "json" if looks_like_json or suffix in _JSON_SUFFIXES else "delimited"
 
 
-def whole_lines(file: IO[AnyStr], newline: AnyStr, path: Path) -> Iterator[AnyStr]:
-    """Blocks of a few megabytes that each end with a line break."""
+def _whole_lines(file: IO[AnyStr], newline: AnyStr, path: Path) -> Iterator[AnyStr]:
     while block := file.read(BLOCK):
         rest = file.readline(MOST_LINE_BYTES)
         if len(rest) == MOST_LINE_BYTES:
@@ -62,3 +65,25 @@ def whole_lines(file: IO[AnyStr], newline: AnyStr, path: Path) -> Iterator[AnySt
             )
         block += rest
         yield block if block.endswith(newline) else block + newline
+
+
+def utf8_blocks(file: IO[bytes], encoding: str, path: Path) -> Iterator[bytes]:
+    """The file from its start, as UTF-8 blocks of a few megabytes that each end a line."""
+    file.seek(0)
+    if not encoding.startswith("utf-8"):
+        text = io.TextIOWrapper(file, encoding, "replace")
+        yield from (block.encode() for block in _whole_lines(text, "\n", path))
+        return
+    for block in _whole_lines(file, b"\n", path):
+        if b"\r" in block:
+            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        yield block.removeprefix(codecs.BOM_UTF8)
+
+
+def read_ahead(items: Iterator[T]) -> Iterator[T]:
+    """Make the next item on another core while this one is used."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item

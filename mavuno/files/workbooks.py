@@ -10,7 +10,7 @@ import polars as pl
 from mavuno.errors import InputError, did_you_mean
 from mavuno.files.headers import HEAD_ROWS, find_column, find_header, known_count
 from mavuno.files.layout import Layout
-from mavuno.files.rows import Rows, line_series, trimmed
+from mavuno.files.rows import Rows, line_series, trimmed, where
 
 
 @contextmanager
@@ -31,7 +31,25 @@ def workbook_sheets(path: Path) -> list[str]:
 
 def _grid(book: fastexcel.ExcelReader, name: str, rows: int | None = None) -> pl.DataFrame:
     sheet = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=rows, dtypes="string")
-    return sheet.to_polars().select(trimmed(pl.all().cast(pl.String)))
+    cells = pl.all().cast(pl.String).str.replace_all(r"(\r|_x000D_)\n?", "\n")
+    return sheet.to_polars().select(trimmed(cells))
+
+
+def _with_exponents(book: fastexcel.ExcelReader, name: str, grid: pl.DataFrame) -> pl.DataFrame:
+    """Write numbers too long for a cell with an exponent, so none passes for an exact id."""
+    long = grid.select(pl.all().str.contains("^[0-9]{16,}$"))
+    if not any(column.any() for column in long):
+        return grid
+    # Read as booleans, a number has a value and a text has none.
+    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean").to_polars()
+    columns = zip(grid, long, sheet, strict=True)
+    return pl.DataFrame(
+        [where(cells, big & typed.is_not_null(), _exponents) for cells, big, typed in columns]
+    )
+
+
+def _exponents(cells: pl.Series) -> pl.Series:
+    return pl.Series([f"{float(cell):.16e}" for cell in cells])
 
 
 def _choose(book: fastexcel.ExcelReader, known: Collection[str], path: Path) -> str:
@@ -61,7 +79,7 @@ def stream_sheet(path: Path, sheet: str | None, known: Collection[str]) -> Itera
         if name is None:
             hint = did_you_mean(str(sheet), book.sheet_names)
             raise InputError(f"{path} has no sheet {sheet!r}. {hint}")
-        grid = _grid(book, name)
+        grid = _with_exponents(book, name, _grid(book, name))
     index = find_header(grid.head(HEAD_ROWS).rows(), known)
     if index is None:
         raise InputError(f"{path}: the sheet {name!r} holds no table.")

@@ -121,7 +121,7 @@ class Survey(Settings):
     panel: str | None = None
     """Sources with the same panel are waves: one respondent id is one person in all of them."""
     consent: Annotated[Consent, BeforeValidator(_column_alone)] | None = None
-    """People who did not consent never enter the records. A column named Consent always counts."""
+    """People who did not consent never enter the records. A header about consent is found."""
     duration: Annotated[Duration, BeforeValidator(_column_alone)] | None = None
     """The time taken, where its header is not recognised."""
     attention: Annotated[list[AttentionCheck], BeforeValidator(_listed)] = []

@@ -106,7 +106,7 @@ class XStandIn:
         )
         if (recent and start < edge) or end > now - 10 or start >= end:
             return _invalid("start_time or end_time is out of range")
-        age, _, offset = asked.get("next_token", f"{self.token_age}-0").partition("-")
+        age, offset, _ = asked.get("next_token", f"{self.token_age}-0-").split("-")
         if int(age) != self.token_age:
             return _invalid("The `next_token` query parameter value is not valid")
         term = asked["query"].split(" -is:")[0].strip('"').lower()
@@ -117,7 +117,7 @@ class XStandIn:
         shown = hits[int(offset) : stop]
         meta = {"result_count": len(shown)}
         if stop < len(hits):
-            meta["next_token"] = f"{self.token_age}-{stop}"
+            meta["next_token"] = f"{self.token_age}-{stop}-{len(self.requests)}"
         return 200, self._page(shown, asked) | {"meta": meta}
 
     def _page(self, posts, asked):

@@ -62,7 +62,7 @@ def simulated(world: World, rng: np.random.Generator) -> Sitting:
     elif world.type == "single":
         signal, values = 1.5 * np.eye(3)[latent.argmax(axis=1)], np.array(LABELS)[latent.argmax(1)]
     else:
-        signal = 1.5 * (latent > 0.5)
+        signal = (latent > 0.5) @ (1.5 * np.eye(3) + 0.5 * np.eye(3, k=1))  # labels get confused
         sets = [str([a for i, a in enumerate(LABELS) if n >> i & 1]) for n in range(8)]
         values = np.char.replace(sets, "'", '"')[(latent > 0.5) @ [1, 2, 4]]
     spec = TaskSpec(name="task", type=world.type, labels=LABELS, median=np.median(latent[:, 0]))

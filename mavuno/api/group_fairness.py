@@ -65,7 +65,7 @@ def group_fairness(
     for name, column in (("truth", labels), ("scores", outputs)):
         if len(gaps := np.flatnonzero(np.isnan(column) & known)):
             raise InputError(f"{name} is missing at position {gaps[0]}. Drop such rows first.")
-    labels, outputs, sides, persons = (c[known] for c in (labels, outputs, sides, persons))
+    labels, outputs, sides, persons = labels[known], outputs[known], sides[known], persons[known]
     sizes = [len(np.unique(persons[sides == side])) for side in (1, 0)]
     figures = _figures(labels, outputs, sides, threshold, Bootstrap(persons, resamples, seed))
     return GroupFairness(

@@ -90,7 +90,7 @@ class Factors:
             high = np.inf if group.at_most is None else group.at_most
             return {v: int(not low <= n <= high) for v, n in zip(values, numbers, strict=True)}
         is_tribe = group.attribute == "tribe"
-        names = {v: [v, *filter(None, [is_tribe and language_family(v)])] for v in values}
+        names = {v: [v, language_family(v) or v] if is_tribe else [v] for v in values}
         known = {name.casefold(): name for aliases in names.values() for name in aliases}
         wanted = {_spelling(value, known, is_tribe, place) for value in group.values}
         return {value: int(wanted.isdisjoint(aliases)) for value, aliases in names.items()}

@@ -1,6 +1,7 @@
 """The fairness audit: every group, class and model, under one permutation test."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,11 +13,12 @@ from mavuno.recipe.evaluate import EvaluateSettings
 from mavuno.stats.bootstrap import Bootstrap, Floats, Integers, Mask
 from mavuno.stats.estimate import TOO_SMALL
 from mavuno.stats.fairness import GroupOutcomes
-from mavuno.stats.permutation import MaximumTest, Permutations, combine, first_rows
+from mavuno.stats.permutation import Gap, MaximumTest, Permutations, combine, first_rows
 from mavuno.stats.ranking import Ranking
 from mavuno.summaries.evaluate import SIGNIFICANCE, Audit, Comparison, Measure, Violation
 
 _SCORE_BANDS = 10
+_MOST_LABEL_SETS = 20  # rarer sets of labels are permuted together
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ class Auditor:
                 bootstrap,
                 self._fewest_in_class,
             )
-            place = {
+            place: dict[str, Any] = {
                 "grouping": division.grouping.name,
                 "model": question.model,
                 "label": question.label,
@@ -117,12 +119,13 @@ class Auditor:
         """Add each figure's test statistic to the audit's one maximum."""
         found = permutations.gap(question.predicted, among=question.truth)
         false_alarms = permutations.gap(question.predicted, among=~question.truth)
-        for measure, gap in (
-            ("true_positive_gap", found),
-            ("false_positive_gap", false_alarms),
-            ("disparate_impact", found + false_alarms),
-            ("delta_xauc", permutations.gap(question.ranking.placements())),
-        ):
+        gaps: dict[Measure, Gap] = {
+            "true_positive_gap": found,
+            "false_positive_gap": false_alarms,
+            "disparate_impact": found + false_alarms,
+            "delta_xauc": permutations.gap(question.ranking.placements()),
+        }
+        for measure, gap in gaps.items():
             tested = np.array([getattr(c, measure).reason != TOO_SMALL for c in comparisons])
             self._pending.append((comparisons, measure, self._test.add(gap, tested)))
 
@@ -133,7 +136,9 @@ def _true_classes(rows: Rows, index: int) -> Integers:
         return rows.truth.argmax(axis=1)
     if rows.spec.type == "multi":
         # A row's other labels move a fair model's score for this one, and may differ by group.
-        return combine(rows.truth[:, index], rows.truth.sum(axis=1).clip(max=3))
+        label_sets = combine(*rows.truth.T)
+        rank = np.argsort(np.argsort(-np.bincount(label_sets), kind="stable"))
+        return combine(rows.truth[:, index], rank[label_sets].clip(max=_MOST_LABEL_SETS))
     # Among the "high", a group may truly be higher still, and a fair model will say so.
     cuts = np.quantile(rows.values, np.linspace(0, 1, _SCORE_BANDS + 1)[1:-1])
     return combine(rows.truth[:, index], np.searchsorted(cuts, rows.values))

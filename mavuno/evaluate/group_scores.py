@@ -5,7 +5,7 @@ import numpy as np
 from mavuno.evaluate.groupings import Division
 from mavuno.evaluate.rows import Rows
 from mavuno.evaluate.runs import Run, Sitting
-from mavuno.stats.bootstrap import Bootstrap, Floats, estimates, ratio
+from mavuno.stats.bootstrap import Bootstrap, Floats, Mask, estimates, ratio
 from mavuno.stats.fairness import GroupOutcomes, Groups
 from mavuno.stats.metrics import macro_average
 from mavuno.summaries.evaluate import GroupScores
@@ -37,19 +37,17 @@ def group_scores(
 
 
 def _draws(rows: Rows, run: Run, groups: Groups, bootstrap: Bootstrap) -> dict[str, Floats]:
-    def mean(values: Floats) -> Floats:
-        return ratio(bootstrap.tally(groups.codes, levels, values), counts)
-
-    levels = len(groups.population)
-    counts = bootstrap.tally(groups.codes, levels)
     by_class = [
         GroupOutcomes(rows.truth[:, index], run.predicted[:, index], groups, bootstrap).by_level.f1
         for index in rows.audited
     ]
-    name = "f1" if rows.spec.type == "continuous" else "macro_f1"
-    wrong = (rows.truth != run.predicted).any(axis=1).astype(np.float64)
-    draws = {name: macro_average(np.stack(by_class, axis=-1)), "error_rate": mean(wrong)}
+    errors: dict[str, Floats | Mask] = {"error_rate": (rows.truth != run.predicted).any(axis=1)}
     if run.values is not None:
-        errors = rows.values - run.values
-        draws |= {"rmse": np.sqrt(mean(errors**2)), "mean_error": mean(errors)}
-    return draws
+        errors |= {"rmse": (rows.values - run.values) ** 2, "mean_error": rows.values - run.values}
+    counts, *sums = bootstrap.tally(groups.codes, len(groups.population), *errors.values())
+    means = {name: ratio(total, counts) for name, total in zip(errors, sums, strict=True)}
+    name = "f1" if rows.spec.type == "continuous" else "macro_f1"
+    return {
+        name: macro_average(np.stack(by_class, axis=-1)),
+        **{name: np.sqrt(mean) if name == "rmse" else mean for name, mean in means.items()},
+    }

@@ -1,5 +1,8 @@
 """Outside models' files, turned into rows of the predictions table."""
 
+from collections.abc import Iterator
+from itertools import groupby
+
 import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
@@ -11,6 +14,7 @@ from mavuno.recipe.evaluate import OutsidePredictions
 from mavuno.runtime.schemas import HOLDOUT, PREDICTIONS
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import conform, scan
+from mavuno.sections.evaluate_words import count
 from mavuno.summaries.base import Finding
 from mavuno.summaries.label import TaskSpec
 from mavuno.summaries.train import TRIVIAL, TrainSummary
@@ -22,10 +26,11 @@ def outside_predictions(
     context: Context, specs: list[TaskSpec], trained: TrainSummary
 ) -> tuple[pl.DataFrame, list[Finding]]:
     taken = {TRIVIAL, *ALWAYS_YES.values(), *(model.name for model in trained.models)}
-    tables, findings = [pl.DataFrame(schema=PREDICTIONS)], []
+    tables, messages = [pl.DataFrame(schema=PREDICTIONS)], []
     seen: set[tuple[str, str]] = set()
-    for entry in context.recipe.evaluate.predictions:
-        table, warnings = _read(entry, context, specs)
+    for file in _files(context.recipe.evaluate.predictions, specs):
+        entry = file.entry
+        table, warnings = _read(file, context, specs)
         for task, model in table.select("task", "model").unique(maintain_order=True).iter_rows():
             if model in taken or (task, model) in seen:
                 raise InputError(
@@ -34,19 +39,26 @@ def outside_predictions(
                 )
             seen.add((task, model))
         tables.append(conform(table, PREDICTIONS))
-        findings += [Finding(level="warn", message=f"{entry.path.name}: {w}") for w in warnings]
-    return pl.concat(tables), findings
+        messages += [f"{entry.path.name}: {warning}" for warning in warnings]
+    return pl.concat(tables), [Finding(level="warn", message=m) for m in dict.fromkeys(messages)]
+
+
+def _files(entries: list[OutsidePredictions], specs: list[TaskSpec]) -> Iterator[PredictionFile]:
+    """Neighbouring entries often take their columns from one file, which is read once."""
+    for (path, sheet), run in groupby(entries, lambda entry: (entry.path, entry.sheet)):
+        if not path.is_file():
+            raise InputError(f"evaluate.predictions: there is no file at {path}.")
+        sharing = list(run)
+        named = [name for e in sharing for name in (e.id, e.text, e.column, *e.columns.values())]
+        rows = read_rows(path, sheet, [*filter(None, named), *(spec.name for spec in specs)])
+        yield from (PredictionFile(entry, rows.cells, rows.lines) for entry in sharing)
 
 
 def _read(
-    entry: OutsidePredictions, context: Context, specs: list[TaskSpec]
+    file: PredictionFile, context: Context, specs: list[TaskSpec]
 ) -> tuple[pl.DataFrame, list[str]]:
-    if not entry.path.is_file():
-        raise InputError(f"evaluate.predictions: there is no file at {entry.path}.")
+    entry = file.entry
     specs = [spec for spec in specs if entry.task in (None, spec.name)]
-    named = [entry.id, entry.text, entry.column, *entry.columns.values()]
-    rows = read_rows(entry.path, entry.sheet, [*filter(None, named), *(s.name for s in specs)])
-    file = PredictionFile(entry, rows.cells, rows.lines)
     parts = [
         _keys(own).with_columns(task=pl.lit(spec.name), scores=scores)
         for spec in specs
@@ -70,12 +82,11 @@ def _read(
         )
     if table.select("model", "seed").n_unique() > _MOST_RUNS:
         raise InputError(f"{entry.path} has over {_MOST_RUNS} models and seeds. Set `model:`.")
-    lost = given.join(table, on="key", how="anti", nulls_equal=False)["line"].unique().sort()
+    lost = given.join(table, on="key", how="anti")["line"].unique().sort()
     warnings = _out_of_range(table, specs)
     if len(lost):
-        warnings.append(
-            f"{len(lost):,} rows match no record that curation kept, the first on line {lost[0]}."
-        )
+        rows = count(len(lost), "row")
+        warnings.append(f"no record that curation kept matches {rows}, from line {lost[0]}.")
     return _placed(table, entry.unseen), warnings
 
 
@@ -170,7 +181,7 @@ def _out_of_range(table: pl.DataFrame, specs: list[TaskSpec]) -> list[str]:
             lines = table.filter(~inside, task=spec.name)["line"]
             if len(lines):
                 warnings.append(
-                    f"{len(lines):,} predictions of {spec.name} are outside its range, the first "
-                    f"on line {lines[0]}. They are scored as they stand."
+                    f"{spec.name} has {count(len(lines), 'prediction')} outside its range, from "
+                    f"line {lines[0]}. Such values are scored as they stand."
                 )
     return warnings

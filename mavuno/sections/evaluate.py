@@ -63,7 +63,9 @@ def _baselines(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
         yield Heading(task.spec.name)
         yield from score_tables(task, public)
     if summary.timings:
-        rows = [[t.model, t.train_seconds, t.predict_seconds_per_1000] for t in summary.timings]
+        rows: list[Sequence[Cell]] = [
+            [t.model, t.train_seconds, t.predict_seconds_per_1000] for t in summary.timings
+        ]
         yield Heading("Time")
         yield Table(["Model", "Seconds to train", "Seconds to predict 1,000 texts"], rows)
 
@@ -134,7 +136,9 @@ def _label_errors(summary: EvaluateSummary) -> Iterator[Block]:
         "will be its own mistakes. The whole list is label-errors.csv, in the evaluate folder."
     )
     for task in tasks:
-        rows = [[e.id, e.text, e.label, e.origin, e.suggested, e.margin] for e in task.label_errors]
+        rows: list[Sequence[Cell]] = [
+            [e.id, e.text, e.label, e.origin, e.suggested, e.margin] for e in task.label_errors
+        ]
         yield Table(
             ["Record id", "Text", "Label", "From", f"{task.chosen} says", "Margin"],
             rows,

@@ -103,7 +103,7 @@ def _group_scores(task: TaskResults, audit: Audit, only: str | None, where: str)
             own.group,
             own.people,
             marked(task, audit.scope, own.model),
-            *(figure and shown(figure) for figure in map(own.metrics.get, metrics)),
+            *(shown(own.metrics[name]) if name in own.metrics else None for name in metrics),
         ]
         for own in sorted(listed, key=lambda own: (place[own.grouping], -own.people, own.group))
     ]

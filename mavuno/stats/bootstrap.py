@@ -39,19 +39,19 @@ class Bootstrap:
         self.unit = np.random.default_rng(seed).permutation(len(distinct))[person] % MOST_UNITS
         self.weights = _weights(self.units, resamples, seed)
 
-    def by_unit(self, keys: Integers, size: int, values: Floats | None = None) -> Floats:
+    def by_unit(self, keys: Integers, size: int, values: Floats | Mask | None = None) -> Floats:
         """Each unit's count of rows, or sum of `values`, under each key: (units, size)."""
         totals = np.bincount(self.unit * size + keys, values, minlength=self.units * size)
         return totals.reshape(self.units, size).astype(np.float64)
 
-    def tally(self, keys: Integers, size: int, values: Floats | None = None) -> Floats:
-        """Draws of the count of rows, or the sum of `values`, under each key."""
-        return self.weights @ self.by_unit(keys, size, values)
+    def tally(self, keys: Integers, size: int, *columns: Floats | Mask) -> Floats:
+        """Draws of the count of rows, then of each column's sum, by key: (sums, draws, size)."""
+        sums = np.hstack([self.by_unit(keys, size, column) for column in (None, *columns)])
+        return (self.weights @ sums).reshape(len(self.weights), -1, size).transpose(1, 0, 2)
 
     def means(self, *columns: Floats | Mask) -> Floats:
         """Draws of each column's mean, one array after another: (columns, draws)."""
-        sums = [np.bincount(self.unit, column, self.units) for column in (None, *columns)]
-        totals = np.array(sums, dtype=np.float64) @ self.weights.T
+        totals = self.tally(np.zeros_like(self.unit), 1, *columns)[:, :, 0]
         return totals[1:] / totals[0]
 
 

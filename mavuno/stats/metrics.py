@@ -15,7 +15,7 @@ CALIBRATION_BINS = 10
 def class_outcomes(truth: Mask, predicted: Mask, bootstrap: Bootstrap) -> Outcomes:
     """One class against the rest, for each class."""
     codes = outcome_codes(truth, predicted)
-    return Outcomes(np.stack([bootstrap.tally(column, 4).T for column in codes.T], axis=-1))
+    return Outcomes(np.stack([bootstrap.tally(column, 4)[0].T for column in codes.T], axis=-1))
 
 
 def macro_average(rates: Floats, present: Mask | None = None) -> Floats:
@@ -72,11 +72,11 @@ def _bins(probabilities: Floats) -> Integers:
 
 def calibration_error(happened: Mask, probabilities: Floats, bootstrap: Bootstrap) -> Floats:
     """Expected calibration error over equal-width bins (Naeini et al. 2015), columns pooled."""
-    gaps = counts = np.zeros((len(bootstrap.weights), CALIBRATION_BINS))
-    for outcome, stated in zip(happened.T, probabilities.T, strict=True):
-        bins = _bins(stated)
-        gaps = gaps + bootstrap.tally(bins, CALIBRATION_BINS, stated - outcome)
-        counts = counts + bootstrap.tally(bins, CALIBRATION_BINS)
+    tallies = [
+        bootstrap.tally(_bins(stated), CALIBRATION_BINS, stated - outcome)
+        for outcome, stated in zip(happened.T, probabilities.T, strict=True)
+    ]
+    counts, gaps = np.sum(tallies, axis=0)
     return np.abs(gaps).sum(axis=1) / counts.sum(axis=1)
 
 

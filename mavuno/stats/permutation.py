@@ -35,7 +35,7 @@ class Gap:
         return self.totals / np.sqrt(self.variance + _VARIANCE_FLOOR)
 
 
-def combine(*codes: Integers) -> Integers:
+def combine(*codes: Integers | Mask) -> Integers:
     """Dense codes for the distinct combinations of several non-negative codes."""
     joint, size = np.zeros(len(codes[0]), np.int64), 1
     for column in codes:
@@ -76,8 +76,8 @@ class _Stratum:
         self._block = max(1, len(members) // _FEWEST_BLOCKS)
         blocks = np.arange(len(members) // self._block, dtype=np.int16)
         self._orders = rng.permuted(np.tile(blocks, (permutations, 1)), axis=1)
-        self._cuts = np.divmod(np.minimum(np.cumsum(sizes)[:-1], len(blocks) * self._block - 1),
-                               self._block)  # fmt: skip
+        ends = np.minimum(np.cumsum(sizes)[:-1], len(blocks) * self._block - 1)
+        self._cuts = np.divmod(ends, self._block)
 
     def gap(self, values: Floats) -> Gap:
         values = values - values.mean()

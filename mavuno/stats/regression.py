@@ -82,5 +82,5 @@ class Design:
             return "too few rows for another term"
         weights = np.sqrt(self._counts)
         known, new = self._matrix * weights[:, None], column * weights
-        unexplained = new - known @ np.linalg.lstsq(known, new)[0]
+        unexplained: Floats = new - known @ np.linalg.lstsq(known, new)[0]
         return "collinear with other terms" if unexplained @ unexplained < 1e-6 else None

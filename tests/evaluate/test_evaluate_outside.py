@@ -95,7 +95,7 @@ def test_skipping_hard_rows_earns_nothing(data):
     assert theirs.unanswered == (~right).filter(data.frame["split"] == "test").sum()
     assert theirs.metrics["accuracy"].value < 1
     summary = scored(data, table.tail(9))
-    assert "1 rows match no record" in summary.findings[0].message
+    assert "kept matches 1 row," in summary.findings[0].message
     assert "theirs was not scored" in summary.findings[1].message
 
 
@@ -112,7 +112,7 @@ def test_several_labels_and_lone_values(upstream):
     for task in summary.tasks:
         assert (task.boards[0].scope, task.boards[0].rows) == ("all labelled", 8)
         assert task.boards[0].scores("theirs").metrics["accuracy"].value == 1
-    assert "outside its range, the first on line 9" in summary.findings[0].message
+    assert "outside its range, from line 9" in summary.findings[0].message
 
 
 @pytest.mark.parametrize(

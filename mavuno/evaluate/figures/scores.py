@@ -59,7 +59,8 @@ def models(tasks: list[TaskResults]) -> Figure | None:
         figures = [scores.metrics[metric] for scores in listed]
         values = np.array([own.value for own in figures], dtype=float)
         colours = [GREY if s.trivial else COLOURS[s.reads_respondent] for s in listed]
-        axes.hlines(range(len(listed)), *zip(*map(bounds, figures), strict=True), colors=colours)
+        lows, highs = zip(*map(bounds, figures), strict=True)
+        axes.hlines(range(len(listed)), lows, highs, colors=colours)
         axes.scatter(values, range(len(listed)), c=colours, zorder=3)
         bar = np.fmax.reduce(values[[scores.trivial for scores in listed]])
         axes.axvline(bar, color=GREY, linestyle="--", linewidth=1)
@@ -77,8 +78,8 @@ def _heatmap(axes: Axes, shares: Floats, cells: list[list[str]], columns: list[s
         if text := cells[row][column]:
             colour = "white" if share > 0.55 else "black"
             axes.text(column, row, text, ha="center", va="center", color=colour, size=size)
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(range(len(columns)), [short(name) for name in columns], **slant)
+    names = [short(name) for name in columns]
+    axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
 
 
 def confusion(tasks: list[TaskResults]) -> Figure | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import quote
 
 from mavuno.recipe.licences import licence_url
 from mavuno.recipe.release import ReleaseSettings
@@ -90,7 +91,7 @@ def _record_set(name: str, columns: Sequence[Column], source: dict[str, Any]) ->
     fields = []
     for column in columns:
         classes = ", ".join(f"{index} = {label}" for index, label in enumerate(column.labels))
-        identifier = f"{name}/{'_'.join(column.name.split())}"
+        identifier = f"{name}/{quote(column.name, safe='')}"
         fields.append(
             {
                 "@type": "cr:Field",

@@ -1,7 +1,7 @@
 """What changed between two versions, and which part of the version number that calls for."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,13 +14,12 @@ from mavuno.runtime.vault import version_order
 from mavuno.summaries.release import Column
 
 LABEL = "label_"  # the prefix of a task's column in an index
+_ROWS_AT_ONCE = 2_000_000
 _VISIBLE_CHANGE = 0.0005  # anything smaller prints the same before and after
 
 
 def row_digests(rows: pl.DataFrame) -> pl.Series:
     """A checksum of each row's values. Unlike Polars' hash, it is the same in every version."""
-    if not rows.width:
-        return pl.Series(dtype=pl.UInt32)
     cells = (pl.col(n).cast(pl.String).fill_null("\0") for n in sorted(rows.columns))
     joined = rows.select(pl.concat_str(cells, separator="\x1f").cast(pl.Binary)).to_series()
     return pl.Series(np.fromiter(map(zlib.crc32, joined.to_list()), np.uint32, rows.height))
@@ -119,7 +118,6 @@ class Diff:
 
 
 def compare(old: Version, new: Version) -> Diff:
-    both = old.index.join(new.index, on="id", how="full", suffix=" now", coalesce=True)
     old_names, new_names = ({c.name for c in v.manifest.columns} for v in (old, new))
     tasks = {t.name for t in old.manifest.tasks} & {t.name for t in new.manifest.tasks}
     compared = {"split": "moved", **{LABEL + task: "relabelled" for task in sorted(tasks)}}
@@ -128,13 +126,26 @@ def compare(old: Version, new: Version) -> Diff:
     if old_names == new_names:  # otherwise every row's digest differs, and the schema says why
         compared["details"] = "details"
     differs = {name: pl.col(name).ne_missing(pl.col(f"{name} now")) for name in compared}
-    changed = both.filter(pl.any_horizontal(differs.values())).collect(engine="streaming")
+    changed = pl.concat(
+        both.filter(pl.any_horizontal(differs.values())).collect(engine="streaming")
+        for both in _side_by_side(old, new)
+    )
     was, now = pl.col("split").is_not_null(), pl.col("split now").is_not_null()
     rows = [_listed(changed.filter(~was), "added"), _listed(changed.filter(~now), "removed")]
     for name, change in compared.items():
         shown = name if change == "relabelled" else "split"
         rows.append(_listed(changed.filter(was, now, differs[name]), change, shown))
     return Diff(old.manifest, new.manifest, pl.concat(rows).sort("change", "id", "task"))
+
+
+def _side_by_side(old: Version, new: Version) -> Iterator[pl.LazyFrame]:
+    """The two indexes joined by id, in portions that bound the memory."""
+    portions = max(old.manifest.rows, new.manifest.rows) // _ROWS_AT_ONCE + 1
+    for portion in range(portions):
+        before, now = (
+            v.index.filter(pl.col("id").hash() % portions == portion) for v in (old, new)
+        )
+        yield before.join(now, on="id", how="full", suffix=" now", coalesce=True)
 
 
 def _listed(rows: pl.DataFrame, change: str, column: str = "split") -> pl.DataFrame:

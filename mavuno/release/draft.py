@@ -161,14 +161,16 @@ def _stage(staging: _Staging, shard: Path) -> int:
     rows = rows.with_columns(masked, opaque.fill_null(pl.col("platform_id")).alias("released id"))
     # A retweeter does not tie the post to their other posts.
     author = pl.when(~pl.col("is_retweet").fill_null(False)).then("author")
-    keys = rows.with_columns(author).select(*LEDGER, "released id", "row", "duplicate_group")
+    keys = rows.with_columns(author).select(
+        *LEDGER, "released id", "row", "duplicate_group", masked=masked.ne_missing(texts)
+    )
     write_shard(keys, draft.scratch / "keys" / shard.name)
     types = polars_schema(draft.columns)
     values = (o.value.cast(types[o.column.name]).alias(o.column.name) for o in draft.outputs)
     with replacing(draft.scratch / "staged" / shard.name) as aside:
         staged = rows.select("split", *values).sort("split", "id")
         staged.write_parquet(aside, compression="lz4", row_group_size=_STAGED_GROUP_ROWS)
-    return int((masked != texts).sum())
+    return int(keys["masked"].sum())
 
 
 def _parts(draft: Draft) -> list[_Part]:

@@ -12,7 +12,7 @@ from mavuno.recipe.licences import conflict, hub_name
 from mavuno.release.anonymity import group_sizes
 from mavuno.release.columns import label_field, released_name
 from mavuno.release.draft import Draft
-from mavuno.release.personal import Handles, find_personal_data
+from mavuno.release.personal import DIGITS, HANDLE, Handles, find_personal_data
 from mavuno.release.respondents import demographic_field
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import read_shard, shards
@@ -26,6 +26,7 @@ from mavuno.summaries.validation import SuiteResult
 _NAMED_PLACES = 5
 _PSEUDONYM = "^[0-9a-f]{24}$"
 _PSEUDONYM_FIELDS = {"released id", "author", "respondent"}
+_NAMED_BY_MAINTAINER = ("source", "annotator")  # as in export-1705312345, or a model's @lab/name
 _LABELLED = ("train", "validation", "test")
 _REMOVE = "remove the rows in overrides.csv"
 
@@ -132,6 +133,8 @@ def _personal_data_in(handles: Handles, pseudonyms: list[str], file: Path) -> pl
         if file.parent.name == "votes" and name == "value":
             values = values.filter(values.cast(pl.Float64, strict=False).is_null())
         hits = find_personal_data(values, handles)
+        if name in _NAMED_BY_MAINTAINER:
+            hits = hits.filter(~pl.col("problem").is_in([DIGITS, HANDLE]))
         problem = pl.col("problem") + f" in {name}"
         hits = hits.select(values.gather(hits["position"]).alias("found"), problem)
         found.append(
@@ -144,10 +147,12 @@ def check_splits(draft: Draft) -> Check:
     written = draft.written(_LABELLED)
     text = pl.col("text") if "text" in written.collect_schema() else pl.lit(None, pl.String)
     text = pl.when(text.is_not_null()).then(text.str.to_lowercase().hash())
-    keys = draft.keys().select("author", "duplicate_group", "text_hash", id="released id")
+    keys = draft.keys().select("author", "duplicate_group", "text_hash", "masked", id="released id")
     rows = keys.join(written.select("id", "split", text=text), on="id").collect(engine="streaming")
-    # Texts with no words, such as a lone link, are equal without being copies.
-    rows = rows.with_columns(pl.when(pl.col("text_hash").is_not_null()).then("text"))
+    # Texts with no words, or that differed until a handle was masked, are equal but no copies.
+    rows = rows.with_columns(
+        pl.when(pl.col("text_hash").is_not_null(), ~pl.col("masked")).then("text")
+    )
     links = {"author": "an author"} | dict.fromkeys(
         ("duplicate_group", "text_hash", "text"), "a duplicate"
     )

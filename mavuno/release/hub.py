@@ -7,7 +7,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 import httpx2
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, errors
+from huggingface_hub import (
+    CommitOperation,
+    CommitOperationAdd,
+    CommitOperationDelete,
+    HfApi,
+    errors,
+)
 
 from mavuno.errors import CheckFailed, InputError, MavunoError
 
@@ -77,7 +83,7 @@ class Repository:
         self, message: str, files: dict[str, Path], deleted: Sequence[str], parent: str | None
     ) -> str:
         added = [CommitOperationAdd(name, file) for name, file in files.items()]
-        operations = [*added, *map(CommitOperationDelete, deleted)]
+        operations: list[CommitOperation] = [*added, *map(CommitOperationDelete, deleted)]
         made = self._api.create_commit(
             self.name, operations, commit_message=message, parent_commit=parent, **_DATASET
         )

@@ -9,6 +9,8 @@ import polars as pl
 
 from mavuno.runtime.withdrawals import author_key
 
+LINK, DIGITS, HANDLE, AUTHOR = "a link", "a long run of digits", "a handle", "an author's handle"
+
 _MONEY = r"(?:(?:[ku]|t\.?)?shs?|kes|tzs|ugx|usd|shilingi|shillings?|dola|bob)"
 _AMOUNT = (
     rf"(?i)(?:\b{_MONEY}|[$€£])[.:]? ?[0-9]+|[0-9]+ ?(?:/[=-]|(?:{_MONEY}|[mg]bs?)\b)"
@@ -19,7 +21,7 @@ _SHAPES = {
         r"(?:^|[^0-9.,/*-])(?:\+?254[ .-]?|0)[17][0-9]{2}(?:[ .-]?[0-9]){6}(?:[^0-9]|$)"
     ),
     "an e-mail address": r"(?-u)[A-Za-z0-9]@[\w-]+\.(?:com|org|net|edu|gov|info|(?:\w+\.)?ke)\b",
-    "a link": r"(?i-u)https?://[a-z0-9]|\bwww\.\w+\.\w|\bt\.co/\w",
+    LINK: r"(?i-u)https?://[a-z0-9]|\bwww\.\w+\.\w|\bt\.co/\w",
 }
 _MENTION = r"(?-u:\B)@[A-Za-z_][A-Za-z0-9_]{2,}"
 _PRICE_OR_PLACEHOLDER = rf"^(?:user|{_MONEY}(?:[0-9]{{1,6}}[a-z]{{0,4}})?)$"
@@ -48,7 +50,7 @@ class Handles:
     def named_in(self, texts: pl.Series) -> pl.DataFrame:
         """The `position` of each text that names an author, and the `word` that does."""
         word = pl.col("word")
-        # Without its @, only a handle like wanjiku_254 can be told from an ordinary word.
+        # Without its @, only a handle with a digit or underscore differs from an ordinary word.
         distinctive = (word.str.len_bytes() >= 6) & word.str.contains("[a-z]{3}")
         words = _found(texts, _POSSIBLE_HANDLE).filter(word.str.starts_with("@") | distinctive)
         words = words.with_columns(handle=word.str.strip_prefix("@"))
@@ -84,9 +86,9 @@ def find_personal_data(texts: pl.Series, handles: Handles) -> pl.DataFrame:
     private = ~handle.is_in(handles.public) & ~handle.str.contains(_PRICE_OR_PLACEHOLDER)
     positions = {
         **{name: texts.str.contains(shape).arg_true() for name, shape in _SHAPES.items()},
-        "a long run of digits": long.filter(unexplained),
-        "an author's handle": handles.named_in(texts)["position"],
-        "a handle": mentions.filter(private)["position"],
+        DIGITS: long.filter(unexplained),
+        AUTHOR: handles.named_in(texts)["position"],
+        HANDLE: mentions.filter(private)["position"],
     }
     found = [
         where.to_frame("position").with_columns(problem=pl.lit(name))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
+from ftfy import guess_bytes
 from ruamel.yaml import YAML, YAMLError
 
 from mavuno.errors import InputError
@@ -37,10 +37,12 @@ def read_prose(file: Path) -> Prose:
         return Prose()
     if file.stat().st_size > _MOST_BYTES:
         raise InputError(f"{file} is over {_MOST_BYTES:,} bytes, too long for a card. Shorten it.")
-    decoded = from_bytes(file.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None:
+    text, _ = guess_bytes(file.read_bytes())
+    if "\0" in text:
         raise InputError(f"{file} is not a text file. Save it as Markdown, in UTF-8.")
-    header, lines = _split_header(str(decoded).strip().splitlines(), file)
+    header, lines = _split_header(
+        text.lstrip("\ufeff").replace("\xa0", " ").strip().splitlines(), file
+    )
     parts: dict[str, list[str]] = {"title": [], "body": [], "limits": [], "citation": []}
     part, fenced = "body", False
     for line in lines:

@@ -54,6 +54,8 @@ def _public(value: Any, key: str) -> Any:
     if isinstance(value, Path) or (key in _PRIVATE_KEYS and value):
         return _WITHHELD  # even a file's name can be an annotator's
     if isinstance(value, dict):
+        if value.get("by") == "human" and value.get("column"):
+            value = value | {"column": _WITHHELD}  # its header names the annotator in the votes
         free_text = key in _FREE_TEXT_KEYS
         return {str(k): _public(v, key if free_text else str(k)) for k, v in value.items()}
     if isinstance(value, list | tuple | set):

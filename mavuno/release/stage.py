@@ -39,8 +39,9 @@ from mavuno.summaries.release import Refusal, ReleaseSummary, Score
 
 _REFUSALS_IN_REPORT = 500
 _DOCUMENT_FIX = (
-    "take it out of the card's prose or the recipe (the address for removal requests goes in "
-    "release.contact, and people to credit in release.authors)"
+    "take it out of the card's prose or the recipe, where a source's `name` defaults to its file's "
+    "(the address for removal requests goes in release.contact, and people to credit in "
+    "release.authors)"
 )
 
 

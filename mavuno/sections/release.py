@@ -28,7 +28,7 @@ def _contents(summary: ReleaseSummary) -> Section:
     ]
     for task, by_label in summary.classes.items():
         used = [split for split in splits if any(split in counts for counts in by_label.values())]
-        rows = [[label, *(n.get(split, 0) for split in used)] for label, n in by_label.items()]
+        rows = [(label, *(n.get(split, 0) for split in used)) for label, n in by_label.items()]
         if used:
             caption = f"Released rows by class of {task}, in index order"
             blocks.append(Table(["Class", *used], rows, caption, folded=True))
@@ -40,7 +40,7 @@ def _contents(summary: ReleaseSummary) -> Section:
 
 def _sources(summary: ReleaseSummary) -> Section:
     rows = [
-        [source.name, source.released, _SHARES[source.share], source.license or "not stated"]
+        (source.name, source.released, _SHARES[source.share], source.license or "not stated")
         for source in summary.sources
     ]
     credited: dict[str, list[str]] = {}
@@ -81,7 +81,7 @@ def _anonymity(facts: Anonymity) -> list[Block]:
     if facts.people < facts.k:
         return [Paragraph(f"Fewer than {facts.k} people answered, so demographics are left out.")]
     rows = [
-        [a.name, a.generalised or "no", a.values_before, a.values_after, a.blanked]
+        (a.name, a.generalised or "no", a.values_before, a.values_after, a.blanked)
         for a in facts.attributes
     ]
     return [

@@ -49,7 +49,7 @@ def test_the_card_and_manifest_are_reread(fresh):
     lines = [
         "Call 0712 345 678.",
         "Made in /home/wambui/data.",
-        "Thanks, @rider_003.",
+        "Thanks, rider_003.",
         "See https://x.com/someone/status/1234.",
         "Token hf_" + "x" * 30,
     ]
@@ -68,6 +68,21 @@ def test_the_card_and_manifest_are_reread(fresh):
 def test_a_card_may_hold_links_citations_and_its_contact(fresh):
     fresh.write_prose("By @thelab, https://zenodo.org/1234567890, a@example.com\n\n@misc{key,}")
     fresh.content["release"]["contact"] = "a@example.com"
+    assert not fresh.stops()
+
+
+def test_ordinary_names_that_look_private_pass(fresh):
+    source = fresh.content["sources"][0]["name"] = "export-1705312345"
+    fresh.edit(
+        "curate", "records", lambda t: t.with_columns(pl.col("source").replace("posts", source))
+    )
+    fresh.edit(
+        "label", "votes", lambda t: t.with_columns(pl.col("annotator").replace("mutua", "data"))
+    )
+    train, test = fresh.post_in("train"), fresh.post_in("test")
+    fresh.set("collect", "records", train, author="sha256")
+    fresh.set("curate", "records", train, clean_text="asante rider_020")
+    fresh.set("curate", "records", test, clean_text="asante rider_021")
     assert not fresh.stops()
 
 

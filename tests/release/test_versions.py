@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from mavuno.errors import InputError
-from mavuno.release import schema, versions
+from mavuno.release import diff, schema, versions
 from mavuno.release.diff import Version, compare
 from mavuno.release.history import History
 from mavuno.release.manifest import open_release
@@ -57,7 +57,10 @@ def test_a_published_version_never_changes(existing):
     assert existing.files() == before
 
 
-def test_the_next_version_needs_no_earlier_folder_and_its_changelog_is_the_diff(existing, released):
+def test_the_next_version_needs_no_earlier_folder_and_its_changelog_is_the_diff(
+    existing, released, monkeypatch
+):
+    monkeypatch.setattr(diff, "_ROWS_AT_ONCE", 70)
     shutil.rmtree(existing.workspace.releases)
     relabel(existing)
     existing.set("label", "splits", existing.post_in("test"), split="withheld")

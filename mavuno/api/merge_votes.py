@@ -9,6 +9,7 @@ import polars as pl
 from mavuno.errors import InputError, did_you_mean
 from mavuno.recipe.label import MergeMethod
 from mavuno.votes.merge import PRECEDENCE, RULING, merge_classes
+from mavuno.votes.values import MOST_CLASSES
 
 _COLUMNS = ["id", "annotator", "kind", "label"]
 
@@ -35,6 +36,10 @@ def merge_votes(
         classes, labels = pd.factorize(votes["label"].mask(blank))
     except TypeError as error:
         raise InputError("Each `label` must be one class. Merge each of several apart.") from error
+    if len(labels) > MOST_CLASSES:
+        raise InputError(
+            f"`label` has {len(labels):,} different values; the limit is {MOST_CLASSES} classes."
+        )
     rulers = [adjudicators] if isinstance(adjudicators, str) else list(adjudicators)
     kinds = _kinds(votes["kind"]).mask(votes["annotator"].isin(rulers), RULING)
     voters = pd.factorize(votes["annotator"].astype(str), sort=True)[0]

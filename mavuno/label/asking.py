@@ -124,7 +124,7 @@ class Asker:
 
     def _question(self, llm: Labeller, scheme: Scheme) -> Question | None:
         """None while there are too few examples to pin."""
-        scheme.require_classes()
+        scheme.require_choices()
         if not llm.shots:
             return Question(llm, Prompt(scheme), self.cache)
         name = _set_name(scheme.name, llm)

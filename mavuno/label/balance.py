@@ -31,8 +31,8 @@ def strata(labels: pl.DataFrame, schemes: Mapping[str, Scheme], rows: pl.DataFra
     for column in [*with_prefix(rows.columns, ATTRIBUTE), "language_group"]:
         counted = labelled.group_by("group", task=pl.lit(f"\0{column}"), value=column).len("count")
         weighted.append(counted.with_columns(weight=_ATTRIBUTE_WEIGHT))
-    name = pl.concat_str("task", pl.col("value").fill_null(""), separator="\0")
-    return pl.concat(weighted).select("group", "count", "weight", stratum=name.rank("dense") - 1)
+    key = pl.concat_str("task", pl.col("value").fill_null(""), separator="\0")
+    return pl.concat(weighted).select("group", "count", "weight", stratum=key.rank("dense") - 1)
 
 
 def _stratum(values: pl.Series, scheme: Scheme) -> pl.Series:

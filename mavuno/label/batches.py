@@ -121,7 +121,7 @@ def _schemes(recipe: Recipe, summary: LabelSummary, chosen: Sequence[str]) -> di
             raise InputError(f"There is no task {name!r} to annotate. {did_you_mean(name, specs)}")
         spec = specs[name]
         schemes[name] = Scheme(name, recipe.tasks[name], tuple(spec.labels), spec.range)
-        schemes[name].require_classes()
+        schemes[name].require_choices()
     return schemes
 
 
@@ -141,7 +141,7 @@ def _deal_ties(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
     """Each tie goes to one person who is no party to it."""
     loads, chosen = dict.fromkeys(names, 0), []
     for voters in rows["voters"].to_list():
-        impartial = [name for name in names if name not in voters]
+        impartial = [name for name in names if name.lower() not in map(str.lower, voters)]
         if not impartial:
             raise InputError(
                 f"{', '.join(names)} voted on a row that is tied. Name someone else to settle it, "

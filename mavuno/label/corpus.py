@@ -28,7 +28,7 @@ class Corpus:
             pl.col("source", "question").cast(pl.Categorical),
             official=pl.col("official_split").cast(Side),
         ).collect()
-        return cls(folder, rows.with_columns(id_hashes(rows["id"]), group_rows(records)))
+        return cls(folder, rows.with_columns(id_hashes(rows["id"]), group_rows(records)).rechunk())
 
     @property
     def records(self) -> pl.LazyFrame:
@@ -49,7 +49,9 @@ class Corpus:
 
     def scope(self, name: str, task: Task, votes: pl.DataFrame) -> pl.Expr:
         """Which rows a task is about."""
-        within = pl.col("question") == task.question if task.question else pl.lit(True)
+        within = (
+            pl.col("question") == task.question if task.question else pl.col("id").is_not_null()
+        )
         sources = task.sources
         if not sources and task.source_columns:
             voted = votes.filter(pl.col("task") == name)["id"].implode()

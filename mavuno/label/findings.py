@@ -76,7 +76,7 @@ def about_labels(summary: LabelSummary, recipe: Recipe, votes: pl.DataFrame) -> 
     messages += [
         f"The adjudicator {name!r} has cast no vote. {did_you_mean(name, voters)}"
         for name in recipe.label.adjudicators
-        if name not in voters and get_close_matches(name.casefold(), map(str.casefold, voters))
+        if get_close_matches(name.lower(), map(str.lower, voters))[:1] not in ([], [name.lower()])
     ]
     return [Finding(level="warn", message=message) for message in messages]
 

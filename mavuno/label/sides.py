@@ -60,8 +60,8 @@ def seeded_sides(
     if candidates.height:
         sizes = labelled.join(candidates, on="id", how="semi").group_by("group").len("size")
         most = _OVERSHOOT * max(settings.test, settings.validation)
-        too_large = (pl.col("size") > max(1, most * sizes["size"].sum())) | (
-            pl.col("rows") > max(1, most * groups["rows"].sum())
+        too_large = (pl.col("size") > max(1, most * int(sizes["size"].sum()))) | (
+            pl.col("rows") > max(1, most * int(groups["rows"].sum()))
         )
         queue = groups.join(sizes, on="group").with_columns(first_part=too_large)
         shares = [1 - held_out, settings.validation, settings.test]
@@ -76,7 +76,7 @@ def seeded_sides(
 def _reserved(groups: pl.DataFrame, room: float, settings: LabelSettings) -> pl.DataFrame:
     """Random unlabelled groups: test from one end of the order, validation from the other."""
     held_out = settings.test + settings.validation
-    total = max(0, min(room, held_out * groups["rows"].sum()))
+    total = max(0, min(room, held_out * int(groups["rows"].sum())))
     rows = pl.col("rows")
     # One prolific author must not become the test set.
     ordered = groups.filter(rows <= pl.max_horizontal(3 * rows.median(), total / 20)).sort("order")
@@ -84,8 +84,8 @@ def _reserved(groups: pl.DataFrame, room: float, settings: LabelSettings) -> pl.
     def fills(share: float, reverse: bool) -> pl.Expr:
         return rows.cum_sum(reverse=reverse) - rows / 2 < total * share / held_out
 
-    side = pl.when(fills(settings.test, False)).then(pl.lit("test"))
-    side = side.when(fills(settings.validation, True)).then(pl.lit("validation"))
+    test = pl.when(fills(settings.test, False)).then(pl.lit("test"))
+    side = test.when(fills(settings.validation, True)).then(pl.lit("validation"))
     return ordered.select("group", side=side.cast(Side)).drop_nulls()
 
 

@@ -8,7 +8,7 @@ from mavuno.label import findings, report
 from mavuno.label.asking import Asked, Asker
 from mavuno.label.corpus import Corpus
 from mavuno.label.evidence import Evidence
-from mavuno.label.sides import seeded_sides, with_sides
+from mavuno.label.sides import PEOPLE, seeded_sides, with_sides
 from mavuno.label.splits import REASONS, place, with_folds
 from mavuno.llm.cache import opened
 from mavuno.recipe.label import LabelSettings
@@ -36,8 +36,7 @@ def run(context: Context) -> LabelSummary:
     votes = _with_rulings(votes, dealt, settings)
     scopes = {name: corpus.scope(name, task, votes) for name, task in recipe.tasks.items()}
     labels = _merged(votes, schemes, settings)
-    own = _without_batches(votes, dealt)
-    basis = labels if own.height == votes.height else _merged(own, schemes, settings)
+    basis = _basis(votes, labels, dealt, schemes, settings)
     with opened(context.vault, create=context.may_spend and bool(settings.llms)) as cache:
         seeded = seeded_sides(corpus, basis, schemes, settings)
         rows = with_sides(corpus, seeded, context.vault.ledger(), dealt, cache.pinned_ids())
@@ -62,34 +61,52 @@ def _with_rulings(
     votes: pl.DataFrame, dealt: pl.DataFrame, settings: LabelSettings
 ) -> pl.DataFrame:
     """Mark the votes of adjudicators, and of anyone who was dealt the row to settle it."""
-    key = pl.struct("id", "task", "annotator")
+    person = pl.col("annotator").str.to_lowercase()
+    key = pl.struct("id", "task", person)
     to_settle = dealt.filter(pl.col("pick") == "disagreements").select(key).to_series()
-    rules = pl.col("annotator").is_in(settings.adjudicators) | key.is_in(to_settle.implode())
+    rules = person.is_in([name.lower() for name in settings.adjudicators]) | key.is_in(
+        to_settle.implode()
+    )
     kind = pl.when(rules, pl.col("kind").is_in(["human", "unstated"])).then(pl.lit(RULING))
     return votes.with_columns(kind=kind.otherwise("kind"))
 
 
-def _without_batches(votes: pl.DataFrame, dealt: pl.DataFrame) -> pl.DataFrame:
-    keys = ["id", "task"]
-    from_people = pl.col("kind").is_in(["human", RULING])
-    new = dealt.filter(pl.col("pick") != "disagreements").select(pl.struct(keys)).to_series()
-    settled = dealt.filter(pl.col("pick") == "disagreements").select(pl.struct(keys)).to_series()
-    return votes.filter(
-        ~(from_people & pl.struct(keys).is_in(new.implode())),
-        ~((pl.col("kind") == RULING) & pl.struct(keys).is_in(settled.implode())),
+def _basis(
+    votes: pl.DataFrame,
+    labels: pl.DataFrame,
+    dealt: pl.DataFrame,
+    schemes: Mapping[str, Scheme],
+    settings: LabelSettings,
+) -> pl.DataFrame:
+    """The labels that the seeded split is stratified on: those that no batch brought in."""
+    key, ruling = pl.struct("id", "task"), pl.col("kind") == RULING
+    to_settle = pl.col("pick") == "disagreements"
+    new, settled = (
+        dealt.filter(c).select(key.implode()).to_series() for c in (~to_settle, to_settle)
     )
+    own = votes.filter(
+        ~((ruling | (pl.col("kind") == "human")) & key.is_in(new)), ~(ruling & key.is_in(settled))
+    )
+    if own.height == votes.height:
+        return labels
+    basis = _merged(own, schemes, settings)
+    # Once batches supply the only human labels, holding out a share of the others wastes them.
+    superseded = labels["origin"].is_in(PEOPLE).any() and not basis["origin"].is_in(PEOPLE).any()
+    return basis.clear() if superseded else basis
 
 
 def _merged(
     votes: pl.DataFrame, schemes: Mapping[str, Scheme], settings: LabelSettings
 ) -> pl.DataFrame:
-    merged = [
-        merge_task(votes.filter(pl.col("task") == name), scheme, settings.merge).with_columns(
-            task=pl.lit(name)
-        )
-        for name, scheme in schemes.items()
-    ]
-    return pl.concat(tables.conform(frame, schemas.LABELS) for frame in [pl.DataFrame(), *merged])
+    merged = [pl.DataFrame()]
+    for name, scheme in schemes.items():
+        own = votes.filter(task=name)
+        labels = merge_task(own, scheme, settings.merge).with_columns(task=pl.lit(name))
+        # Settling the ties among labels of unstated origin does not make a human test set.
+        if "unstated" in own["kind"] and "human" not in own["kind"]:
+            labels = labels.with_columns(pl.col("origin").replace("human", "unstated"))
+        merged.append(labels)
+    return pl.concat(tables.conform(frame, schemas.LABELS) for frame in merged)
 
 
 def _write(

@@ -21,8 +21,8 @@ FIRST_WAIT = 1.0
 _LONGEST_BACKOFF = 60.0
 _LONGEST_WAIT = 900.0
 _MOST_FAULTS = 5  # in a row, for one text
-_MOST_RATE_LIMITS = 30
-_NO_QUOTA = ("insufficient_quota", "billing_hard_limit", "exceeded your current quota")
+_MOST_RATE_LIMITS = 12  # in a row, for one text
+_NO_QUOTA = ("insufficient_quota", "billing_hard_limit")
 _ABOUT_THE_TEXT = ("context_length", "context length", "context size", "content_filter")
 # Optional parameters, and the words by which an endpoint refuses each.
 _OPTIONAL = {

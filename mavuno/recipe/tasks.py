@@ -118,7 +118,7 @@ class Task(Settings):
         for label in [*filter(None, self.aliases.values()), *self.meanings]:
             if folded(label) not in known:
                 raise ValueError(f"{label!r} is not a label. {did_you_mean(label, self.labels)}")
-        for alias, label in self.aliases.items():
-            if folded(alias) in known and folded(alias) != folded(label or ""):
+        for alias, meant in self.aliases.items():
+            if folded(alias) in known and folded(alias) != folded(meant or ""):
                 raise ValueError(f"{alias!r} is a label, so it cannot be an alias of another")
         return self

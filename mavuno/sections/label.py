@@ -47,8 +47,10 @@ def sections(summary: LabelSummary, *, public: bool) -> list[Section]:
 
 
 def _shown(figure: Estimate | None) -> str | None:
-    if figure is None or figure.value is None:
-        return figure and f"undefined: {figure.reason}"
+    if figure is None:
+        return None
+    if figure.value is None:
+        return f"undefined: {figure.reason}"
     if figure.low is None or figure.high is None:
         return f"{figure.value:.3f}"
     return f"{figure.value:.3f} [{figure.low:.3f}, {figure.high:.3f}]"
@@ -79,8 +81,9 @@ def _task(spec: TaskSpec, report: TaskReport, epsilon: float, public: bool) -> I
     if not report.annotators:
         yield Paragraph("No row has been labelled yet.")
         return
-    names = {a.name: a.public_name if public else a.name for a in reversed(report.annotators)}
-    names |= {a.name: a.public_name for a in report.annotators if public and a.kind != "llm"}
+    names = {
+        a.name: a.public_name if public else a.name for a in report.annotators if a.kind != "llm"
+    }
     yield Paragraph(_TRUTHS[spec.truth])
     yield from _counts(spec, report)
     if report.annotator_count > 1 or spec.truth == "llm":
@@ -112,11 +115,11 @@ def _task(spec: TaskSpec, report: TaskReport, epsilon: float, public: bool) -> I
 def _counts(spec: TaskSpec, report: TaskReport) -> Iterator[Block]:
     splits = list(report.origins)
     rows = [
-        [f"origin: {shown}", *(report.origins[split].get(kind, 0) for split in splits)]
+        (f"origin: {shown}", *(report.origins[split].get(kind, 0) for split in splits))
         for kind, shown in _KINDS.items()
         if any(kind in counts for counts in report.origins.values())
     ]
-    classes = [[c, *(report.classes[split].get(c, 0) for split in splits)] for c in spec.labels]
+    classes = [(c, *(report.classes[split].get(c, 0) for split in splits)) for c in spec.labels]
     if splits:
         yield Table(["Label", *splits], [*classes, *rows], "Labels by split")
     if report.rare_classes:
@@ -152,7 +155,7 @@ def _agreement(
     )
     for _, pair, one, other in pairs[: 1 if public else None]:
         if pair.confusion:
-            rows = [[label, *row] for label, row in zip(spec.labels, pair.confusion, strict=True)]
+            rows = [(label, *row) for label, row in zip(spec.labels, pair.confusion, strict=True)]
             yield Table(["", *spec.labels], rows, f"{one} (rows) against {other}", folded=True)
 
 

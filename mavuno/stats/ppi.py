@@ -29,8 +29,8 @@ def _wilson(share: float, variance: float, groups: int, rows: int) -> Estimate:
     pull = z**2 / size
     centre = (share + pull / 2) / (1 + pull)
     half = z * np.sqrt(share * (1 - share) / size + pull / (4 * size)) / (1 + pull)
-    bounds = np.clip(centre + np.array([-1, 1]) * (half + 0.5 / rows), 0, 1)
-    return Estimate(*(round(float(x), 9) for x in (share, *bounds)))
+    low, high = np.clip(centre + np.array([-1, 1]) * (half + 0.5 / rows), 0, 1).round(9).tolist()
+    return Estimate(round(share, 9), low, high)
 
 
 def sample_share(truth: Floats, groups: Integers) -> Estimate:

@@ -1,5 +1,6 @@
 """Reads the recipe's vote files and the filled batches into the votes table."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -28,28 +29,38 @@ def read_vote_files(recipe: Recipe) -> pl.DataFrame:
         paths = _files(settings.path)
         if not paths:
             raise InputError(f"votes.files[{index}]: there is no file at {settings.path}.")
-        frames += [votes for path in paths for votes in _read(path, settings, tasks)]
+        frames += [votes for file in paths for votes in _read(*file, settings, tasks)]
     batch = VoteFile(path=recipe.votes.batches, by="human")
-    filled = [votes for path in _files(batch.path) for votes in _read(path, batch, tasks)]
+    filled = [votes for file in _files(batch.path) for votes in _read(*file, batch, tasks)]
     if filled:  # a batch may be dropped in twice, or exported again with more rows done
         frames.append(pl.concat(filled).unique(maintain_order=True))
-    return pl.concat(frames)
+    # Amina and AMINA are one voter, under the spelling that came first.
+    person = pl.col("annotator").str.normalize("NFKC").str.to_lowercase()
+    return pl.concat(frames).with_columns(pl.col("annotator").first().over(person))
 
 
-def _files(pattern: Path) -> list[Path]:
-    return [path for path in files_under(pattern) if not any(map(path.match, _NOT_VOTES))]
+def _files(pattern: Path) -> list[tuple[Path, str]]:
+    """Each file with its title: its name or, as in amina/votes.csv, its folder's."""
+    paths = [path for path in files_under(pattern) if not any(map(path.match, _NOT_VOTES))]
+    names = Counter(path.name for path in paths)
+    return [
+        (
+            path,
+            path.parent.name if names[path.name] > 1 else Path(path.name.removesuffix(".gz")).stem,
+        )
+        for path in paths
+    ]
 
 
-def _read(path: Path, settings: VoteFile, tasks: list[str]) -> Iterator[pl.DataFrame]:
+def _read(path: Path, title: str, settings: VoteFile, tasks: list[str]) -> Iterator[pl.DataFrame]:
     if not tasks:
         raise InputError(f"{path} holds votes, but the recipe has no `tasks`. Declare one.")
-    stem = path.name.removesuffix(".gz").rsplit(".", 1)[0]
     if label_studio.is_export(path):
         yield conform(label_studio.read_export(path, settings, tasks), VOTES)
         return
     sheets = _sheets(path, settings, tasks)
     for sheet, rows in sheets.items():
-        named = sheet if sheet and len(sheets) > 1 else stem
+        named = sheet if sheet and len(sheets) > 1 else title
         place = f"{path}, sheet {sheet!r}" if sheet else str(path)
         yield conform(VoteTable(rows, place, named, settings, tasks).votes(), VOTES)
 

@@ -111,8 +111,9 @@ def _values(path: Path) -> Iterator[tuple[int, Any]]:
 def is_export(path: Path) -> bool:
     if format_of(path) != "json":
         return False
-    first = next(_values(path), (0, {"data": {}}))[1]
-    return isinstance(first, dict) and isinstance(first.get("data"), dict)
+    for _, first in _values(path):
+        return isinstance(first, dict) and isinstance(first.get("data"), dict)
+    return True  # the export of a project in which nothing is done yet
 
 
 def _tasks(path: Path, settings: VoteFile) -> Iterator[tuple[str, _Task]]:

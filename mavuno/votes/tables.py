@@ -1,5 +1,6 @@
 """Votes in a table: long, wide, or one annotator's own."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,6 +38,7 @@ _REMARKS = {
     "source",
     "id",
 }
+_MACHINE = re.compile(r"llm|gpt|model|pred|final|gold", re.IGNORECASE)  # or a merged label
 _RUINED_ID = r"^[0-9]([.,][0-9]+)?[eE]\+[0-9]+$|^[0-9]{16,}\.0+$"
 
 
@@ -70,7 +72,8 @@ class VoteTable:
     def _column(self, field: str) -> str | None:
         if given := getattr(self.settings.columns, field):
             return require_column(self._headers, given, self.place)
-        others = [h for h in self._headers if h not in self.settings.annotators]
+        taken = [*self.settings.annotators, *(self.tasks if field != "label" else ())]
+        others = [h for h in self._headers if header_key(h) not in map(header_key, taken)]
         return first_column(others, _HEADERS[field])
 
     def votes(self) -> pl.DataFrame:
@@ -115,11 +118,20 @@ class VoteTable:
                 yield require_column(self._headers, name, self.place), self._task(), pl.lit(name)
         elif label and (settings.columns.label or not named):
             yield label, self._task(), self._annotator()
-        elif named and (self._column("annotator") or not list(self._wide_columns(tasks))):
+        elif not (named and self._column("annotator")) and (
+            wide := list(self._wide_columns(tasks))
+        ):
+            columns = [*named.values(), *(column for column, _, _ in wide)]
+            machines = settings.by != "llm" and any(_MACHINE.search(c) for c in columns)
+            if named or machines:
+                raise InputError(
+                    f"{self.place}: which of {', '.join(shown(columns))} hold these votes? List "
+                    "them in `annotators`, or name one in `columns: {label: ...}`."
+                )
+            yield from wide
+        else:
             for task, column in named.items():
                 yield column, pl.lit(task), self._annotator()
-        else:
-            yield from self._wide_columns(tasks)
 
     def _wide_columns(self, tasks: Sequence[str]) -> Iterator[tuple[str, pl.Expr, pl.Expr]]:
         """Columns such as sentiment_amina, or label_1 with the voter's name in annotator_1."""

@@ -53,12 +53,16 @@ class Scheme:
             aliases[folded(alias)] = label and own.get(folded(label), label)
         return aliases | own
 
-    def require_classes(self) -> None:
+    def require_choices(self) -> None:
         """Stop unless there is something for a voter to choose from."""
         if self.task.type != "continuous" and not self.labels:
             raise InputError(
                 f"tasks.{self.name} has no classes to choose from. List its `labels`, or name a "
                 "`preset`."
+            )
+        if self.task.type == "continuous" and not self.range:
+            raise InputError(
+                f"tasks.{self.name} has scores outside 0 to 1. Give its `range`, such as [1, 5]."
             )
 
     def read(self, typed: str, by_llm: bool = False) -> str | None:

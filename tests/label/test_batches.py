@@ -107,3 +107,33 @@ def test_annotators_need_usable_names(desk, names):
     fill_corpus(desk, count=3)
     with pytest.raises(InputError, match=r"[Nn]ame"):
         desk.annotate(annotators=names)
+
+
+def test_settling_ties_among_unstated_labels_keeps_the_test_set(desk):
+    fill_corpus(desk, "negative", by="unstated")
+    for id in range(FIRST_ID, FIRST_ID + 20):
+        desk.vote(id, "amina", "neutral", "unstated")
+    desk.fill(desk.annotate(annotators=["lead"], pick="disagreements"), lambda *_: "neutral")
+    summary = desk.run()
+    assert (summary.tasks[0].truth, summary.splits.rows["test"]) == ("unstated", 20)
+
+
+def test_the_command_picks_the_posts_that_its_model_cannot_place(project, cli):
+    lines = ["text,mood"]
+    for n in range(40):
+        lines += [f"Asante safari poa {n},happy", f"Mbaya dereva mwizi {n},angry"]
+    lines += [f"Asante safari poa kabisa {n}," for n in range(20)]
+    lines += [f"Kesho mvua {word}," for word in ("itanyesha", "haipo", "labda")]
+    (project.root / "posts.csv").write_text("\n".join(lines))
+    project.content |= {
+        "sources": [{"path": "posts.csv"}],
+        "tasks": {"mood": {"column": "mood", "by": "human"}},
+        "label": {"reserve": 0},
+    }
+    (project.root / "recipe.yaml").write_text(json.dumps(project.content))
+    done = cli(
+        "annotate", "recipe.yaml", "--annotators", "amina", "--pick", "uncertain", "--size", 3
+    )
+    assert "annotations/demo/filled" in done.stdout, done.stderr
+    book = load_workbook(project.root / "annotations/demo/batch-001/batch-001-amina.xlsx")
+    assert [cell.value[:5] for cell in book["Votes"]["C"][1:]] == ["Kesho"] * 3

@@ -48,6 +48,19 @@ def test_only_the_recipe_makes_a_vote_human(read):
     assert [vote[3] for vote in read("votes.csv", columns={"kind": "kind"})] == ["human", "llm"]
 
 
+def test_files_of_one_name_are_told_apart_by_their_folders(read, tmp_path):
+    for name in ("amina", "baraka"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "votes.csv").write_text("id,label\n1,pos\n")
+    assert [vote[2] for vote in read("*/votes.csv")] == ["amina", "baraka"]
+
+
+def test_case_does_not_make_a_second_annotator(read):
+    assert {v[2] for v in read("v.csv", "id,annotator,label\n1,Amina,pos\n2,AMINA,pos\n")} == {
+        "Amina"
+    }
+
+
 def test_each_sheet_is_an_annotator(read, desk):
     book = Workbook()
     book.create_sheet("Read me").append(["Label every row"])
@@ -71,6 +84,7 @@ def test_each_sheet_is_an_annotator(read, desk):
         ("id,amina,baraka\n1,pos,neg\n", "no column of labels"),
         ("text,label\nAsante,pos\n", "no id column"),
         ("id,annotation_id,lead_time,sentiment\n1,1,2.5,pos\n", "Export the project as JSON"),
+        ("id,sentiment_a,sentiment_llm\n1,pos,neg\n", "List them in `annotators`"),
         (None, "there is no file"),
     ],
 )

@@ -21,6 +21,9 @@ from mavuno.train.continuous import Scale
 from mavuno.train.examples import HIGH, VALUE, Examples, Scores
 from mavuno.train.model import Model
 
+# Terms, one a line, and their weights. skops takes minutes over a vectoriser's own dictionary.
+Words = tuple[str, np.ndarray]
+
 _FILE = "estimators.skops"
 _TRUSTED = ["sklearn.tree._tree.Tree", "scipy.sparse._csr.csr_matrix"]  # and what skops trusts
 _MOST_KERNEL_ROWS = 30_000
@@ -56,19 +59,25 @@ class Classical(Model[ClassicalSettings]):
                 words, features = self._vectorised(texts, settings.regression_features)
                 self._fitted["regression"] = [words, regressor.fit(features, target[:, VALUE])]
 
-    def _vectorised(self, texts: list[str], most: int | None) -> tuple[Any, sparse.csr_matrix]:
-        words = TfidfVectorizer(
-            ngram_range=(1, self.settings.ngrams),
-            max_features=most,
-            sublinear_tf=self.settings.sublinear,
-        )
+    def _vectoriser(self, **vocabulary: Any) -> TfidfVectorizer:
+        ngrams, sublinear = (1, self.settings.ngrams), self.settings.sublinear
+        return TfidfVectorizer(ngram_range=ngrams, sublinear_tf=sublinear, **vocabulary)
+
+    def _features(self, words: Words, texts: list[str]) -> sparse.csr_matrix:
+        vectoriser = self._vectoriser(vocabulary=words[0].split("\n"))
+        vectoriser.idf_ = words[1]
+        return vectoriser.transform(texts)
+
+    def _vectorised(self, texts: list[str], most: int | None) -> tuple[Words, sparse.csr_matrix]:
+        vectoriser = self._vectoriser(max_features=most)
         try:
-            return words, words.fit_transform(texts)
+            features = vectoriser.fit_transform(texts)
         except ValueError as error:
             raise InputError(
                 f"{self.settings.name} found no words in the training texts of {self.task.name}. "
                 "Use ngram, which also reads emoji and single letters."
             ) from error
+        return ("\n".join(vectoriser.get_feature_names_out()), vectoriser.idf_), features
 
     def _fitted_classifier(self, features: sparse.csr_matrix, column: np.ndarray) -> Any:
         known = ~np.isnan(column)
@@ -109,13 +118,13 @@ class Classical(Model[ClassicalSettings]):
 
     def predict(self, examples: Examples) -> Scores:
         fitted, texts = self._fitted, self.read(examples.texts).to_list()
-        features, classifiers = fitted["words"].transform(texts), fitted["classifiers"]
+        features, classifiers = self._features(fitted["words"], texts), fitted["classifiers"]
         if self.task.type == "single":
             return {self.task.name: _probabilities(classifiers[0], features, len(self.task.labels))}
         scores = np.column_stack([_probabilities(c, features, 2)[:, HIGH] for c in classifiers])
         if self.task.type == "continuous":
             words, regressor = fitted.get("regression", (None, None))
-            value = None if words is None else regressor.predict(words.transform(texts))
+            value = None if words is None else regressor.predict(self._features(words, texts))
             scores = Scale(**fitted["scale"]).scores(value, scores[:, 0])
         return {self.task.name: scores}
 

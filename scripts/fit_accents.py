@@ -21,7 +21,7 @@ SHIFTS = (
     ("ch", "j"), ("(?<!n)j", "ch"), ("dh", "th"), ("n(?=[djz])", ""), ("m(?=b)", ""),
     ("(?<=[aeiou])d(?!h)", "nd"), ("(?<=[aeiou])j", "nj"), ("(?<=[aeiou])b", "mb"),
     ("(?<=[aeiou])k", "g"), ("(?<=[aeiou])t(?!h)", "d"), ("(?<=[aeiou])d(?!h)", "t"),
-    ("(?<=[aeiou])b", "p"), ("(?<=[aeiou])p", "b"), ("v", "f"),
+    ("(?<=[aeiou])b", "p"), ("(?<=[aeiou])p", "b"),
 )  # fmt: skip
 COMMON_LOG_SHARE = -12
 RARER_BY = 2.5  # nats: how much rarer than its source a respelling must be, if it occurs at all

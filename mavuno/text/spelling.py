@@ -21,7 +21,7 @@ _SYMBOL_OF[[ord(letter) for letter in " abcdefghijklmnopqrstuvwxyz'ĩũ"]] = np.
 
 @dataclass(frozen=True)
 class SpellingModel:
-    """Its languages are those of `tags.KENYAN`, in that order, then Indonesian and other foreign ones."""
+    """Its languages are `tags.KENYAN`, in that order, then Indonesian and other foreign ones."""
 
     # `code`, then a weight per language. A word's log probability as an unlisted word is the
     # sum, over its letters, of the weights of the longest listed run that ends at the letter.

@@ -28,12 +28,14 @@ from mavuno.text.tags import (
 from mavuno.text.words import Words
 
 # Odds and costs are in nats.
-_PRIOR = {"sw": 0.0, "en": 0.0, "kenyan": -3.5, "foreign": -5.5}
+_PRIOR = {"kenyan": -3.5, "foreign": -5.5}
 _BORROWED_SHARE = 0.2  # English in a Swahili text, or Swahili in an English one
 _GUEST_SHARE = 0.06  # each of Swahili and English in any other text
 # What a text in any language grants a word, as a share of its best probability. It limits how far
 # one word can move a text: a little for a word that may be a name or a slip, more for a listed one.
 _STRAY_SHARE, _LISTED_STRAY_SHARE = 0.003, 0.001
+_LEAST_CHANCE = 0.8  # that a text with no listed word needs to be given a language
+_TEXT_BIAS = 0.3  # how much of its text's average lean a word takes on
 _SWITCH_COST = 2.0
 _GUEST_SWITCH_COST = 3.0
 # How much of a word's evidence counts, given that it may be a name. The axes are its case, whether
@@ -64,32 +66,43 @@ def tag(matcher: Matcher, model: SpellingModel) -> Tagging:
     links = _links(words)
     weights = _word_weights(matcher, evidence, links)
     chances = _text_chances(words, evidence, weights)
+
+    # Swahili and English vie with the other languages as one, since they are so often mixed.
     tag_of = np.array([TAGS.index(c) if c in TAGS else OTHER for c in [*model.languages, "other"]])
-    by_language = _sum_columns(chances, tag_of)
-    at_home = by_language[:, :2].sum(axis=1) >= by_language[:, 2:].max(axis=1)
+    groups = np.add.reduceat(chances, np.searchsorted(tag_of, [0, *range(2, OTHER + 1)]), axis=1)
+    at_home, chance = groups.argmax(axis=1) == 0, groups.max(axis=1)
 
-    lean = (evidence.scores[:, ENGLISH] - evidence.scores[:, SWAHILI]).clip(-12, 12)[words.ids]
-    lean *= weights
-    totals = np.bincount(words.rows, lean.clip(-3, 3), minlength=words.tokens.texts)
-    english = _smooth(lean + _bias(words, totals), links * np.float32(_SWITCH_COST)) > 0
-    tags = english.astype(np.int8)
-    sure = (weights == 1) & np.where(
-        english, *(backs[words.ids] for backs in _backing(evidence, words))
-    )
-
+    tags, sure, english_odds = _swahili_or_english(words, evidence, weights, links)
     places, columns = _guests(words, evidence, weights, links, chances, at_home)
     tags[places], sure[places] = tag_of[columns], weights[places] == 1
     _mark_lexical_tags(matcher, evidence, tags, weights)
 
-    language = np.where(
-        at_home, _home_language(words, tags, totals), by_language[:, 2:].argmax(1) + 2
-    )
-    confidence = _confidence(by_language, language)
+    home, home_chance = _home_language(words, tags, english_odds)
+    language = np.where(at_home, home, groups.argmax(axis=1) + 1)
+    confidence = np.where(at_home, chance * home_chance, chance)
     known = words.count(evidence.known[words.ids] & (weights > 0))
-    no_evidence = (words.count(weights > 0) == 0) | ((known == 0) & (confidence < 0.6))
+    no_evidence = (words.count(weights > 0) == 0) | ((known == 0) & (chance < _LEAST_CHANCE))
     language[no_evidence], confidence[no_evidence] = UNDETERMINED, 0
     tags[no_evidence[words.rows]] = NEUTRAL
     return Tagging(language, confidence, tags, sure | (tags == SHENG) | (tags == MIXED))
+
+
+def _swahili_or_english(
+    words: Words, evidence: Evidence, weights: np.ndarray, links: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each word's tag and whether it is sure, and each text's odds for English."""
+    lean = evidence.scores[:, ENGLISH] - evidence.scores[:, SWAHILI]
+    size = words.vocabulary.str.len_chars().to_numpy()
+    needed = np.where(evidence.listed[:, :2], 2, np.where(size > 5, 7, np.inf)[:, None])
+    needed[size == 1] = np.inf  # a lone letter, like a short unlisted word, may be a slip
+    plain = np.column_stack([-lean, lean]) > needed
+
+    # Squared, because the spelling of a name says least about which of these two is around it.
+    odds = lean.clip(-12, 12)[words.ids] * weights**2
+    totals = np.bincount(words.rows, odds.clip(-3, 3), minlength=words.tokens.texts)
+    bias = (_TEXT_BIAS * totals / (np.diff(words.starts) + 1)).astype(np.float32)
+    tags = (_smooth(odds + bias[words.rows], links * np.float32(_SWITCH_COST)) > 0).astype(np.int8)
+    return tags, (weights == 1) & plain.ravel()[2 * words.ids + tags], totals
 
 
 def _word_weights(matcher: Matcher, evidence: Evidence, links: np.ndarray) -> np.ndarray:
@@ -130,30 +143,11 @@ def _priors(columns: int) -> np.ndarray:
     return priors
 
 
-def _sum_columns(chances: np.ndarray, tag_of: np.ndarray) -> np.ndarray:
-    return np.add.reduceat(chances, np.searchsorted(tag_of, np.arange(OTHER + 1)), axis=1)
-
-
 def _links(words: Words) -> np.ndarray:
     """How strongly each word is tied to the next: half across a mark, not at all across texts."""
     links = np.where(np.diff(words.places) == 1, np.float32(1), np.float32(0.5))
     links[words.rows[1:] != words.rows[:-1]] = 0
     return links
-
-
-def _bias(words: Words, totals: np.ndarray) -> np.ndarray:
-    """A nudge towards the language that most of the text is in."""
-    mean = totals / (np.diff(words.starts) + 1)
-    return (0.3 * mean).astype(np.float32)[words.rows]
-
-
-def _backing(evidence: Evidence, words: Words) -> tuple[np.ndarray, np.ndarray]:
-    """Per distinct word, whether it is plainly English, and whether it is plainly Swahili."""
-    lean = evidence.scores[:, ENGLISH] - evidence.scores[:, SWAHILI]
-    size = words.vocabulary.str.len_chars().to_numpy()
-    unlisted = np.where(size > 5, 7, np.inf)  # a short odd word is as likely a slip
-    needed = np.where(evidence.listed[:, :2], 2, unlisted[:, None])
-    return (lean > needed[:, ENGLISH]) & (size > 1), (-lean > needed[:, SWAHILI]) & (size > 1)
 
 
 def _smooth(odds: np.ndarray, costs: np.ndarray) -> np.ndarray:
@@ -176,7 +170,7 @@ def _guests(
     """The words that are neither Swahili nor English, and their columns in the scores."""
     scores, priors = evidence.scores, _priors(evidence.scores.shape[1])
     home = np.maximum(scores[:, SWAHILI], scores[:, ENGLISH])
-    # In a Swahili or English text, a lone odd word is a typing error unless another language uses it often.
+    # A lone odd word is taken for a typing error, unless another language uses it often.
     gains = np.minimum(
         scores[:, 2:] - home[:, None],
         np.where(scores[:, 2:] > _FAMILIAR_LOG_SHARE, np.float32(20), np.float32(7)),
@@ -188,7 +182,8 @@ def _guests(
     ids = words.ids[abroad]
     odds[abroad] = (scores[ids, main[words.rows[abroad]]] - home[ids]).clip(-12, 12)
     odds *= weights
-    odds[abroad] += 2
+    # The foreign models are fitted on little text, so more of their own words look odd to them.
+    odds[abroad] += np.where(main < len(KENYAN), np.float32(3), np.float32(5))[words.rows[abroad]]
     places = np.flatnonzero(_smooth(odds, links * np.float32(_GUEST_SWITCH_COST)) > 0)
 
     # A Swahili or English text is given one guest language: the best for all its odd words.
@@ -210,15 +205,12 @@ def _mark_lexical_tags(
     tags[weights == 0] = NEUTRAL
 
 
-def _home_language(words: Words, tags: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """English where it has more words than Swahili, Sheng and mixed words together."""
-    lead = words.count(tags == ENGLISH) - words.count(
-        (tags == SWAHILI) | (tags == SHENG) | (tags == MIXED)
-    )
-    return np.where(np.where(lead == 0, totals, lead) > 0, ENGLISH, SWAHILI)
-
-
-def _confidence(by_language: np.ndarray, language: np.ndarray) -> np.ndarray:
-    own = by_language[np.arange(len(language)), language]
-    # An even mix is named by its word count, so it gets at least half of the two's probability.
-    return np.where(language < 2, np.maximum(own, by_language[:, :2].mean(axis=1)), own).clip(0, 1)
+def _home_language(
+    words: Words, tags: np.ndarray, english_odds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """English where it has more words than Swahili, Sheng and mixed together; and how likely."""
+    swahili = (tags == SWAHILI) | (tags == SHENG) | (tags == MIXED)
+    lead = words.count(tags == ENGLISH) - words.count(swahili)
+    english = np.where(lead == 0, english_odds, lead) > 0
+    odds = np.where(english, english_odds, -english_odds).clip(0, 30)
+    return np.where(english, ENGLISH, SWAHILI), 1 / (1 + np.exp(-odds))

@@ -39,7 +39,8 @@ def count_features(matcher: Matcher, tagging: Tagging) -> dict[str, np.ndarray]:
     words, tags = matcher.words, tagging.tags
     swahili = tags == SWAHILI
     community = (tags > ENGLISH) & (tags < len(KENYAN)) & tagging.sure
-    accented = words.vocabulary.is_in(_accented_spellings()).to_numpy()
+    # Swahili spelt with a first language's sounds, as `kubolesha` is for `kuboresha`.
+    accented = words.vocabulary.is_in(_learnt("accents")).to_numpy()
     chosen = {
         "code_mixing": _switches(words, tagging),
         "sheng": tags == SHENG,
@@ -56,9 +57,8 @@ def count_features(matcher: Matcher, tagging: Tagging) -> dict[str, np.ndarray]:
 
 
 @cache
-def _accented_spellings() -> pl.Series:
-    """Swahili spelt with a first language's sounds, as `kubolesha` is for `kuboresha`."""
-    return pl.read_parquet(WEIGHTS / "accents.parquet")["word"].implode()
+def _learnt(table: str) -> pl.Series:
+    return pl.read_parquet(WEIGHTS / f"{table}.parquet")["word"].implode()
 
 
 def _switches(words: Words, tagging: Tagging) -> np.ndarray:
@@ -72,7 +72,9 @@ def _switches(words: Words, tagging: Tagging) -> np.ndarray:
 def _verbs(words: Words) -> np.ndarray:
     """The Swahili verbs that have a subject and a tense marker, as `a-li-soma` has."""
     vocabulary = words.vocabulary
-    return vocabulary.str.contains(FINITE_VERB).to_numpy()[words.ids]
+    return (vocabulary.str.contains(FINITE_VERB) & ~vocabulary.is_in(_learnt("nouns"))).to_numpy()[
+        words.ids
+    ]
 
 
 def _reduplications(words: Words) -> np.ndarray:

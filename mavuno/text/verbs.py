@@ -108,6 +108,8 @@ def readings(word: str) -> list[Reading]:
 def _marker_share(head: Head, marker: str, lemma: str) -> float:
     """A verb of one syllable keeps the infinitive's ku after most tenses: `a-me-ku-la`."""
     keeps_ku = len(head.morphemes) > 1 and head.morphemes[-1] in _TENSES_THAT_KEEP_KU
+    if lemma[0] == "m" and lemma[1] not in "aeiouw":  # that m is an object, not part of a root
+        return 0
     if sum(letter in VOWELS for letter in lemma) > 1:
         return 0.02 * keeps_ku if marker == "kw" else OBJECTS[marker]  # and so may `kw-enda`
     if lemma not in SHORT_VERBS:

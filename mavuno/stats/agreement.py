@@ -23,7 +23,7 @@ def cohen_kappa(first: Integers, second: Integers) -> Estimate:
         return _NO_OVERLAP
     classes = int(max(first.max(), second.max())) + 1
     bootstrap = Bootstrap(np.arange(len(first)))
-    one, other = bootstrap.tally(first, classes), bootstrap.tally(second, classes)
+    one, other = (bootstrap.tally(votes, classes)[0] for votes in (first, second))
     chance = (one * other).sum(axis=1) / one.sum(axis=1) ** 2
     return _beyond_chance(bootstrap.means(first != second)[0], 1 - chance)
 
@@ -47,7 +47,7 @@ def fleiss_kappa(items: Integers, classes: Integers) -> Estimate:
     if not len(items):
         return _NO_OVERLAP
     classes, bootstrap = classes[keep], Bootstrap(items)
-    shares = bootstrap.tally(classes, int(classes.max()) + 1, 1 / voters)
+    shares = bootstrap.tally(classes, int(classes.max()) + 1, 1 / voters)[1]
     chance = (shares**2).sum(axis=1) / shares.sum(axis=1) ** 2
     dissent, weight = bootstrap.means(_dissent(items, classes, voters) / voters, 1 / voters)
     return _beyond_chance(dissent / weight, 1 - chance)
@@ -59,7 +59,7 @@ def nominal_alpha(items: Integers, classes: Integers) -> Estimate:
     if not len(items):
         return _NO_OVERLAP
     classes, bootstrap = classes[keep], Bootstrap(items)
-    counts = bootstrap.tally(classes, int(classes.max()) + 1)
+    counts = bootstrap.tally(classes, int(classes.max()) + 1)[0]
     total = counts.sum(axis=1)
     expected = (total**2 - (counts**2).sum(axis=1)) / (total * (total - 1))
     return _beyond_chance(bootstrap.means(_dissent(items, classes, voters))[0], expected)
@@ -74,5 +74,5 @@ def interval_alpha(items: Integers, scores: Floats) -> Estimate:
     within = (scores - np.bincount(items, scores)[items] / voters) ** 2 * voters / (voters - 1)
     bootstrap = Bootstrap(items)
     observed, mean, square = bootstrap.means(within, scores, scores**2)
-    total = bootstrap.tally(np.zeros(len(items), int), 1)[:, 0]
+    total = bootstrap.tally(np.zeros(len(items), int), 1)[0, :, 0]
     return _beyond_chance(observed, (square - mean**2) * total / (total - 1))

@@ -15,8 +15,10 @@ from mavuno.recipe import parse_recipe
 from mavuno.recipe.sources import default_name
 from mavuno.review.page import render
 from mavuno.runtime.atomic import replacing
+from mavuno.runtime.progress import say
 from mavuno.runtime.workspace import Workspace
-from mavuno.summaries.base import Summary
+from mavuno.summaries.base import Finding, Summary
+from mavuno.summaries.curate import CurateSummary
 
 _SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -39,11 +41,24 @@ def audit(paths: Sequence[Path], page: Path, text_column: str | None = None) -> 
             pipeline.run(recipe, workspace, "curate")
         ran = [stage for stage in pipeline.STAGES if workspace.folder(stage.name).exists()]
         summaries = {stage.name: workspace.summary(stage.name, stage.summary) for stage in ran}
+        if isinstance(curated := summaries.get("curate"), CurateSummary):
+            _warn_of_personal_data(curated)
         subtitle = "Audit: what curation would do. The files were not changed"
         html = render(_title(files), subtitle, workspace, summaries)
     with replacing(page) as aside:
         aside.write_text(html, encoding="utf-8")
     return summaries
+
+
+def _warn_of_personal_data(summary: CurateSummary) -> None:
+    """Curation would redact it, but the audited files hold it as they are."""
+    found = [
+        f"{kind} {rows:,}" for kind, (rows, _) in summary.personal_data.items() if kind != "url"
+    ]
+    if found:
+        message = f"Rows of the files that hold personal data, by kind: {', '.join(found)}."
+        summary.findings.append(Finding(level="warn", message=message))
+        say(f"{'':<9}warning: {message}", style="yellow")
 
 
 def _recipe(files: list[Path], text_column: str | None) -> dict[str, Any]:
@@ -52,7 +67,7 @@ def _recipe(files: list[Path], text_column: str | None) -> dict[str, Any]:
     tasks: dict[str, Any] = {}
     for file, name in zip(files, _names(files), strict=True):
         proposal = propose(file)
-        source = proposal.source | {"name": name, "path": file}
+        source: dict[str, Any] = proposal.source | {"name": name, "path": file}
         if "split" not in source.get("columns", {}):
             source["split"] = _split(file)
         if text_column and "survey" in source:

@@ -4,7 +4,9 @@ import polars as pl
 
 from mavuno.curate.clean import HUMAN, OURS
 from mavuno.curate.demographics import groups_of
+from mavuno.recipe.tasks import Task
 from mavuno.runtime.schemas import ATTRIBUTE, TAXONOMY, with_prefix
+from mavuno.stats.agreement import cohen_kappa
 from mavuno.summaries.curate import FlagAgreement, Reason
 
 _MOST_VALUES = 60
@@ -14,7 +16,7 @@ def value_counts(rows: pl.LazyFrame, values: pl.Expr) -> dict[str, int]:
     """The commonest values. The rest are summed, so the total is right."""
     counts = rows.group_by(value=values).len().drop_nulls().collect(engine="streaming")
     ranked = counts.sort("len", "value", descending=[True, False])
-    rest = ranked["len"][_MOST_VALUES:].sum()
+    rest = int(ranked["len"][_MOST_VALUES:].sum())
     return dict(ranked.head(_MOST_VALUES).iter_rows()) | ({"rarer values": rest} if rest else {})
 
 
@@ -42,6 +44,17 @@ def people_by_attribute(rows: pl.LazyFrame) -> dict[str, dict[str, int]]:
     }
 
 
+def votes_by_class(votes: pl.DataFrame, tasks: dict[str, Task]) -> dict[str, dict[str, int]]:
+    counts = {}
+    for name, task in tasks.items():
+        cast = votes.lazy().filter(task=name).select("value")
+        if task.type == "multi":
+            cast = cast.select(pl.col("value").str.json_decode(pl.List(pl.String)).explode())
+        if task.type != "continuous" and (classes := value_counts(cast, pl.col("value"))):
+            counts[name] = classes
+    return counts
+
+
 def reasons(made: pl.DataFrame, steps: list[str]) -> list[Reason]:
     counted = made.group_by("step", "action", "reason").agg(rows=pl.len())
     place = {step: index for index, step in enumerate(steps)}
@@ -54,15 +67,15 @@ def flag_agreement(rows: pl.LazyFrame) -> list[FlagAgreement]:
     for column in with_prefix(rows.collect_schema(), HUMAN):
         name = column.removeprefix(HUMAN)
         flags = rows.select(human=pl.col(column) > 0, ours=pl.col(OURS + name) > 0).drop_nulls()
-        both = (pl.col("human") & pl.col("ours")).sum()
-        counts = flags.select(pl.all().sum(), rows=pl.len(), both=both).collect().row(0, named=True)
-        if counts["rows"]:
-            category = name.removeprefix(TAXONOMY)
-            agreements.append(FlagAgreement(category=category, kappa=_kappa(**counts), **counts))
+        human, ours = (flag.cast(pl.Int64).to_numpy() for flag in flags.collect())
+        if len(human):
+            agreement = FlagAgreement(
+                category=name.removeprefix(TAXONOMY),
+                rows=len(human),
+                human=human.sum(),
+                ours=ours.sum(),
+                both=(human & ours).sum(),
+                kappa=cohen_kappa(human, ours).value,
+            )
+            agreements.append(agreement)
     return agreements
-
-
-def _kappa(rows: int, human: int, ours: int, both: int) -> float | None:
-    """Cohen's kappa of two flags, from their counts."""
-    by_chance = human * (rows - ours) + ours * (rows - human)
-    return 1 - rows * (human + ours - 2 * both) / by_chance if by_chance else None

@@ -12,8 +12,11 @@ _GROUPS_NAMED = 3
 
 def findings(summary: CurateSummary) -> list[Finding]:
     if summary.collected and not summary.kept:
-        step = max(summary.removed, key=summary.removed.__getitem__)
-        message = f"No record is left: most went at the step “{step}”. Loosen it in the recipe."
+        most = max((r for r in summary.reasons if r.action == "removed"), key=lambda r: r.rows)
+        message = (
+            f"No record is left. The commonest reason is {most.reason} ({most.step}). "
+            "Check the sources' columns and the recipe's curate section."
+        )
         return [Finding(level="stop", message=message)]
     failed = [finding for suite in summary.suites for finding in suite.findings()]
     warnings = [Finding(level="warn", message=message) for message in _warnings(summary)]

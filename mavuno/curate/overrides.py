@@ -1,6 +1,7 @@
 """The maintainer's rulings on single rows, from overrides.csv."""
 
 from collections.abc import Callable
+from difflib import get_close_matches
 from pathlib import Path
 
 import polars as pl
@@ -12,6 +13,7 @@ from mavuno.files.tables import read_rows
 from mavuno.recipe.curate import UNKNOWN, CurateSettings, country_code, county_name, language_code
 
 _ACTIONS = ("keep", "drop")
+_MISSPELT = 0.65  # a header this like one of ours is taken for a slip
 
 
 def _one_of(choices: tuple[str, ...]) -> Callable[[str], str]:
@@ -30,7 +32,7 @@ _READERS: dict[str, Callable[[str], str]] = {
     "code_switched": _one_of(("yes", "no")),
     "country": country_code,
     "county": county_name,
-    "text": str,
+    "new_text": str,
 }
 _SCHEMA = dict.fromkeys(["id", *_READERS], pl.String)
 
@@ -54,13 +56,17 @@ def read_overrides(settings: CurateSettings) -> pl.DataFrame:
 
 
 def _fields(headers: list[str], path: Path) -> dict[str, str]:
+    """The headers that rule something. Others, such as a note, are the maintainer's own."""
     require_column(headers, "id", path)
-    known = {header_key(name): name for name in [*_SCHEMA, "note"]}
-    for header in headers:
-        if header_key(header) not in known:
-            hint = did_you_mean(header, known.values())
-            raise InputError(f"{path} has the unknown column {header[:40]!r}. {hint}")
-    return {h: known[header_key(h)] for h in headers if header_key(h) != "note"}
+    known = {header_key(name): name for name in _SCHEMA}
+    # A pasted `text` column is only for reading: taken as a ruling, it could undo redaction.
+    for header in (h for h in headers if header_key(h) not in {*known, "text"}):
+        if close := get_close_matches(header_key(header), known, n=1, cutoff=_MISSPELT):
+            raise InputError(
+                f"{path} has the unknown column {header!r}. Did you mean {known[close[0]]!r}? "
+                "If it is a note, rename it."
+            )
+    return {header: known[header_key(header)] for header in headers if header_key(header) in known}
 
 
 def _add(rulings: dict[str, dict[str, str]], row: dict[str, str | None], place: str) -> None:
@@ -70,7 +76,7 @@ def _add(rulings: dict[str, dict[str, str]], row: dict[str, str | None], place: 
             "review report, with an apostrophe in front."
         )
     if not any(row.values()):
-        raise InputError(f"{place} rules nothing. Fill in action with keep or drop, or remove it.")
+        raise InputError(f"{place} rules nothing. Fill in one of: {', '.join(_READERS)}.")
     ruling = rulings.setdefault(key, {})
     for field, typed in row.items():
         if typed is None:
@@ -103,5 +109,5 @@ def apply_corrections(rows: pl.DataFrame, overrides: pl.DataFrame) -> pl.DataFra
         code_switched=pl.coalesce(ruled["code_switched"] == "yes", "code_switched"),
         country=country.replace(UNKNOWN, None),
         county=county.replace(UNKNOWN, None),
-        clean_text=pl.coalesce(ruled["text"], "clean_text"),
+        clean_text=pl.coalesce(ruled["new_text"], "clean_text"),
     )

@@ -59,9 +59,7 @@ def texts_by_id(rows: pl.LazyFrame, ids: list[str]) -> dict[str, str]:
 def twin_groups(rows: pl.LazyFrame, twins: pl.DataFrame, stays: np.ndarray) -> list[TwinGroup]:
     """The largest groups, each with a few of its different texts, the kept ones first."""
     members = twins.select("row", "group", "text_hash", kept=stays[twins["row"]])
-    sizes = members.group_by("group").agg(
-        size=pl.len(), kept_rows=pl.col("kept").sum(), first=pl.col("row").min()
-    )
+    sizes = members.group_by("group").agg(size=pl.len(), first=pl.col("row").min())
     largest = sizes.sort("size", "first", descending=[True, False]).head(_TWIN_GROUPS)
     members = members.join(largest, on="group").sort("row")
     members = members.with_columns(repeat=pl.int_range(pl.len()).over("group", "kept", "text_hash"))
@@ -78,7 +76,6 @@ def twin_groups(rows: pl.LazyFrame, twins: pl.DataFrame, stays: np.ndarray) -> l
     return [
         TwinGroup(
             size=group["size"][0],
-            kept=group["kept_rows"][0],
             members=[Twin(**twin) for twin in group.iter_rows(named=True)],
         )
         for group in shown.partition_by("group")

@@ -14,7 +14,7 @@ from mavuno.curate.overrides import read_overrides
 from mavuno.curate.summary import Curation, summarise
 from mavuno.curate.survey import review_surveys
 from mavuno.curate.twins import find_twins, overlaps
-from mavuno.curate.votes import labels_by_people, move_votes, own_votes
+from mavuno.curate.votes import move_votes, own_votes
 from mavuno.curate.write import pieces, write_piece
 from mavuno.runtime.schemas import VOTES
 from mavuno.runtime.stage import Context
@@ -23,6 +23,7 @@ from mavuno.summaries.curate import CurateSummary
 from mavuno.summaries.validation import SuiteResult
 from mavuno.text.lexicons import Lexicons, read_lexicons
 from mavuno.validation.suite import Validation, save, validate
+from mavuno.votes.values import canonical_votes
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def run(context: Context) -> CurateSummary:
     save(raw_checks, raw.result, folders.out / "validation")
     save(screen_checks + final_checks, curated, folders.out / "validation")
 
-    summary = summarise(curation, [raw.result, curated], overrides, lexicons, settings.redact)
+    summary = summarise(curation, [raw.result, curated], overrides, lexicons, recipe)
     shutil.rmtree(folders.scratch)
     return summary
 
@@ -100,7 +101,8 @@ def _settle_twins(context: Context, folders: _Folders, decisions: Decisions) -> 
     votes = own_votes(scan(folders.collected / "votes"), decisions)
     surveyed = review_surveys(decisions, recipe, _respondents(context, folders), twins)
     twins = decisions.still_here(twins).filter(pl.len().over("group") > 1)
-    labels = labels_by_people(votes, twins, recipe)
+    comparable = canonical_votes(votes, recipe.tasks)
+    labels = comparable.filter(pl.col("kind") != "llm")  # unstated ones may be human
     copies.remove_copies(decisions, twins, labels, context.vault.ledger(), settings)
     kept_twins = decisions.still_here(twins)
     copies.flag_kept_twins(decisions, kept_twins)
@@ -111,7 +113,7 @@ def _settle_twins(context: Context, folders: _Folders, decisions: Decisions) -> 
     context.executor.map(write_piece, work, "Writing")
 
     removed_copies = made.filter(step=copies.STEP, action="removed").join(twins, on="row")
-    moved = move_votes(votes, removed_copies.select("id", "kept_id"), decisions, recipe)
+    moved = move_votes(votes, comparable, removed_copies.select("id", "kept_id"), decisions)
     write_table(moved.votes, folders.out / "votes", VOTES, context.shard_rows)
     return Curation(decisions, made, twins, overlap, moved, surveyed)
 

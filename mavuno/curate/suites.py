@@ -4,8 +4,8 @@ import polars as pl
 
 from mavuno.recipe import Recipe
 from mavuno.runtime.schemas import CURATED, RECORDS
-from mavuno.text.language import LANGUAGES
 from mavuno.text.places import COUNTIES
+from mavuno.text.tags import LANGUAGES
 from mavuno.validation import checks
 from mavuno.validation.checks import Check
 
@@ -50,7 +50,7 @@ def curated_suite(recipe: Recipe, ruled_keep: pl.Series) -> list[Check]:
         Check(
             "author is a pseudonym",
             "expect_column_values_to_match_regex",
-            {"column": "author", "regex": "^[0-9a-f]{24}$"},
+            {"column": "author", "regex": r"^[0-9a-f]{24}\Z"},
             may_be_empty=True,
         ),
         checks.in_set("language_group", _LANGUAGE_GROUPS),

@@ -11,6 +11,7 @@ from mavuno.curate.decisions import Decisions
 from mavuno.curate.effects import filter_effects
 from mavuno.curate.findings import findings
 from mavuno.curate.votes import MovedVotes
+from mavuno.recipe import Recipe
 from mavuno.runtime.schemas import TAXONOMY
 from mavuno.summaries.curate import CurateSummary, Overlap, RowNote
 from mavuno.summaries.validation import SuiteResult
@@ -34,7 +35,7 @@ def summarise(
     suites: list[SuiteResult],
     overrides: pl.DataFrame,
     lexicons: Lexicons,
-    redacted: bool,
+    recipe: Recipe,
 ) -> CurateSummary:
     decisions = curation.decisions
     kept, *removed = np.bincount(decisions.removed_by, minlength=len(decisions.steps) + 1).tolist()
@@ -50,7 +51,8 @@ def summarise(
         overrides=overrides.height - len(unmatched),
         unmatched_overrides=unmatched.head(_MOST_LISTED).to_list(),
         unmatched_override_count=len(unmatched),
-        redacted=redacted,
+        redacted=recipe.curate.redact,
+        votes=counts.votes_by_class(curation.votes.comparable, recipe.tasks),
     )
     _add_decisions(summary, curation)
     _add_twins(summary, curation)

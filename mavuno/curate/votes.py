@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from mavuno.curate.decisions import Decisions
-from mavuno.recipe import Recipe
 from mavuno.runtime.schemas import VOTES
-from mavuno.votes.values import canonical_votes
 
 _MOST_VALUES = 6  # shown for one conflict
 
@@ -15,6 +13,7 @@ _MOST_VALUES = 6  # shown for one conflict
 @dataclass(frozen=True)
 class MovedVotes:
     votes: pl.DataFrame  # VOTES, on kept rows only
+    comparable: pl.DataFrame  # their `task` and canonical `value`
     moved: int
     conflicts: pl.DataFrame  # `id` of a kept row whose copies disagree, and `reason`
     unmatched: pl.Series  # voted ids that no collected record has
@@ -30,36 +29,31 @@ def own_votes(collected: pl.LazyFrame, decisions: Decisions) -> pl.DataFrame:
     return votes.select(*VOTES)
 
 
-def labels_by_people(votes: pl.DataFrame, twins: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:
-    """The twins' comparable votes. Those of unstated origin may be human, so they count."""
-    if twins.is_empty():
-        return votes.clear()
-    comparable = canonical_votes(votes, recipe.tasks).filter(pl.col("kind") != "llm")
-    return comparable.join(twins.select("id"), on="id", how="semi")
-
-
 def move_votes(
-    votes: pl.DataFrame, copies: pl.DataFrame, decisions: Decisions, recipe: Recipe
+    votes: pl.DataFrame, comparable: pl.DataFrame, copies: pl.DataFrame, decisions: Decisions
 ) -> MovedVotes:
-    """`copies` maps each removed copy's `id` to its `kept_id`."""
-    placed = votes.join(copies, on="id", how="left", maintain_order="left")
-    placed = placed.with_columns(id=pl.coalesce("kept_id", "id"))
-    staying = decisions.kept_ids(placed["id"]).to_frame()
-    placed = placed.join(staying, on="id", how="semi", maintain_order="left")
-    moved = placed["kept_id"].count()
-    comparable = canonical_votes(votes, recipe.tasks) if moved else votes.clear()
-    conflicts = _conflicts(comparable, copies).join(staying, on="id", how="semi")
+    """`comparable` is the votes in canonical form. `copies` maps a removed `id` to a `kept_id`."""
+    voted = pl.concat([votes["id"], copies["kept_id"]]) if votes.height else votes["id"]
+    staying = decisions.kept_ids(voted).to_frame()
+
+    def placed(table: pl.DataFrame) -> pl.DataFrame:
+        table = table.join(copies, on="id", how="left", maintain_order="left")
+        table = table.with_columns(id=pl.coalesce("kept_id", "id"), copy="id")
+        return table.join(staying, on="id", how="semi", maintain_order="left")
+
+    typed, comparable = placed(votes), placed(comparable)
     return MovedVotes(
-        placed.select(*VOTES), moved, conflicts.sort("id"), decisions.unknown_ids(votes["id"])
+        votes=typed.select(*VOTES),
+        comparable=comparable.select("task", "value"),
+        moved=typed["kept_id"].count(),
+        conflicts=_conflicts(comparable).sort("id"),
+        unmatched=decisions.unknown_ids(votes["id"]),
     )
 
 
-def _conflicts(votes: pl.DataFrame, copies: pl.DataFrame) -> pl.DataFrame:
+def _conflicts(votes: pl.DataFrame) -> pl.DataFrame:
     """Kept rows whose copies carry different labels from the same kind of voter."""
-    votes = votes.join(copies, on="id", how="left").with_columns(
-        id=pl.coalesce("kept_id", "id"), copy="id"
-    )
-    votes = votes.filter(pl.col("id").is_in(copies["kept_id"].implode()))
+    votes = votes.filter(pl.col("id").is_in(votes["kept_id"].drop_nulls().implode()))
     question = ["id", "task", "kind"]
     by_copy = votes.unique([*question, "copy", "value"]).group_by(*question, "copy")
     sets = by_copy.agg(pl.col("value").hash().bitwise_xor()).group_by(question)

@@ -8,6 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from mavuno.errors import did_you_mean
 from mavuno.recipe.base import RecipePath, Settings
 from mavuno.text.lexicons import LexiconName
+from mavuno.text.tags import LANGUAGES
 from mavuno.validation.catalogue import expectation_types, is_row_wise
 
 UNKNOWN = "unknown"
@@ -40,8 +41,6 @@ def county_name(typed: str) -> str:
 
 
 def language_code(typed: str) -> str:
-    from mavuno.text.language import LANGUAGES
-
     code = "und" if typed.lower() == UNKNOWN else typed.lower()
     if code not in LANGUAGES:
         raise ValueError(f"Use a code: {', '.join(LANGUAGES)} or unknown.")

@@ -8,7 +8,7 @@ from mavuno.blocks import Cell, Table, TaggedText, cell_text
 from mavuno.sections.curate import RECORD_ID
 
 _PROSE_LENGTH = 60
-_NUMBER_CHARACTERS = frozenset("0123456789.,%+-−–[]() ±")
+_NUMBER_CHARACTERS = frozenset("0123456789.,%+-−–[]() ±†‡")
 
 
 def column_styles(table: Table) -> list[str]:

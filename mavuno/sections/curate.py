@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from mavuno.blocks import Bars, Block, Notice, Paragraph, Section, Table, TaggedText
 from mavuno.sections.validation import suite_table
-from mavuno.summaries.curate import CurateSummary, FilterEffect, RowNote
+from mavuno.summaries.curate import CurateSummary, FilterEffect, RowNote, Twin
 
 FUNNEL = "Funnel"
 RECORD_ID = "Record id"  # the review report lets a maintainer rule on the rows of such a column
@@ -42,6 +42,7 @@ def sections(summary: CurateSummary, *, public: bool) -> list[Section]:
             "Removed and flagged rows": _rows(summary),
             "Duplicates": _duplicates(summary),
             "Overlap": _overlap(summary),
+            "Votes": (_bars(f"{task}: votes by class", n) for task, n in summary.votes.items()),
             "Places": _places(summary),
             **parts,
             "Survey quality": _survey(summary),
@@ -139,14 +140,14 @@ def _duplicates(summary: CurateSummary) -> Iterator[Block]:
         return
     yield Paragraph(
         f"Groups of exact or near twins: {summary.twin_group_count:,}. The copy that stays is the "
-        "one already released, else the earliest that is no retweet. Twins that both stay share "
-        f"a split. Votes moved from a removed copy to the kept one: {summary.moved_votes:,}."
+        "one already released, else the earliest that is no retweet. Twins also stay when they are "
+        "survey answers, lie in different official splits or in the test set, or are near twins "
+        f"with different labels. Votes moved to a kept copy: {summary.moved_votes:,}."
     )
     rows = [
         (
-            number,
-            group.size,
-            "kept" if twin.kept else "removed",
+            f"{number} ({group.size:,} rows)",
+            _outcome(twin),
             f"{twin.similarity:.2f}",
             twin.text,
             twin.id,
@@ -154,13 +155,17 @@ def _duplicates(summary: CurateSummary) -> Iterator[Block]:
         for number, group in enumerate(summary.twin_groups, start=1)
         for twin in group.members
     ]
-    columns = ["Group", "Size", "Outcome", "Similarity", "Text", RECORD_ID]
+    columns = ["Group", "Outcome", "Similarity", "Text", RECORD_ID]
     caption = _sampled("The largest groups", len(summary.twin_groups), summary.twin_group_count)
     yield Table(columns, rows, caption, searchable=True)
     if summary.conflicts:
         what = "Kept rows whose copies were labelled differently"
         caption = _sampled(what, len(summary.conflicts), summary.conflict_count)
         yield _notes(caption, summary.conflicts, "Labels")
+
+
+def _outcome(twin: Twin) -> str:
+    return f"{'kept in' if twin.kept else 'removed from'} {twin.source}"
 
 
 def _overlap(summary: CurateSummary) -> Iterator[Block]:

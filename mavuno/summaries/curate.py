@@ -28,7 +28,6 @@ class Twin(Facts):
 
 class TwinGroup(Facts):
     size: int
-    kept: int
     members: list[Twin]
 
 
@@ -88,6 +87,7 @@ class CurateSummary(Summary):
     twin_groups: list[TwinGroup] = []  # the largest
     twin_group_count: int = 0
     overlaps: list[Overlap] = []
+    votes: dict[str, dict[str, int]] = {}  # on kept rows, by task and class
     moved_votes: int = 0
     conflicts: list[RowNote] = []
     conflict_count: int = 0

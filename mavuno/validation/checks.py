@@ -15,11 +15,14 @@ from mavuno.validation.catalogue import columns_named
 if TYPE_CHECKING:
     from mavuno.recipe import Recipe
 
-# Written apart from the redactor's patterns, and plain enough for RE2, Python and Rust alike.
+# Written apart from the redactor's patterns. With a lookaround or `$`, or with `\Z` anywhere but
+# last, pandas would leave its linear-time engine for Python's, which is many times slower.
+_PHONE = r"(?:^|[^0-9.,])(?:\+?25[456] ?|0)[17][0-9]{2}[ -]?[0-9]{3}[ -]?[0-9]{3}"
 _PERSONAL_DATA = (
     r"https?://[A-Za-z0-9]",
     r"[A-Za-z0-9_]@[A-Za-z0-9-]{1,63}\.[A-Za-z]{2}",
-    r"(?:^|[^0-9.,])(?:\+?25[456] ?|0)[17][0-9]{2}[ -]?[0-9]{3}[ -]?[0-9]{3}(?:$|[^0-9])",
+    _PHONE + "[^0-9]",
+    _PHONE + r"\Z",
 )
 
 

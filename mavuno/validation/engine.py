@@ -80,9 +80,11 @@ def evaluate(checks: Sequence[Check], frame: pl.DataFrame) -> list[Tally]:
 
         suite = ExpectationSuite("shard", [_expectation(c, i) for i, c in enumerate(checks)])
         table = frame.to_pandas().drop(columns=POSITION)
-        results = batches.get_batch({"dataframe": table}).validate(
-            suite, result_format=_RESULT_FORMAT
-        )
+        batch = batches.get_batch({"dataframe": table})
+        try:
+            results = batch.validate(suite, result_format=_RESULT_FORMAT)
+        except Exception:  # a few expectations raise before the library's own catching begins
+            return [Tally(False, problem=_CANNOT_RUN) for _ in checks]
     # Results come back in another order.
     by_index = {result.expectation_config.meta["index"]: result for result in results.results}
     return [_tally(check, by_index[index], frame) for index, check in enumerate(checks)]

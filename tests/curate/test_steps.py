@@ -126,7 +126,7 @@ def test_overrides_keep_drop_and_correct_rows(curator):
     curator.add(POSTS).run(countries=["KE"])
     overrule(
         curator,
-        "ID;Action;County;Language;Text;Note\n"
+        "ID;Action;County;Language;New text;Remarks\n"
         "a;Drop;;;;off topic\n'b;keep;;;;\nc;;kisumu;luo;Nipigie <phone>;\nzz;drop;;;;\n",
     )
     records = curator.run(countries=["KE"]).records
@@ -137,9 +137,14 @@ def test_overrides_keep_drop_and_correct_rows(curator):
     assert curator.summary.unmatched_overrides == ["zz"]
 
 
+def test_text_pasted_beside_a_ruling_is_not_a_ruling(curator):
+    overrule(curator, f"id,text,action\nc,{POSTS[2]['text']},keep\n")
+    assert curator.add(POSTS).run().records["clean_text"][2] == "Nipigie <phone> @user @user"
+
+
 def test_no_copy_steps_in_for_a_dropped_or_rewritten_row(curator):
     texts = {"a": SWAHILI, "a2": SWAHILI, "b": ENGLISH, "b2": ENGLISH, "b3": ENGLISH}
-    overrule(curator, "id,action,text\na,drop,\nb,,The <name> cancelled\nb3,keep,\n")
+    overrule(curator, "id,action,new_text\na,drop,\nb,,The <name> cancelled\nb3,keep,\n")
     curator.add([{"id": key, "text": text} for key, text in texts.items()]).run()
     assert curator.reasons() == {"a": "dropped", "a2": "copy of a dropped row", "b2": "same text"}
 

@@ -23,6 +23,7 @@ def test_the_command_reports_overlap_and_leaves_only_the_page(cli, tmp_path):
     assert (done.returncode, done.stdout) == (0, "Review report: audit.html\n"), done.stderr
     assert "Rows with a twin in another official split: 2." in done.stderr
     assert "copies were labelled differently: 1." in done.stderr
+    assert "hold personal data, by kind: phone 1." in done.stderr
     assert set(tmp_path.iterdir()) - before == {tmp_path / "audit.html"}
     page = (tmp_path / "audit.html").read_text(encoding="utf-8")
     assert "<h2>Overlap</h2>" in page and "0712" not in page

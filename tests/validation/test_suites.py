@@ -72,8 +72,9 @@ def test_nothing_to_check_never_passes(tmp_path):
             "mean of words", "expect_column_mean_to_be_between", {"column": "id", "min_value": 1}
         ),
     ]
+    suite.append(Check("raises", "expect_column_kl_divergence_to_be_less_than", {"column": "id"}))
     results = run(tmp_path, suite).result.checks
-    assert [check.status for check in results] == ["failed", "not checked", "failed", "failed"]
+    assert [check.status for check in results] == ["failed", "not checked", *["failed"] * 3]
     assert "no column 'absent'" in results[2].detail and results[2].stops
 
 

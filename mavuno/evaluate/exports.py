@@ -7,9 +7,8 @@ import polars as pl
 from mavuno.evaluate.label_review import DISPUTED
 from mavuno.runtime.spreadsheets import write_csv
 from mavuno.stats.estimate import Estimate
-from mavuno.summaries.evaluate import Audit, Comparison, LabelError, TaskResults
+from mavuno.summaries.evaluate import MOST_AUDIT_ROWS, Audit, Comparison, LabelError, TaskResults
 
-_MOST_COMPARISONS = 500  # for one task; the same again for violations and for scores by group
 _MOST_LABEL_ERRORS = 25
 _LONGEST_TEXT = 500
 
@@ -52,10 +51,10 @@ def _shorten(audit: Audit, chosen: str | None) -> None:
         return not own.flags, not own.leading, own.model != chosen, -size
 
     wanted = [index for index, own in enumerate(comparisons) if own.leading or own.flags]
-    kept = sorted(sorted(wanted, key=priority)[:_MOST_COMPARISONS])
+    kept = sorted(sorted(wanted, key=priority)[:MOST_AUDIT_ROWS])
     audit.comparisons = [comparisons[index] for index in kept]
-    audit.violations = sorted(audit.violations, key=lambda v: v.model != chosen)[:_MOST_COMPARISONS]
-    audit.group_scores = sorted(audit.group_scores, key=lambda s: -s.people)[:_MOST_COMPARISONS]
+    audit.violations = sorted(audit.violations, key=lambda v: v.model != chosen)[:MOST_AUDIT_ROWS]
+    audit.group_scores = sorted(audit.group_scores, key=lambda s: -s.people)[:MOST_AUDIT_ROWS]
 
 
 def file_label_errors(

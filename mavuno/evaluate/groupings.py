@@ -98,6 +98,7 @@ def _divide(factors: list[Factor], kind: Kind, persons: Integers, min_group: int
     if all(factor.named for factor in factors):
         sides = [np.flatnonzero((levels[shown] == side).all(axis=1)) for side in (0, 1)]
         opposed = np.concatenate(sides).tolist()
+        grouping.extremes_too_small = len(factors) > 1 and len(opposed) < 2
     return _paired(grouping, codes, rest_sizes[shown].tolist(), opposed)
 
 

@@ -59,6 +59,8 @@ def _read(
 ) -> tuple[pl.DataFrame, list[str]]:
     entry = file.entry
     specs = [spec for spec in specs if entry.task in (None, spec.name)]
+    if file.cells.is_empty():
+        raise InputError(f"{entry.path} has a header but no rows. Export it again.")
     parts = [
         _keys(own).with_columns(task=pl.lit(spec.name), scores=scores)
         for spec in specs
@@ -84,6 +86,8 @@ def _read(
         raise InputError(f"{entry.path} has over {_MOST_RUNS} models and seeds. Set `model:`.")
     lost = given.join(table, on="key", how="anti")["line"].unique().sort()
     warnings = _out_of_range(table, specs)
+    for task in sorted({part["task"][0] for part in parts} - set(given["task"].unique())):
+        warnings.append(f"every prediction of {task} is blank.")
     if len(lost):
         rows = count(len(lost), "row")
         warnings.append(f"no record that curation kept matches {rows}, from line {lost[0]}.")
@@ -116,7 +120,9 @@ def _keys(file: PredictionFile) -> pl.DataFrame:
     column = None if entry.model else find_column(cells.columns, "model")
     if column:
         file.refuse(cells[column].is_null(), column, "the model's name is missing.")
-    return pl.DataFrame({"key": cells[_key_column(file)[0]], "line": file.lines}).with_columns(
+    key, by_text = _key_column(file)
+    keys = cells[key] if by_text else cells[key].str.replace(r"^([0-9]+)\.0+$", "$1")
+    return pl.DataFrame({"key": keys, "line": file.lines}).with_columns(
         model=cells[column] if column else pl.lit(entry.model or entry.path.name.split(".")[0]),
         fold=file.whole_numbers("fold").fill_null(HOLDOUT).clip(HOLDOUT, 0),
         seed=file.whole_numbers("seed").fill_null(0),

@@ -13,7 +13,7 @@ from mavuno.sections.evaluate_words import (
     shown,
 )
 from mavuno.stats.estimate import TOO_SMALL
-from mavuno.summaries.evaluate import Audit, Comparison, TaskResults
+from mavuno.summaries.evaluate import GROUP_DIGITS, MOST_AUDIT_ROWS, Audit, Comparison, TaskResults
 
 _FIGURES = {
     "delta_xauc": "ΔxAUC",
@@ -36,12 +36,15 @@ def fairness_tables(task: TaskResults, public: bool) -> Iterator[Block]:
         kinds = {grouping.name: grouping.kind for grouping in audit.groupings}
         flagged = sorted((c for c in audit.comparisons if c.flags), key=lambda c: c.p_value)
         leading = [c for c in audit.comparisons if c.leading and (c.model == model or not public)]
-        single = [c for c in leading if kinds[c.grouping] != "intersection"]
-        crossed = [c for c in leading if kinds[c.grouping] == "intersection"]
+        named, values, crossed = (
+            [c for c in leading if kinds[c.grouping] == kind]
+            for kind in ("named", "attribute", "intersection")
+        )
         for title, comparisons, folded in (
             ("Flagged comparisons", flagged, False),
-            ("Groups", single, not public),
-            ("Intersections, all privileged against all protected,", crossed, True),
+            ("Named groups", named, not public),
+            ("Each attribute's groups", values, not public or bool(named)),
+            ("Intersections", crossed, True),
         ):
             if comparisons:
                 yield _comparisons(task, audit, comparisons, f"{title} {where}", folded, public)
@@ -75,7 +78,7 @@ def _comparisons(
             f"{own.against} ({own.against_people:,})",
             marked(task, audit.scope, own.model),
             own.label,
-            *(shown(getattr(own, figure), 2) for figure in _FIGURES),
+            *(shown(getattr(own, figure), GROUP_DIGITS) for figure in _FIGURES),
             _flags(own),
         ]
         for own in comparisons
@@ -90,11 +93,12 @@ def _flags(own: Comparison) -> Cell:
 
 
 def _group_scores(task: TaskResults, audit: Audit, only: str | None, where: str) -> Table:
-    listed = [
-        own
-        for own in audit.group_scores
-        if only is None or own.model == only or own.model not in audit.models
-    ][: _MOST_PUBLIC_ROWS if only else None]
+    listed, digits = audit.group_scores, GROUP_DIGITS if only else 3
+    if only:
+        attributes = {own.name for own in audit.groupings if own.kind == "attribute"}
+        listed = [own for own in listed if own.grouping in attributes] or listed
+        listed = [own for own in listed if own.model == only or own.model not in audit.models]
+        listed = listed[:_MOST_PUBLIC_ROWS]
     place = {grouping.name: index for index, grouping in enumerate(audit.groupings)}
     metrics = list(dict.fromkeys(name for own in listed for name in own.metrics))
     rows: list[Sequence[Cell]] = [
@@ -103,12 +107,16 @@ def _group_scores(task: TaskResults, audit: Audit, only: str | None, where: str)
             own.group,
             own.people,
             marked(task, audit.scope, own.model),
-            *(shown(own.metrics[name]) if name in own.metrics else None for name in metrics),
+            *(
+                shown(own.metrics[name], digits) if name in own.metrics else None
+                for name in metrics
+            ),
         ]
         for own in sorted(listed, key=lambda own: (place[own.grouping], -own.people, own.group))
     ]
     columns = ["By", "Group", "People", "Model", *(METRIC_NAMES[name] for name in metrics)]
-    cut = ", for the largest groups" if only and len(listed) == _MOST_PUBLIC_ROWS else ""
+    whole = len(listed) < (_MOST_PUBLIC_ROWS if only else MOST_AUDIT_ROWS)
+    cut = "" if whole else ", for the largest groups"
     return Table(columns, rows, f"F1 and error by group {where}{cut}", searchable=True, folded=True)
 
 

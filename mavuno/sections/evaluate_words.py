@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mavuno.stats.estimate import TOO_SMALL, Estimate
 from mavuno.summaries.evaluate import (
+    GROUP_DIGITS,
     KEY_METRICS,
     SIGNIFICANCE,
     Comparison,
@@ -116,6 +117,11 @@ def performance_sentences(summary: EvaluateSummary) -> Iterator[str]:
         if behind := [METRIC_NAMES[m] for m in others if scores.verdicts.get(m) == "no"]:
             listed = " and ".join(filter(None, [", ".join(behind[:-1]), behind[-1]]))
             sentence += f" A trivial answer does as well or better on {listed}."
+        for whole in (s for s in board.models if s.reads_respondent and s is not scores):
+            sentence += (
+                f" Reading all of a person's answers, {whole.model} has {METRIC_NAMES[first]} "
+                f"{shown(whole.metrics[first])}."
+            )
         if source := _AGREEMENT.get(task.spec.truth):
             sentence += f" These scores are agreement with {source}, not accuracy."
         yield sentence
@@ -151,6 +157,11 @@ def fairness_sentences(summary: EvaluateSummary) -> Iterator[str]:
             f"{count(small, 'group')} with fewer than {summary.min_group} people "
             f"{'is' if small == 1 else 'are'} {TOO_SMALL}."
         )
+    if unopposed := [g.depth or 0 for g in audits[0][1].groupings if g.extremes_too_small]:
+        yield (
+            f"In {count(len(unopposed), 'intersection')}, of up to {max(unopposed)} attributes, "
+            "too few people are privileged on every count, or on none, to compare the two."
+        )
 
 
 def _findings(flagged: list[tuple[TaskResults, Comparison]]) -> Iterator[str]:
@@ -164,7 +175,7 @@ def _findings(flagged: list[tuple[TaskResults, Comparison]]) -> Iterator[str]:
             f"{task.spec.name}: for the label “{own.label}”, {own.model} gives the group "
             f"“{own.group}” ({own.grouping}; {count(own.people, 'person')}) a {side} "
             f"{_MEASURES[measure]} than {own.against} ({flag_name(measure)} "
-            f"{shown(getattr(own, measure), 2)}; corrected {p_text(own.p_value, 'p ')})."
+            f"{shown(getattr(own, measure), GROUP_DIGITS)}; corrected {p_text(own.p_value, 'p ')})."
         )
 
 

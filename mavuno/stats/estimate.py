@@ -17,3 +17,10 @@ class Estimate:
     low: float | None = None
     high: float | None = None
     reason: str | None = None
+
+    def rounded(self, digits: int) -> "Estimate":
+        value, low, high = (
+            None if own is None else round(own, digits) + 0.0
+            for own in (self.value, self.low, self.high)
+        )
+        return Estimate(value, low, high, self.reason)

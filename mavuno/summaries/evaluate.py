@@ -1,5 +1,6 @@
 """The evaluate stage's summary. Its `public()` form is a release's machine-readable results."""
 
+from collections.abc import Mapping
 from typing import Literal, Self
 
 from mavuno.stats.estimate import Estimate
@@ -19,6 +20,9 @@ KEY_METRICS = {
     "continuous": ("auc", "f1", "rmse", "r"),
 }
 SIGNIFICANCE = 0.05
+# Exact figures for two large groups that differ by three people would give those three away.
+GROUP_DIGITS = 2
+MOST_AUDIT_ROWS = 500  # of comparisons, of violations and of scores by group, in one audit
 
 
 class Spread(Facts):
@@ -93,6 +97,7 @@ class Grouping(Facts):
     left_out: int  # people with a missing or refused value
     groups: list[GroupSize]
     too_small: int  # how many groups were too small to tell
+    extremes_too_small: bool = False  # an intersection's all-privileged or all-protected cell
     small_groups: list[GroupSize] = []  # the largest of those
 
 
@@ -147,7 +152,21 @@ class Audit(Facts):
 
     def public(self) -> Self:
         groupings = [own.model_copy(update={"small_groups": []}) for own in self.groupings]
-        return self.model_copy(update={"groupings": groupings})
+        parts = {
+            "groupings": groupings,
+            "comparisons": [c.model_copy(update=_coarse(vars(c))) for c in self.comparisons],
+            "violations": [v.model_copy(update=_coarse(vars(v))) for v in self.violations],
+            "group_scores": [
+                own.model_copy(update={"metrics": _coarse(own.metrics)})
+                for own in self.group_scores
+            ],
+        }
+        return self.model_copy(update=parts)
+
+
+def _coarse(fields: Mapping[str, object]) -> dict[str, Estimate]:
+    figures = ((name, own) for name, own in fields.items() if isinstance(own, Estimate))
+    return {name: figure.rounded(GROUP_DIGITS) for name, figure in figures}
 
 
 class Coefficient(Facts):

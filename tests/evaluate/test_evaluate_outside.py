@@ -99,6 +99,18 @@ def test_skipping_hard_rows_earns_nothing(data):
     assert "theirs was not scored" in summary.findings[1].message
 
 
+def test_whole_ids_with_a_point_match_and_a_blank_task_is_reported(upstream):
+    data = upstream(8, id=[str(n) for n in range(8)])
+    for task in ("hisia", "hali"):
+        data.task(task, LABELS * 4, labels=LABELS)
+    table = pl.DataFrame({"id": np.arange(8.0), "hisia": LABELS * 4, "hali": [""] * 8})
+    summary = scored(data, table)
+    assert pair(summary)[0].metrics["accuracy"].value == 1
+    assert [f.message for f in summary.findings] == [
+        "theirs.csv: every prediction of hali is blank."
+    ]
+
+
 def test_several_labels_and_lone_values(upstream):
     data = upstream(8)
     data.task("hali", [["a"], [], ["a", "b"], []] * 2, "multi", ["a", "b"])

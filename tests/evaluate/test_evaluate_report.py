@@ -1,4 +1,6 @@
 import matplotlib
+import numpy as np
+import pytest
 
 from mavuno.blocks import Bullets, Figure, Paragraph, Table
 from mavuno.evaluate import stage
@@ -41,6 +43,22 @@ def test_the_public_form_has_no_rows_timings_or_small_groups(survey):
         assert private in summary.model_dump_json() and private in repr(blocks(summary, Table))
         assert private not in summary.public().model_dump_json()
         assert private not in repr(sections(summary, public=True))
+
+
+def test_subtracting_published_groups_does_not_reveal_a_small_one(upstream):
+    data = upstream(1001, attr_gender=["Other", *["Female", "Male"] * 500])
+    truth = data.rng.random(1001)
+    data.task("anxiety", truth, "continuous")
+    data.model("zero", "anxiety", np.zeros((1001, 2)))
+    summary = data.evaluate(groups={"men": {"attribute": "gender", "values": ["Male"]}})
+
+    def the_one_other(own):
+        scores = [s for s in own.tasks[0].audits[0].group_scores if s.model == "zero"]
+        totals = {s.group: s.people * s.metrics["mean_error"].value for s in scores}
+        return totals["not men"] - totals["Female"]
+
+    assert the_one_other(summary) == pytest.approx(truth[0])
+    assert the_one_other(summary.public()) != pytest.approx(truth[0], abs=0.05)
 
 
 def test_results_repeat_exactly_and_survive_being_stored(posts):

@@ -36,14 +36,14 @@ _WIDEST = 12
 _GAP, _TITLE, _LEGEND_LINE = 0.3, 0.4, 0.24
 
 
-def short(text: str, letters: int = 24) -> str:
+def short(text: str, letters: int = 30) -> str:
     """One printable line. A long one loses its middle, since labels often differ at the end."""
     text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     tail = letters // 3
     return text if len(text) <= letters else f"{text[: letters - tail - 1]}…{text[-tail:]}"
 
 
-def room_for(labels: Iterable[str], letters: int = 24) -> float:
+def room_for(labels: Iterable[str], letters: int = 30) -> float:
     """The inches that tick labels need."""
     font, measure = FontProperties(), text_to_path.get_text_width_height_descent
     points = (measure(short(label, letters), font, ismath=False)[0] for label in set(labels))

@@ -157,7 +157,10 @@ def impact_by_depth(tasks: list[TaskResults]) -> Figure | None:
                 means = [dots[dots[:, 0] == depth, 1].mean() for depth in depths]
                 axes.plot(dots[:, 0] + shift, dots[:, 1], "o", color=colour, ms=3.5, alpha=0.6)
                 axes.plot(depths + shift, means, color=colour)
-        axes.set_xticks(range(1, max(depth for depth, _ in own) + 1))
+        deepest = max(grouping.depth or 0 for a in task.audits for grouping in a.groupings)
+        for empty in sorted(set(range(1, deepest + 1)) - {depth for depth, _ in own}):
+            axes.text(empty, 1, "too small\nto tell", ha="center", va="bottom", size=8)
+        axes.set(xticks=range(1, deepest + 1), xlim=(0.5, deepest + 0.5))
         title = short(f"{task.spec.name}: {own[0][1].label}", 40)
         axes.set(title=title, xlabel="attributes crossed (line: mean)", ylabel="disparate impact")
     share_heights(grid)

@@ -266,12 +266,13 @@ def _effect(effect: FilterEffect, smallest: int) -> Iterator[Block]:
     caption = f"{effect.step.capitalize()}, by {effect.dimension}"
     rows = [
         (g.group, g.rows, g.removed, _share(g.removed, g.rows), "stands out" * g.stands_out)
-        for g in groups
+        for g in sorted(groups, key=lambda group: not group.stands_out)
     ]
     if uneven:
         yield Notice("warn", f"{caption}: removal falls hardest on {', '.join(uneven)}.")
     if rows:
-        yield Table(["Group", "Rows", "Removed", "Rate", "Note"], rows, caption, folded=not uneven)
+        columns = ["Group", "Rows", "Removed", "Rate", "Note"]
+        yield Table(columns, rows, caption, len(rows) > _LONGEST_CHART, folded=not uneven)
 
 
 def _survey(summary: CurateSummary) -> Iterator[Block]:

@@ -15,7 +15,7 @@ from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 from sklearn.utils.class_weight import compute_sample_weight
 
 from mavuno.errors import InputError
-from mavuno.recipe.train import ClassicalSettings
+from mavuno.recipe.train_models import ClassicalSettings
 from mavuno.summaries.label import TaskSpec
 from mavuno.train.continuous import Scale
 from mavuno.train.examples import HIGH, VALUE, Examples, Scores

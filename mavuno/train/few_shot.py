@@ -9,10 +9,10 @@ import polars as pl
 from mavuno.llm.client import ask
 from mavuno.llm.prompts import Prompt
 from mavuno.recipe.tasks import Task
-from mavuno.recipe.train import FewShotSettings
+from mavuno.recipe.train_models import FewShotSettings
 from mavuno.summaries.label import TaskSpec
 from mavuno.train.continuous import Scale
-from mavuno.train.examples import HIGH, VALUE, Examples, Scores, as_target, as_values
+from mavuno.train.examples import HIGH, Examples, Scores, as_target, as_values
 from mavuno.train.model import Model
 from mavuno.train.trivial import Trivial
 from mavuno.votes.values import Scheme
@@ -41,13 +41,15 @@ class FewShot(Model[FewShotSettings]):
             values = pl.Series(np.where(target[:, HIGH] == 1, _YES, _NO))
         shots, kind = self.settings.llm.shots, pl.col("value")
         if self._scale and not self._yes_or_no:  # from low to high, in as many bands as shots
-            kind = (pl.Series(target[:, VALUE]).rank("min") - 1) * shots // len(train)
+            kind = (kind.cast(pl.Float64).rank("min") - 1) * shots // pl.len()
         # Ordered by hash, the examples outlast most edits to the data, and so do paid answers.
         order = [_digest(f"{self.setup.seed} {text}") for text in train.texts]
-        rows = train.rows.select("text", value=values, order=pl.Series(order)).with_columns(
-            kind=kind
+        rows = train.rows.select("text", value=values, order=pl.Series(order))
+        in_turn = (
+            rows.with_columns(kind=kind)
+            .sort("order")
+            .sort(pl.int_range(pl.len()).over("kind"), "order")
         )
-        in_turn = rows.sort("order").sort(pl.int_range(pl.len()).over("kind"), "order")
         self._examples = in_turn.head(shots).select("text", "value")
 
     def _scheme(self) -> Scheme:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mavuno.recipe.train import PHASES, FittedSettings, ModelSettings, NeuralSettings
+from mavuno.recipe.train import PHASES
+from mavuno.recipe.train_models import FittedSettings, ModelSettings, NeuralSettings
 from mavuno.summaries.train import PseudoRun, TrainedModel, Trial
 from mavuno.train.examples import Examples, Scores, group_folds
 from mavuno.train.learner import Learner

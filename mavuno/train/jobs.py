@@ -9,7 +9,7 @@ import polars as pl
 from pydantic import TypeAdapter
 from threadpoolctl import threadpool_limits
 
-from mavuno.recipe.train import ModelSettings, NeuralSettings
+from mavuno.recipe.train_models import ModelSettings, NeuralSettings
 from mavuno.runtime.atomic import replacing_folder
 from mavuno.runtime.schemas import HOLDOUT, PREDICTIONS
 from mavuno.runtime.tables import conform

@@ -9,7 +9,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from mavuno.errors import InputError, require
-from mavuno.recipe.train import (
+from mavuno.recipe.train import model_settings
+from mavuno.recipe.train_models import (
     AverageSettings,
     ClassicalSettings,
     EncoderSettings,
@@ -18,7 +19,6 @@ from mavuno.recipe.train import (
     NeuralSettings,
     NgramSettings,
     ScratchSettings,
-    model_settings,
 )
 from mavuno.summaries.label import TaskSpec
 from mavuno.train.balance import oversampled

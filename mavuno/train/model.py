@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 import polars as pl
 
 from mavuno.recipe.tasks import Task
-from mavuno.recipe.train import ModelSettings
+from mavuno.recipe.train_models import ModelSettings
 from mavuno.runtime.vault import Vault
 from mavuno.summaries.label import TaskSpec
 from mavuno.train.examples import Examples, Scores

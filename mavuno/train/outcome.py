@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from mavuno.llm.cache import opened
-from mavuno.recipe.train import AverageSettings, FewShotSettings
+from mavuno.recipe.train_models import AverageSettings, FewShotSettings
 from mavuno.runtime.schemas import HOLDOUT, PREDICTIONS
 from mavuno.runtime.tables import conform
 from mavuno.summaries.base import Finding

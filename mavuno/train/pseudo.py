@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mavuno.recipe.train import PseudoLabels
+from mavuno.recipe.train_models import PseudoLabels
 from mavuno.summaries.label import TaskSpec
 from mavuno.summaries.train import PseudoCount
 from mavuno.train.examples import HIGH, Examples

@@ -10,12 +10,12 @@ import polars as pl
 
 from mavuno import __version__
 from mavuno.recipe.base import paths_in
-from mavuno.recipe.train import (
+from mavuno.recipe.train import model_settings
+from mavuno.recipe.train_models import (
     AverageSettings,
     FewShotSettings,
     ModelSettings,
     NeuralSettings,
-    model_settings,
 )
 from mavuno.runtime.fingerprints import files_under, hash_of
 from mavuno.runtime.schemas import PREDICTIONS
@@ -105,11 +105,14 @@ def _planned(
 
 def _run_all(context: Context, inputs: Inputs, jobs: list[Job]) -> None:
     work = partial(run_job, inputs)
-    here = [
-        j for j in jobs if j.settings.model == TRIVIAL or isinstance(j.settings, FewShotSettings)
-    ]
-    neural = [job for job in jobs if isinstance(job.settings, NeuralSettings)]
-    light = [job for job in jobs if job not in here and job not in neural]
+    light: list[Job] = []
+    neural: list[Job] = []
+    here: list[Job] = []
+    for job in jobs:
+        if job.settings.model == TRIVIAL or isinstance(job.settings, FewShotSettings):
+            here.append(job)
+        else:
+            (neural if isinstance(job.settings, NeuralSettings) else light).append(job)
     characters = inputs.labelled.texts.str.len_bytes().cast(pl.Int64).sum()
     context.executor.map(work, light, "Fitting", small=characters * len(light) < _SMALL_WORK)
     # A network takes all the local cores or GPUs itself; a cluster still gets one a worker.

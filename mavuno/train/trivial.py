@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from mavuno.recipe.train import ModelSettings
+from mavuno.recipe.train_models import ModelSettings
 from mavuno.train.examples import Examples, Scores
 from mavuno.train.model import Model
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from mavuno.recipe.train import PseudoLabels, model_settings
+from mavuno.recipe.train import model_settings
+from mavuno.recipe.train_models import PseudoLabels
 from mavuno.train import fitting
 from mavuno.train.examples import Examples
 from mavuno.train.fitting import Parts, fit

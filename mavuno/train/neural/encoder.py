@@ -12,7 +12,7 @@ import transformers
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from mavuno.errors import InputError
-from mavuno.recipe.train import EncoderSettings
+from mavuno.recipe.train_models import EncoderSettings
 from mavuno.train.neural.network import Network
 
 _DROPOUTS = (

@@ -3,7 +3,7 @@
 import torch
 from torch import nn
 
-from mavuno.recipe.train import ScratchSettings
+from mavuno.recipe.train_models import ScratchSettings
 
 PADDING = 0
 _WORD_WIDTHS = (3, 4, 5)

@@ -10,7 +10,7 @@ import torch
 from accelerate import Accelerator
 
 from mavuno.errors import InputError
-from mavuno.recipe.train import NeuralSettings
+from mavuno.recipe.train_models import NeuralSettings
 from mavuno.runtime.atomic import replacing
 from mavuno.runtime.progress import track
 from mavuno.train.examples import Examples

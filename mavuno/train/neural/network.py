@@ -11,7 +11,7 @@ import polars as pl
 import torch
 from pydantic import TypeAdapter
 
-from mavuno.recipe.train import NeuralSettings
+from mavuno.recipe.train_models import NeuralSettings
 from mavuno.train.continuous import Scale
 from mavuno.train.examples import Examples, Scores
 from mavuno.train.model import Model

@@ -7,7 +7,7 @@ import polars as pl
 import torch
 from safetensors.torch import load_file, save_file
 
-from mavuno.recipe.train import ScratchSettings
+from mavuno.recipe.train_models import ScratchSettings
 from mavuno.text.morphology import WORD_CLASSES, analyse_word
 from mavuno.train.neural.fasttext import fasttext_vectors
 from mavuno.train.neural.layers import PADDING, Morphemes, TextNetwork, Words
@@ -36,8 +36,8 @@ class Scratch(Network[ScratchSettings]):
         units = corpus.explode().drop_nulls()
         if self._by_morpheme:
             words = units.value_counts().select(word=pl.first(), count="count")
-            units = words.with_columns(self._analysed(words["word"])).explode("morphemes")
-            counts = units.group_by(unit="morphemes").agg(pl.col("count").sum())
+            split = words.with_columns(self._analysed(words["word"])).explode("morphemes")
+            counts = split.group_by(unit="morphemes").agg(pl.col("count").sum())
         else:
             counts = units.rename("unit").value_counts()
         # Units seen once stay unknown, which teaches the network what to do with new ones.
@@ -74,7 +74,7 @@ class Scratch(Network[ScratchSettings]):
             ]
         else:
             rows = [((word,), _UNKNOWN) for word in words]
-        schema = {"morphemes": pl.List(pl.String), "word_class": pl.Int32}
+        schema = pl.Schema({"morphemes": pl.List(pl.String), "word_class": pl.Int32()})
         return pl.DataFrame(rows, schema=schema, orient="row")
 
     def _ids(self, units: pl.Series) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from safetensors.numpy import load_file, save_file
 
-from mavuno.recipe.train import NgramSettings
+from mavuno.recipe.train_models import NgramSettings
 from mavuno.summaries.label import TaskSpec
 from mavuno.train.continuous import Scale
 from mavuno.train.examples import HIGH, VALUE, Examples, Scores, group_folds, labelled

@@ -41,7 +41,7 @@ lint: $(SETUP) .venv/.extra-dev ## Check style, types and the import rules
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-bench: $(SETUP) .venv-peers/.base ## Time curation beside its peers; needs the reference data
+bench: $(SETUP) .venv/.extra-dev .venv-peers/.base ## Time curation beside its peers; needs the reference data
 	$(BIN)/python -m benchmarks.curation $(ARGS)
 
 reproduce: $(SETUP) ## Print the papers' tables beside ours; needs the reference data

@@ -3,12 +3,10 @@
 import errno
 import os
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
-from mavuno.cli import stages
+from mavuno.cli import annotate, audit, diff, forget, hydrate, init, predict, publish, stages
 from mavuno.errors import MavunoError
 
 # Libraries may not report usage on our users' behalf.
@@ -31,10 +29,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(init.init)
+app.command()(audit.audit)
 stages.register(app)
-for _name in ("init", "audit", "annotate", "predict", "diff", "publish", "forget", "hydrate"):
-    if find_spec(f"mavuno.cli.{_name}"):
-        app.command(_name)(getattr(import_module(f"mavuno.cli.{_name}"), _name))
+app.command()(annotate.annotate)
+app.command()(predict.predict)
+app.command()(diff.diff)
+app.command()(publish.publish)
+app.command()(forget.forget)
+app.command()(hydrate.hydrate)
 
 
 def main() -> None:

@@ -40,14 +40,16 @@ def forget(
         subjects = find_subjects(loaded, workspace, request)
         for argument in subjects.unmatched:
             say(f"warning: {argument} matches nothing collected so far. Check it.", style="yellow")
-        counts = f"{subjects.records:,} records, and {subjects.copies:,} quotes and retweets"
+        typer.echo(
+            f"Their records: {subjects.records:,}. Quotes and retweets: {subjects.copies:,}."
+        )
         if dry_run:
-            typer.echo(f"Would forget {counts}.")
+            typer.echo("Nothing was changed.")
             return
         posts, answers = erase(workspace, subjects)
         typer.echo(
-            f"Forgot {counts}. The vault lost {posts:,} stored posts and {answers:,} LLM answers; "
-            "the cache and the trained models are deleted."
+            f"Forgotten, and removed from the vault (stored posts: {posts:,}, LLM answers: "
+            f"{answers:,}). The cache and the trained models are deleted."
         )
         if places := list(still_held(loaded, workspace, subjects.sources)):
             typer.echo("These still hold withdrawn records, and are yours to edit or delete:")

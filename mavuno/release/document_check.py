@@ -71,7 +71,7 @@ def _personal_data(context: Context, draft: Draft, lines: pl.Series) -> pl.DataF
     # An export's file name, which names its source, often holds a timestamp.
     names = [context.recipe.name, *(source.name for source in context.recipe.sources)]
     stamps = re.findall("[0-9]{9,}", " ".join(names))
-    unstamped = lines.str.replace_many(stamps, " ") if stamps else lines
+    unstamped = lines.str.replace_all("|".join(stamps), " ") if stamps else lines
     explained = (~unstamped.str.contains("[0-9]{9}")).arg_true().implode()
     problem, position = pl.col("problem"), pl.col("position")
     found = found.filter(

@@ -102,9 +102,9 @@ class Releaser:
         )
         return rows["id"][0]
 
-    def write_prose(self, text, encoding="utf-8"):
+    def write_prose(self, text):
         (self.root / "dataset_cards").mkdir(exist_ok=True)
-        (self.root / "dataset_cards" / "demo.md").write_text(text, encoding=encoding)
+        (self.root / "dataset_cards" / "demo.md").write_text(text, encoding="utf-8")
 
     def run(self, replace=False):
         vault = Vault(self.workspace.vault.root, self.content["version"] if replace else None)

@@ -45,9 +45,9 @@ def test_an_author_leaves_the_vault_and_cache_and_the_rest_is_listed(existing, f
     (batches / "others.json").write_text(json.dumps([{"data": {"id": str(FIRST_ID)}}]))
     release, source = existing.files(), (existing.root / "posts.jsonl").read_bytes()
 
-    assert "Would forget 2 records" in forget(existing, "--author", "@Rider_003", "--dry-run")
+    assert "Nothing was changed" in forget(existing, "--author", "@Rider_003", "--dry-run")
     output = forget(existing, "--author", "https://x.com/Rider_003")
-    assert "Forgot 2 records" in output
+    assert "Their records: 2." in output
     assert [line.strip() for line in output.splitlines()[-3:]] == [
         "source posts.jsonl",
         "file annotations/demo/batch-001/theirs.xlsx",
@@ -71,7 +71,7 @@ def test_released_ids_and_respondents_can_be_named(existing, forget):
     rows = existing.rows()
     post, answer = (rows.filter(source=name).row(0, named=True) for name in ("posts", "survey"))
     output = forget(existing, "--post", post["id"], "--respondent", answer["respondent"])
-    assert "Forgot 3 records" in output
+    assert "Their records: 3." in output
     records = collected(existing)
     assert not {post["text"], answer["text"]} & set(records["text"])
     someone = records.filter(kind="survey")["author"][0]
@@ -125,7 +125,7 @@ def test_bought_pages_lose_quotes_and_retweets_and_are_not_bought_again(
         for name, value in api.environment.items():
             monkeypatch.setenv(name, value)
         spent = project.run("collect", spend=True)["collect"].sources[0].search.spent
-        assert "The vault lost 3 stored posts" in forget(project, "--author", "amina")
+        assert "stored posts: 3," in forget(project, "--author", "amina")
         requests = len(api.requests)
         assert project.run("collect", spend=True)["collect"].sources[0].search.spent == spent
         assert len(api.requests) == requests

@@ -9,6 +9,7 @@ from release.made_up import FIRST_ID
 
 from mavuno.errors import InputError
 from mavuno.release import draft
+from mavuno.release.prose import Prose, read_prose
 
 
 def header_of(made):
@@ -138,12 +139,17 @@ def test_croissant_validates_and_reads_splits_of_several_files(fresh, released, 
         assert read == dict(fresh.rows().filter(split=split).select("id", "happy").rows())
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_the_prose_merges_with_the_computed_sections(fresh, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_prose_as_editors_save_it(tmp_path, encoding):
+    (tmp_path / "card.md").write_text("# Safari’s café\n```\n## Limits\n```", encoding=encoding)
+    assert read_prose(tmp_path / "card.md") == Prose("Safari’s café", "```\n## Limits\n```")
+
+
+def test_the_prose_merges_with_the_computed_sections(fresh):
     prose = (
         "---\r\ntags: [rides]\r\nlicense: mit\r\n---\r\n# Safari’s posts\r\n\r\nAbout café rides."
     )
-    fresh.write_prose(prose + "\n\n## Limitations\n\nOne city.\n\n## Uses\n\nResearch.", encoding)
+    fresh.write_prose(prose + "\n\n## Limitations\n\nOne city.\n\n## Uses\n\nResearch.")
     fresh.content["sources"][0]["credit"] = "<b>Lab</b> [x](y)"
     assert not fresh.stops()
     card, header = fresh.files()["README.md"].decode(), header_of(fresh)

@@ -117,13 +117,14 @@ class Auditor:
         self, question: _Question, comparisons: list[Comparison], permutations: Permutations
     ) -> None:
         """Add each figure's test statistic to the audit's one maximum."""
-        found = permutations.gap(question.predicted, among=question.truth)
-        false_alarms = permutations.gap(question.predicted, among=~question.truth)
+        sides, placements = (question.truth, ~question.truth), question.ranking.placements()
+        found, false_alarms = (permutations.gap(question.predicted, among) for among in sides)
+        positives, negatives = (permutations.gap(placements, among) for among in sides)
         gaps: dict[Measure, Gap] = {
             "true_positive_gap": found,
             "false_positive_gap": false_alarms,
             "disparate_impact": found + false_alarms,
-            "delta_xauc": permutations.gap(question.ranking.placements()),
+            "delta_xauc": positives.balanced_with(negatives),  # its first-order term
         }
         for measure, gap in gaps.items():
             tested = np.array([getattr(c, measure).reason != TOO_SMALL for c in comparisons])

@@ -18,6 +18,7 @@ from mavuno.sections.evaluate_words import count
 from mavuno.summaries.base import Finding
 from mavuno.summaries.label import TaskSpec
 from mavuno.summaries.train import TRIVIAL, TrainSummary
+from mavuno.text.normalise import normalise
 
 _MOST_RUNS = 200  # models times seeds, in one file
 
@@ -151,10 +152,14 @@ def _by_id(given: pl.DataFrame, context: Context, file: PredictionFile) -> pl.Da
 
 
 def _by_text(given: pl.DataFrame, context: Context) -> pl.DataFrame:
-    """Records with one text all take its first prediction. Raw and released texts both match."""
+    """Records with one text all take its first prediction.
+
+    Raw and released texts both match, with or without the apostrophe that guards a formula.
+    """
 
     def squeezed(column: str) -> pl.Expr:
-        return pl.col(column).str.replace_all(r"\s+", " ").str.strip_chars().alias("words")
+        plain = pl.col(column).map_batches(normalise, pl.String, is_elementwise=True)
+        return plain.str.replace_all(r"\s+", " ").str.strip_chars("' ").alias("words")
 
     given = given.with_columns(squeezed("key"))
     raw = scan(context.workspace.folder("collect") / "records").select("row", squeezed("text"))

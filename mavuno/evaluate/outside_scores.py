@@ -1,6 +1,7 @@
 """One task's scores from an outside file: a list a row, a column a label, or plain answers."""
 
 import json
+import re
 from dataclasses import dataclass
 
 import polars as pl
@@ -14,6 +15,7 @@ from mavuno.summaries.label import TaskSpec
 from mavuno.votes.values import NotAValue, Scheme
 
 _SCORES = pl.List(pl.Float64)
+_UNGUARD = re.compile(r"^'(?=[=+\-@])")  # as `predict` writes a label such as +ve
 _NO_ANSWER = ["-", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"]
 
 
@@ -123,7 +125,7 @@ def _from_answers(file: PredictionFile, spec: TaskSpec, task: Task, column: str)
     readings: dict[str, list[float] | None] = {}
     for typed in cells.drop_nulls().unique(maintain_order=True):
         try:
-            value = scheme.read(typed)
+            value = scheme.read(_UNGUARD.sub("", typed))
         except NotAValue:
             hint = did_you_mean(typed, spec.labels)
             file.refuse(cells == typed, column, f"this is not a label of {spec.name}. {hint}")

@@ -42,7 +42,7 @@ SCOPE_NAMES = {
 _MEASURES = {
     "true_positive_gap": "true-positive rate",
     "false_positive_gap": "false-positive rate",
-    "disparate_impact": "rate of positive predictions, beyond what its labels explain",
+    "disparate_impact": "rate of positive predictions",
     "delta_xauc": "place in the ranking",
 }
 _AGREEMENT = {"llm": "an LLM", "unstated": "labels of unstated origin"}
@@ -174,7 +174,7 @@ def _findings(flagged: list[tuple[TaskResults, Comparison]]) -> Iterator[str]:
         yield (
             f"{task.spec.name}: for the label “{own.label}”, {own.model} gives the group "
             f"“{own.group}” ({own.grouping}; {count(own.people, 'person')}) a {side} "
-            f"{_MEASURES[measure]} than {own.against} ({flag_name(measure)} "
+            f"{_MEASURES[measure]} than {own.against}, for like true labels ({flag_name(measure)} "
             f"{shown(getattr(own, measure), GROUP_DIGITS)}; corrected {p_text(own.p_value, 'p ')})."
         )
 

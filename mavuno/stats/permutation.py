@@ -26,9 +26,18 @@ class Gap:
 
     totals: Floats
     variance: Floats
+    weight: Floats  # the total over this is the difference between the two groups' means
 
     def __add__(self, other: "Gap") -> "Gap":
-        return Gap(self.totals + other.totals, self.variance + other.variance)
+        totals, variance = self.totals + other.totals, self.variance + other.variance
+        return Gap(totals, variance, self.weight + other.weight)
+
+    def balanced_with(self, other: "Gap") -> "Gap":
+        """A sum in which both differences in means count alike, however few people one rests on."""
+        weight = self.weight + other.weight
+        own, theirs = (2 * side.weight / np.maximum(weight, 1e-12) for side in (other, self))
+        variance = own**2 * self.variance + theirs**2 * other.variance
+        return Gap(own * self.totals + theirs * other.totals, variance, weight)
 
     @property
     def standardised(self) -> Floats:
@@ -80,6 +89,8 @@ class _Stratum:
         self._cuts = np.divmod(ends, self._block)
 
     def gap(self, values: Floats) -> Gap:
+        if not np.ptp(values):
+            return Gap(np.zeros(1), np.zeros(1), self._spread)
         values = values - values.mean()
         observed = np.bincount(self._cell, values) @ self._coefficients
         blocks = self._orders.shape[1]
@@ -93,7 +104,8 @@ class _Stratum:
         for orders in np.array_split(self._orders, chunks):
             running = np.cumsum(rest_of_block[:, 0].take(orders), axis=1)
             permuted.append((running[:, block] - rest_of_block[orders[:, block], offset]) @ steps)
-        return Gap(np.vstack([observed, *permuted]), values.var(ddof=1) * self._spread)
+        totals = np.vstack([observed, *permuted])
+        return Gap(totals, values.var(ddof=1) * self._spread, self._spread)
 
 
 class Permutations:
@@ -132,12 +144,10 @@ class Permutations:
     def gap(self, values: Floats | Mask, among: Mask | None = None) -> Gap:
         """Each pair's gap in `values`, over the true classes that `among` marks, or all."""
         by_part = np.bincount(self._part, values) * self._scale
-        total = Gap(np.zeros(self._shape), np.zeros(self._shape[1]))
+        total = Gap(np.zeros(self._shape), *np.zeros((2, self._shape[1])))
         for stratum in self._strata:
             if among is None or among[self._row[stratum.members[0]]]:
-                own = by_part[stratum.members]
-                if np.ptp(own):
-                    total += stratum.gap(own)
+                total += stratum.gap(by_part[stratum.members])
         return total
 
 

@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 from mavuno.errors import InputError
+from mavuno.runtime.spreadsheets import write_csv
 
 LABELS = ["hasi", "chanya"]
 
@@ -109,6 +110,17 @@ def test_whole_ids_with_a_point_match_and_a_blank_task_is_reported(upstream):
     assert [f.message for f in summary.findings] == [
         "theirs.csv: every prediction of hali is blank."
     ]
+
+
+def test_a_csv_with_guarded_formulas_and_entities_reads_back(upstream):
+    data = upstream(8, clean_text=[f"@user chai & mandazi {n}" for n in range(8)])
+    data.task("hisia", ["+ve", "-ve"] * 4, labels=["+ve", "-ve"])
+    texts = data.frame["clean_text"].str.replace("&", "&amp;")
+    write_csv(
+        pl.DataFrame({"text": texts, "hisia": ["+ve", "-ve"] * 4}), data.project.root / "theirs.csv"
+    )
+    summary = data.evaluate(predictions=[{"path": "theirs.csv"}])
+    assert summary.findings == [] and pair(summary)[0].metrics["accuracy"].value == 1
 
 
 def test_several_labels_and_lone_values(upstream):

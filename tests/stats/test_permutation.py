@@ -51,12 +51,24 @@ def test_one_prolific_person_is_not_a_group_effect():
     assert abs(gap.standardised[0]).max() < 1
 
 
+def test_balanced_gaps_add_differences_in_means():
+    rng = np.random.default_rng(0)
+    truth, cells, values = rng.random(400) < 0.1, rng.integers(2, size=400), rng.random(400)
+    permutations = against_the_rest(truth.astype(int), cells)
+    rare, common = (permutations.gap(values, side) for side in (truth, ~truth))
+    both = rare.balanced_with(common)
+    means = [[values[side & (cells == c)].mean() for c in (0, 1)] for side in (truth, ~truth)]
+    scale = 2 * rare.weight[1] * common.weight[1] / both.weight[1]
+    assert both.totals[0, 1] / scale == pytest.approx(np.diff(means).sum())
+    assert both.totals[1:, 1].var() == pytest.approx(both.variance[1], rel=0.1)
+
+
 def test_p_values_count_the_largest_statistic_over_all_gaps():
     test, none = MaximumTest(3), np.zeros(2)
     first = test.add(
-        Gap(np.array([[3.0, 9], [1, 9], [-4, 9], [0, 9]]), none), np.array([1, 0], bool)
+        Gap(np.array([[3.0, 9], [1, 9], [-4, 9], [0, 9]]), none, none), np.array([1, 0], bool)
     )
-    test.add(Gap(np.array([[0.0, 0], [3, 0], [0, 0], [0, 1]]), none), np.array([1, 1], bool))
+    test.add(Gap(np.array([[0.0, 0], [3, 0], [0, 0], [0, 1]]), none, none), np.array([1, 1], bool))
     assert test.p_values(first) == pytest.approx([3 / 4, np.nan], nan_ok=True)
 
 

@@ -114,6 +114,7 @@ def predictions(tasks: list[TaskResults]) -> Figure | None:
     labelled = [task for task, _ in shown if task.spec.type != "continuous"]
     left = max(0.75, room_for(scores.model for task in labelled for scores in _listed(task)))
     room = room_for(task.labels[index] for task in labelled for index in _commonest(task))
+    left = max(left, 0.7 * room)  # the first slanted label reaches into the margin
     height = max([1.7, *(0.27 * (1 + len(_listed(task))) for task in labelled)])
     size = 2.6 if labelled else 1.7, height
     figure, grid = panels(len(shown), size, left, max(0.55, 0.7 * room + 0.4))

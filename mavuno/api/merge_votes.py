@@ -31,9 +31,8 @@ def merge_votes(
     votes = votes.to_pandas() if isinstance(votes, pl.DataFrame) else pd.DataFrame(votes)
     _check_columns(votes)
     items, ids = pd.factorize(votes["id"])
-    blank = votes["label"].isna() | (votes["label"].astype(str).str.strip() == "")
     try:
-        classes, labels = pd.factorize(votes["label"].mask(blank))
+        classes, labels = pd.factorize(votes["label"])
     except TypeError as error:
         raise InputError("Each `label` must be one class. Merge each of several apart.") from error
     if len(labels) > MOST_CLASSES:
@@ -41,11 +40,12 @@ def merge_votes(
             f"`label` has {len(labels):,} different values; the limit is {MOST_CLASSES} classes."
         )
     rulers = [adjudicators] if isinstance(adjudicators, str) else list(adjudicators)
-    kinds = _kinds(votes["kind"]).mask(votes["annotator"].isin(rulers), RULING)
-    voters = pd.factorize(votes["annotator"].astype(str), sort=True)[0]
+    voters, names = pd.factorize(votes["annotator"], sort=True)
+    kinds = _kinds(votes["kind"]).scatter(np.flatnonzero(names.isin(rulers)[voters]), RULING)
+    blanks = [-1, *(code for code, label in enumerate(labels) if not str(label).strip())]
     coded = pl.DataFrame(
-        {"id": items, "annotator": voters, "kind": pl.from_pandas(kinds), "value": classes}
-    ).filter(pl.col("value") >= 0)
+        {"id": items, "annotator": voters, "kind": kinds, "value": classes}
+    ).filter(~pl.col("value").is_in(blanks))
     winners, confidence = np.full(len(ids), -1), np.zeros(len(ids))
     if coded.height:
         merged = merge_classes(coded, method)
@@ -64,9 +64,10 @@ def _check_columns(votes: pd.DataFrame) -> None:
             raise InputError(f"Row {row} of the votes has no {column!r}. Fill it in or drop it.")
 
 
-def _kinds(typed: pd.Series) -> pd.Series:
-    kinds = typed.astype(str).str.strip().str.lower()
-    for kind in kinds.unique():
+def _kinds(typed: pd.Series) -> pl.Series:
+    codes, spellings = pd.factorize(typed)
+    kinds = [str(spelling).strip().lower() for spelling in spellings]
+    for kind in kinds:
         if kind not in PRECEDENCE:
             raise InputError(f"{kind!r} is not a kind of vote. {did_you_mean(kind, PRECEDENCE)}")
-    return kinds
+    return pl.Series(kinds, dtype=pl.String).gather(codes)

@@ -31,7 +31,8 @@ class Format(StrEnum):
 def annotate(
     recipe: RecipeFile,
     annotators: Annotated[
-        list[str] | None, typer.Option(metavar="NAME,NAME", help="Who will label the batch.")
+        list[str] | None,
+        typer.Option(metavar="NAME,NAME", help="Who will label it. Default: first,second."),
     ] = None,
     pick: Annotated[
         Pick, typer.Option(help="Random rows (for test sets), the least certain, or open ties.")

@@ -97,9 +97,8 @@ def _names(recipe: Recipe, order: Order) -> list[str]:
         name.strip() for given in order.annotators for name in given.split(",") if name.strip()
     ]
     if order.pick == "disagreements":
-        names = names or recipe.label.adjudicators
-    if not names:
-        raise InputError("Name who will label the batch, as in `--annotators amina,baraka`.")
+        names = names or recipe.label.adjudicators or ["adjudicator"]
+    names = names or ["first", "second"]
     for name in names:
         if not _NAME.fullmatch(name):
             raise InputError(f"{name!r} cannot be part of a file's name. Use letters and digits.")

@@ -1,8 +1,8 @@
 """Who labelled what, how far they agree, and how the rows were split."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from mavuno.blocks import Block, Bullets, Heading, Notice, Paragraph, Section, Table
+from mavuno.blocks import Block, Bullets, Cell, Heading, Notice, Paragraph, Section, Table
 from mavuno.stats.estimate import Estimate
 from mavuno.summaries.label import (
     Agreement,
@@ -114,12 +114,14 @@ def _task(spec: TaskSpec, report: TaskReport, epsilon: float, public: bool) -> I
 
 def _counts(spec: TaskSpec, report: TaskReport) -> Iterator[Block]:
     splits = list(report.origins)
-    rows = [
+    rows: list[Sequence[Cell]] = [
         (f"origin: {shown}", *(report.origins[split].get(kind, 0) for split in splits))
         for kind, shown in _KINDS.items()
         if any(kind in counts for counts in report.origins.values())
     ]
-    classes = [(c, *(report.classes[split].get(c, 0) for split in splits)) for c in spec.labels]
+    classes: list[Sequence[Cell]] = [
+        (c, *(report.classes[split].get(c, 0) for split in splits)) for c in spec.labels
+    ]
     if splits:
         yield Table(["Label", *splits], [*classes, *rows], "Labels by split")
     if report.rare_classes:
@@ -155,7 +157,9 @@ def _agreement(
     )
     for _, pair, one, other in pairs[: 1 if public else None]:
         if pair.confusion:
-            rows = [(label, *row) for label, row in zip(spec.labels, pair.confusion, strict=True)]
+            rows: list[Sequence[Cell]] = [
+                (label, *row) for label, row in zip(spec.labels, pair.confusion, strict=True)
+            ]
             yield Table(["", *spec.labels], rows, f"{one} (rows) against {other}", folded=True)
 
 

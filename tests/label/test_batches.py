@@ -102,7 +102,7 @@ def test_label_studio_tasks_read_back_under_the_name_they_were_dealt_to(desk):
     assert votes == [("amina", "human", '["<fare>", "$5 tip"]')] * 4
 
 
-@pytest.mark.parametrize("names", [[], ["../x"], ["amina", "Amina"]])
+@pytest.mark.parametrize("names", [["../x"], ["amina", "Amina"]])
 def test_annotators_need_usable_names(desk, names):
     fill_corpus(desk, count=3)
     with pytest.raises(InputError, match=r"[Nn]ame"):

@@ -166,8 +166,15 @@ def fairness_sentences(summary: EvaluateSummary) -> Iterator[str]:
 
 def _findings(flagged: list[tuple[TaskResults, Comparison]]) -> Iterator[str]:
     """The surest finding about each of the first few groups."""
+
+    def priority(finding: tuple[TaskResults, Comparison]) -> tuple[bool, float, int]:
+        # Of two mirrored labels, the rarer is the one that people ask about.
+        task, own = finding
+        rows = task.boards[0].models[0].classes[task.labels.index(own.label)].rows
+        return not own.leading, own.p_value, rows
+
     surest: dict[tuple[str, str, str], tuple[TaskResults, Comparison]] = {}
-    for task, own in sorted(flagged, key=lambda f: (not f[1].leading, f[1].p_value)):
+    for task, own in sorted(flagged, key=priority):
         surest.setdefault((task.spec.name, own.grouping, own.group), (task, own))
     for task, own in list(surest.values())[:_MOST_LISTED]:
         measure, side = next(iter(own.flags.items()))

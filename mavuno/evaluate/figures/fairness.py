@@ -131,11 +131,13 @@ def _points(tasks: list[TaskResults], measure: str) -> dict[str, list[_Point]]:
 
 
 def _main_label(task: TaskResults, audit: Audit) -> str:
-    """The one class of a task to draw: the most flagged, or else the commonest."""
+    """The one class of a task to draw: the rarer of two, or the most flagged, or the commonest."""
     if task.spec.type == "continuous":
         return task.labels[1]
     flags = Counter(comparison.label for comparison in audit.comparisons if comparison.flags)
     rows = dict(zip(task.labels, task.distribution, strict=True))
+    if len(rows) == 2:
+        return min(task.labels, key=rows.__getitem__)
     return max(task.labels, key=lambda label: (flags[label], rows[label]))
 
 

@@ -54,10 +54,11 @@ def run(context: Context) -> CollectSummary:
     with TemporaryDirectory(dir=out) as scratch:
         column_votes = Spill(Path(scratch))
         batches = _batches(context, intakes, surveys, Path(scratch))
-        records = _kept_records(context, batches, schema, column_votes)
+        forgotten = [filed_votes["id"].filter(is_withdrawn(context.vault, filed_votes[["id"]]))]
+        records = _kept_records(context, batches, schema, column_votes, forgotten)
         count = write_table(records, out / "records", schema, context.shard_rows)
         check_task_columns(recipe.tasks, intakes)
-        filed_votes = filed_votes.filter(~is_withdrawn(context.vault, filed_votes.select("id")))
+        filed_votes = filed_votes.filter(~pl.col("id").is_in(pl.concat(forgotten).implode()))
         votes = chain(column_votes.drain(), [filed_votes])
         vote_count = write_table(votes, out / "votes", COLLECTED_VOTES, context.shard_rows)
     people = [surveyed.respondents for surveyed in surveys.values()]
@@ -96,9 +97,13 @@ def _batches(
 
 
 def _kept_records(
-    context: Context, batches: Iterator[tuple[Intake, Batch]], schema: Schema, votes: Spill
+    context: Context,
+    batches: Iterator[tuple[Intake, Batch]],
+    schema: Schema,
+    votes: Spill,
+    forgotten: list[pl.Series],
 ) -> Iterator[pl.DataFrame]:
-    """Numbered records without the withdrawn ones. Their votes are set aside in `votes`."""
+    """Numbered records. Their votes go to `votes`, and withdrawn ones' ids to `forgotten`."""
     row = 0
     for intake, batch in batches:
         records, cast = conform(batch.records, schema), batch.votes
@@ -106,6 +111,7 @@ def _kept_records(
         if gone.any():
             intake.facts.withdrawn += int(gone.sum())
             cast = cast.join(records.filter(gone), on="id", how="anti", maintain_order="left")
+            forgotten.append(records["id"].filter(gone))
             records = records.filter(~gone)
         if cast.height:
             votes.add(cast)

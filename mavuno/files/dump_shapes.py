@@ -154,9 +154,21 @@ def _place(post: Post, lookup: Lookup) -> Place:
     return Place(full_name=place) if isinstance(place, str) else place
 
 
+def _counts(post: Post) -> tuple[Count, ...]:
+    if post.likeCount is not None or post.retweetCount is not None:
+        return post.likeCount, post.retweetCount, post.replyCount, post.quoteCount
+    counts = post.public_metrics or post
+    likes = post.favorite_count if counts.like_count is None else counts.like_count
+    retweets = counts.repost_count if counts.retweet_count is None else counts.retweet_count
+    return likes, retweets, counts.reply_count, counts.quote_count
+
+
 def flatten(post: Post, lookup: Lookup, query: str | None) -> tuple[Any, ...]:
     """The post's values, in the order of FIELDS."""
-    text, user, place = whole_text(post), _user(post, lookup), _place(post, lookup)
+    text, user = whole_text(post), _user(post, lookup)
+    place = _place(post, lookup) if post.place or post.geo else _NOWHERE
+    longitude, latitude = _position(post) if post.coordinates or post.geo else (None, None)
+    likes, retweets, replies, quotes = _counts(post)
     other, is_retweet = _referenced(post, lookup)
     other_id, other_author = post.quoted_status_id_str, None
     if other:
@@ -167,31 +179,11 @@ def flatten(post: Post, lookup: Lookup, query: str | None) -> tuple[Any, ...]:
             lead = text.partition(": ")[0] if text and text.startswith("RT @") else None
             lead = lead or (other_author and f"RT @{other_author}")
             text = f"{lead}: {original}" if lead else original
-    counts = post.public_metrics or post
-    snscrape = post.likeCount is not None or post.retweetCount is not None
     return (
-        post.id_str or post.id_text or post.id,
-        post.url,
-        text,
-        user.username or user.screen_name,
-        user.id_str or user.id or post.author_id,
-        post.created_at or post.date,
-        user.location,
-        place.full_name or place.fullName,
-        place.country_code or place.countryCode,
-        *(_position(post) if post.coordinates or post.geo else (None, None)),
-        post.query or post.keyword or query,
-        *(
-            (post.likeCount, post.retweetCount, post.replyCount, post.quoteCount)
-            if snscrape
-            else (
-                post.favorite_count if counts.like_count is None else counts.like_count,
-                counts.repost_count if counts.retweet_count is None else counts.retweet_count,
-                counts.reply_count,
-                counts.quote_count,
-            )
-        ),
-        is_retweet,
-        other_id,
-        other_author,
-    )
+        post.id_str or post.id_text or post.id, post.url, text,
+        user.username or user.screen_name, user.id_str or user.id or post.author_id,
+        post.created_at or post.date, user.location,
+        place.full_name or place.fullName, place.country_code or place.countryCode,
+        longitude, latitude, post.query or post.keyword or query,
+        likes, retweets, replies, quotes, is_retweet, other_id, other_author,
+    )  # fmt: skip

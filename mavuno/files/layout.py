@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from mavuno.errors import InputError
@@ -27,26 +28,25 @@ class Layout:
     def rows(self, grid: pl.DataFrame, lines: pl.Series, faults: pl.Series) -> Iterator[Rows]:
         """`faults` holds the reason why a row is broken, or null."""
         filled = grid.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
+        data = ((filled > 0) | faults.is_not_null()).to_numpy(writable=True)
         start = self._extra_header_rows(grid) if self._at_top else 0
         self._at_top = self._at_top and grid.is_empty()
         for index in self._later_headers(grid, filled):
-            end = index
-            while end > start and filled[end - 1] <= 1 < filled[index] and index - end < 3:
-                end -= 1
-            # Single cells between an empty row and the next header are that table's title.
-            end = next((i for i in range(end, index) if not filled[i]), index)
-            yield self._part(grid[start:end], lines[start:end], faults[start:end])
-            self._order = self._reordered(grid.row(index), lines[index])
-            start = index + 1
-        yield self._part(grid[start:], lines[start:], faults[start:])
+            data[_title_start(filled, index) : index + 1] = False
+            if (order := self._reordered(grid.row(index), lines[index])) != self._order:
+                yield self._part(grid, lines, faults, start + np.flatnonzero(data[start:index]))
+                self._order, start = order, index
+        yield self._part(grid, lines, faults, start + np.flatnonzero(data[start:]))
 
-    def _part(self, grid: pl.DataFrame, lines: pl.Series, faults: pl.Series) -> Rows:
-        faulty = faults.is_not_null()
-        broken = list(map(Broken, lines.filter(faulty), faults.filter(faulty)))
-        used = grid.select(pl.any_horizontal(pl.all().is_not_null())).to_series() & ~faulty
-        cells = grid.filter(used)
+    def _part(
+        self, grid: pl.DataFrame, lines: pl.Series, faults: pl.Series, chosen: np.ndarray
+    ) -> Rows:
+        faulty = faults.is_not_null().to_numpy()[chosen]
+        bad, good = chosen[faulty], chosen[~faulty]
+        broken = list(map(Broken, lines.gather(bad), faults.gather(bad)))
+        cells = grid[good] if len(good) < grid.height else grid.clone()
         cells.columns = self._order
-        rows = Rows(cells[self.names], lines.filter(used), broken).within_limits()
+        rows = Rows(cells[self.names], lines.gather(good), broken).within_limits()
         if rows.cells.height > 1 and _is_total(rows.cells.row(-1)):
             return rows.without(rows.lines == rows.lines[-1], "it is a row of totals")
         return rows
@@ -98,6 +98,14 @@ class Layout:
             f"{self._path}, line {line}: a second table with other columns starts here. "
             "Move it to a file or sheet of its own."
         )
+
+
+def _title_start(filled: pl.Series, header: int) -> int:
+    """Single cells between an empty row and a later header are that table's title."""
+    start = header
+    while start > max(0, header - 3) and filled[start - 1] <= 1 < filled[header]:
+        start -= 1
+    return next((index for index in range(start, header) if not filled[index]), header)
 
 
 def _is_total(row: Row) -> bool:

@@ -87,6 +87,9 @@ def test_quarantined_rows_are_listed_privately(project):
 def test_withdrawn_people_and_retweets_of_them_stay_out(project):
     files, tasks = {"a.csv": POSTS + "juma,RT @Amina: Dere,pos\n"}, {"mood": {"column": "Label"}}
     collect(project, files, tasks=tasks)
+    hers = project.table("collect", "records")["id"][0]
+    (project.root / "more.csv").write_text(f"id,annotator,mood\n{hers},baraka,neg\n")
+    project.content["votes"] = {"files": [{"path": "more.csv"}]}
     withdraw(project.workspace.vault, authors=["amina"])
     summary = collect(project, files, tasks=tasks)
     assert project.table("collect", "records")["text"].to_list() == ["Bei iko juu", "Nimefika"]

@@ -32,9 +32,12 @@ class LabelledSet:
     splits: list[Parts]  # one, or the survey's five folds
     metric: str
 
-    def fit(self, model: str | dict, parts: Parts, seed: int = 42) -> list[Result]:
+    def fit(
+        self, model: str | dict, parts: Parts, seed: int = 42, keep: Path | None = None
+    ) -> list[Result]:
+        """With `keep`, a network's checkpoints stay there, so a stopped run can resume."""
         with tempfile.TemporaryDirectory() as folder:
-            return fit(model_settings(model), Setup(self.tasks, seed, Path(folder)), parts)
+            return fit(model_settings(model), Setup(self.tasks, seed, keep or Path(folder)), parts)
 
     def draws(self, task: TaskSpec, parts: Parts, scores: Scores, seed: int = 0) -> np.ndarray:
         """The metric on the test rows, then on 1,000 resamples of them."""

@@ -9,6 +9,7 @@
 import argparse
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from ruamel.yaml import YAML
@@ -35,7 +36,11 @@ def _answers(data: LabelledSet, options: argparse.Namespace, models: list[str]) 
     }
     everyone: list[list[Scores]] = []
     for name in models:
-        everyone.append([data.fit(_settings(name, changes), p)[0].scores for p in data.splits])
+        everyone.append([])
+        for fold, parts in enumerate(data.splits):
+            run = [data.tasks[0].name, name, fold, options.rows or "all", *options.set]
+            keep = options.checkpoints and options.checkpoints / "-".join(map(str, run))
+            everyone[-1].append(data.fit(_settings(name, changes), parts, keep=keep)[0].scores)
         yield name, everyone[-1]
     if options.average:
         yield (
@@ -81,6 +86,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, help="train on a sample of this many rows")
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="change settings")
     parser.add_argument("--average", action="store_true", help="also score the models' mean")
+    parser.add_argument("--checkpoints", type=Path, help="a folder to resume networks from")
     columns = ["Data", "Task", "Metric", "Model", "Score (95% interval)", "Against the first"]
     print_table(columns, rows(parser.parse_args()))
 

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 from benchmarks.corpus import DATA
 from benchmarks.measure import print_table
 from mavuno import pipeline
+from mavuno.blocks import cell_text
 from mavuno.files.tables import read_table
 from mavuno.recipe import parse_recipe
 from mavuno.runtime.workspace import Workspace
@@ -46,7 +47,10 @@ def main() -> None:
     ]
     print_table(
         ["Task", "Model", "Metric", "Test score", "Low", "High"],
-        ([s.task, s.model, s.metric, s.value, s.low, s.high] for s in scores),
+        (
+            [s.task, s.model, s.metric, *(cell_text(x) for x in (s.value, s.low, s.high))]
+            for s in scores
+        ),
     )
     (run,) = (run for model in summaries["train"].models for run in model.pseudo)
     print(

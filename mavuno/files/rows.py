@@ -7,12 +7,18 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from mavuno.errors import InputError
+
 BLOCK = 4 << 20  # bytes or characters read at a time
 MOST_CELL_BYTES = 1_000_000
 MOST_LINE_BYTES = 32 << 20
 MOST_NESTING = 64
 
 LONG_CELL = f"a value is longer than the limit of {MOST_CELL_BYTES:,} bytes"
+
+
+class EmptySheet(InputError):
+    """A sheet holds no table, which a caller that reads every sheet may pass over."""
 
 
 class Broken(NamedTuple):

@@ -10,7 +10,7 @@ import polars as pl
 from mavuno.errors import InputError, did_you_mean
 from mavuno.files.headers import HEAD_ROWS, find_column, find_header, known_count
 from mavuno.files.layout import Layout
-from mavuno.files.rows import Rows, line_series, trimmed, where
+from mavuno.files.rows import EmptySheet, Rows, line_series, trimmed, where
 
 
 @contextmanager
@@ -82,7 +82,7 @@ def stream_sheet(path: Path, sheet: str | None, known: Collection[str]) -> Itera
         grid = _with_exponents(book, name, _grid(book, name))
     index = find_header(grid.head(HEAD_ROWS).rows(), known)
     if index is None:
-        raise InputError(f"{path}: the sheet {name!r} holds no table.")
+        raise EmptySheet(f"{path}: the sheet {name!r} holds no table.")
     body = grid[index + 1 :]
     lines = line_series(range(index + 2, grid.height + 1))
     no_faults = pl.repeat(None, body.height, dtype=pl.String, eager=True)

@@ -26,6 +26,7 @@ POST_WEIGHT = 3  # informal text is scarce, and is what the model is for
 LETTER_DISCOUNT = 0.85
 WORD_DISCOUNT = 0.6
 LEAST_UNLISTED_SHARE = 0.12
+LONGEST_LISTED = 24  # longer ones are sentences typed without spaces
 ROUNDS = 2
 
 Counts = dict[str, pl.DataFrame]  # by language: word, count
@@ -223,8 +224,9 @@ def main() -> None:
         swahili = merged(base["sw"], posts["sw"], answers["sw"])
         model = fit(base | {"sw": swahili, "en": merged(base["en"], posts["en"])})
     model.runs.write_parquet(WEIGHTS / "letters.parquet", compression_level=19)
-    model.words.write_parquet(WEIGHTS / "words.parquet", compression_level=19)
-    print(f"{len(model.languages)} languages, {len(model.words):,} words, {len(model.runs):,} runs")
+    words = model.words.filter(pl.col("word").str.len_chars() <= LONGEST_LISTED)
+    words.write_parquet(WEIGHTS / "words.parquet", compression_level=19)
+    print(f"{len(model.languages)} languages, {len(words):,} words, {len(model.runs):,} runs")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ _SHENG_LOG_SHARE = -10.5  # a listed Sheng word is taken to be this frequent in 
 _MIXED_LOG_SHARE = -3.0  # the share of Swahili words that are built on an English stem
 _NOUN_LOG_SHARE = -3.0  # the share of those that are nouns with a given prefix (`ma-fans`)
 _COMMON_LOG_SHARE = -11.0
+_NOUN_PREFIX = "^(?:ma|vi|ki|ka|tu|u|wa)"
 _PLAINLY_PREFIXED = f"{FINITE_VERB}|^(?:ku|n[at]|nme|ha[iwtz])"
 _SWAHILI_ENDING = r"(?:[ie]w[ae]|i[ae]|[ie]ni|i?(?:ang|ing)[ai]|ian[ae]|ish[ae]|[ie]k[ae]|i)$"
 
@@ -23,8 +24,8 @@ class Evidence:
     """Arrays over the vocabulary."""
 
     scores: np.ndarray  # log probability in each language; the last column is other scripts
-    listed: np.ndarray  # per language
-    known: np.ndarray  # listed by some language
+    listed: np.ndarray  # per language of the model
+    known: np.ndarray  # listed by some language, or in another script
     sheng: np.ndarray
     mixed: np.ndarray
     common: np.ndarray  # frequent in Swahili or English, so a capital does not make it a name
@@ -48,8 +49,7 @@ def weigh(matcher: Matcher, model: SpellingModel) -> Evidence:
     scores = np.column_stack([scores, np.where(latin, np.float32(-1e3), np.float32(-8))])
     scores[~latin, :-1] = -1e3
     common = (scores[:, :2].max(axis=1) > _COMMON_LOG_SHARE) | sheng
-    listed = np.column_stack([listed, ~latin])
-    return Evidence(scores, listed, listed.any(axis=1), sheng, mixed, common)
+    return Evidence(scores, listed, listed.any(axis=1) | ~latin, sheng, mixed, common)
 
 
 def _mixed_scores(matcher: Matcher, model: SpellingModel) -> np.ndarray:
@@ -58,11 +58,11 @@ def _mixed_scores(matcher: Matcher, model: SpellingModel) -> np.ndarray:
     nouns = (
         vocabulary.to_frame("word")
         .with_row_index()
-        .filter(pl.col("word").str.contains(r"^(?:ma|vi|ki|ka|tu|u|wa).{3}"))
+        .filter(pl.col("word").str.contains(_NOUN_PREFIX + ".{3}"))
         .select(
             "index",
             log_share=pl.lit(_NOUN_LOG_SHARE, pl.Float32),
-            rest=pl.col("word").str.replace(r"^(?:ma|vi|ki|ka|tu|u|wa)", ""),
+            rest=pl.col("word").str.replace(_NOUN_PREFIX, ""),
         )
     )
     whole = pl.concat([matcher.splits.drop("size"), nouns])

@@ -83,7 +83,7 @@ def listed_words() -> dict[str, Analysis]:
     for line in (WORDLISTS / "closed_classes.tsv").read_text(encoding="utf-8").splitlines():
         word_class, words = line.split("\t")
         table |= {word: Analysis((word,), word, word_class) for word in words.split()}
-    return {form: Analysis(*analysis) for form, *analysis in agreeing_words()} | table
+    return {form: Analysis(*analysis) for form, analysis in agreeing_words()} | table
 
 
 @cache

@@ -21,17 +21,17 @@ _ADJECTIVES = (
 _SPECIAL_FORMS = {"ndefu": ("n", "refu"), "njema": ("n", "ema"), "jipya": ("ji", "pya")}
 
 
-def agreeing_words() -> Iterator[tuple[str, tuple[str, ...], str, str]]:
+def agreeing_words() -> Iterator[tuple[str, tuple[tuple[str, ...], str, str]]]:
     """Each form of the inflecting adjectives and pronouns, with morphemes, lemma and class."""
     for stem in _ADJECTIVES.split():
         for prefix in _adjective_prefixes(stem):
             written = "e" + stem[1:] if stem[0] == "i" and prefix in ("w", "m") else stem
-            yield prefix + written, (prefix, written) if prefix else (stem,), stem, "adjective"
+            yield prefix + written, ((prefix, written) if prefix else (stem,), stem, "adjective")
     for form, (prefix, stem) in _SPECIAL_FORMS.items():
-        yield form, (prefix, form.removeprefix(prefix)), stem, "adjective"
+        yield form, ((prefix, form.removeprefix(prefix)), stem, "adjective")
     for stem in (*POSSESSIVES, "ote", "enye", "enyewe"):
         for prefix in PRONOUN_PREFIXES:
-            yield prefix + stem, (prefix, stem), stem, "pronoun"
+            yield prefix + stem, ((prefix, stem), stem, "pronoun")
 
 
 def _adjective_prefixes(stem: str) -> tuple[str, ...]:

@@ -48,7 +48,7 @@ _WEIGHTS = np.array(
     ],
     dtype=np.float32,
 )
-_FAMILIAR_LOG_SHARE = -9.5
+_FAMILIAR_LOG_SHARE = -9.5  # a word this frequent in a language can stand for it alone
 _REACH = 3  # how many words each way inform a word
 
 
@@ -79,6 +79,8 @@ def tag(matcher: Matcher, model: SpellingModel) -> Tagging:
 
     home, home_chance = _home_language(words, tags, english_odds)
     language = np.where(at_home, home, groups.argmax(axis=1) + 1)
+    foreign = (language >= len(KENYAN))[words.rows]  # where a Sheng word is a chance likeness
+    np.copyto(tags, language.astype(np.int8)[words.rows], where=foreign & (tags == SHENG))
     confidence = np.where(at_home, chance * home_chance, chance)
     known = words.count(evidence.known[words.ids] & (weights > 0))
     no_evidence = (words.count(weights > 0) == 0) | ((known == 0) & (chance < _LEAST_CHANCE))
@@ -108,10 +110,9 @@ def _swahili_or_english(
 def _word_weights(matcher: Matcher, evidence: Evidence, links: np.ndarray) -> np.ndarray:
     """1 for an ordinary word, less for one that looks like a name, 0 for a listed name."""
     words = matcher.words
-    form = pl.col("form")
-    case = form.str.contains(r"^\p{Lu}.*\p{Ll}").cast(pl.UInt8) + 2 * form.str.contains(
-        r"^\p{Lu}{2,5}$"
-    ).cast(pl.UInt8)
+    capitalised = pl.col("form").str.contains(r"^\p{Lu}.*\p{Ll}")
+    abbreviated = pl.col("form").str.contains(r"^\p{Lu}{2,5}$")
+    case = pl.when(capitalised).then(1).when(abbreviated).then(2).otherwise(0).cast(pl.UInt8)
     opens = np.ones(len(words.ids), dtype=np.uint8)
     opens[1:] = links < 1
     common = evidence.common.view(np.uint8)[words.ids]
@@ -181,7 +182,7 @@ def _guests(
     main = chances[:, 2:].argmax(axis=1) + 2
     ids = words.ids[abroad]
     odds[abroad] = (scores[ids, main[words.rows[abroad]]] - home[ids]).clip(-12, 12)
-    odds *= weights
+    odds *= weights**2
     # The foreign models are fitted on little text, so more of their own words look odd to them.
     odds[abroad] += np.where(main < len(KENYAN), np.float32(3), np.float32(5))[words.rows[abroad]]
     places = np.flatnonzero(_smooth(odds, links * np.float32(_GUEST_SWITCH_COST)) > 0)

@@ -114,6 +114,10 @@ def test_names_and_acronyms_are_not_code_switching():
     assert not found["sheng"].any()
 
 
+def test_foreign_text_has_no_sheng():
+    assert "sheng" not in tags("Abana bagiye ku ishuri msee mu gitondo cyane")
+
+
 def test_confidence_falls_for_an_even_mix():
     clear, even = mavuno.identify_language(["Asante", "Hakuna matata my friend"])["confidence"]
     assert clear > 0.85

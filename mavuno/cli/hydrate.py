@@ -29,9 +29,12 @@ def hydrate(
     if budget is not None and not math.isfinite(budget):
         raise InputError("--budget must be a number of US dollars, such as 20.")
     result = hydrating.hydrate(release, output, dump or [], budget)
-    for split, task, label, rows, missing in result.counts.iter_rows():
-        name = "".join(filter(str.isprintable, f"  {task}: {label}" if task else split))
-        typer.echo(f"{name:<36}{missing:>9,} of {rows:,} missing ({missing / rows:.1%})")
+    counts = result.counts.rows()
+    names = [f"  {task}: {label}" if task else split for split, task, label, *_ in counts]
+    width = max(map(len, names))
+    for name, (*_, rows, missing) in zip(names, counts, strict=True):
+        line = f"{name:<{width}}{missing:>10,} of {rows:,} missing ({missing / rows:.1%})"
+        typer.echo("".join(filter(str.isprintable, line)))
     if result.gone or result.not_found:
         typer.echo(
             f"Left out: {result.gone:,} gone from X, and {result.not_found:,} that no dump has and "

@@ -15,9 +15,10 @@ from mavuno.release.manifest import Manifest
 from mavuno.release.markdown import escape, render
 from mavuno.release.prose import Prose
 from mavuno.runtime.workspace import Workspace
+from mavuno.sections.label import stand_in_notice
 from mavuno.sections.release import sections as release_sections
 from mavuno.summaries.base import Summary
-from mavuno.summaries.label import TaskSpec
+from mavuno.summaries.label import LabelSummary, TaskSpec
 from mavuno.summaries.release import ReleaseSummary
 
 _LABEL_LIMITS = {
@@ -99,6 +100,8 @@ class Card:
             ("Limits", _joined(self.prose.limits, render([Bullets(self.limits)]))),
             ("Citation", _joined(self.prose.citation, citation)),
         ]
+        if synthetic := workspace.summary("label", LabelSummary).synthetic:
+            parts = [(title, _with_stand_in_notice(body, synthetic)) for title, body in parts]
         said_already = "synthetic" in self.prose.first_paragraph.lower()
         return _joined(
             f"# {self.prose.title or escape(self.manifest.name)}",
@@ -133,6 +136,12 @@ class Card:
 
 def _joined(*paragraphs: str) -> str:
     return "\n\n".join(filter(None, paragraphs))
+
+
+def _with_stand_in_notice(body: str, synthetic: Sequence[str]) -> str:
+    """A reader who jumps to one section must not take made-up votes for people's."""
+    misleading = "human" in body.lower() and "stand-in" not in body
+    return _joined(render([stand_in_notice(synthetic)]), body) if misleading else body
 
 
 def _anchor(title: str) -> str:

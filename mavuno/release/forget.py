@@ -37,6 +37,8 @@ def erase(workspace: Workspace, subjects: Subjects) -> tuple[int, int]:
             shutil.rmtree(entry)
         elif entry.name not in (".lock", ".gitignore"):
             entry.unlink()
+    for folder in vault.root.rglob("*/"):
+        sweep(folder)  # half-written files of killed runs
     for part in (vault.part("ledger"), vault.part("manifests")):
         for table in part.rglob("*.parquet"):
             _scrub_table(vault, table)
@@ -44,7 +46,6 @@ def erase(workspace: Workspace, subjects: Subjects) -> tuple[int, int]:
 
 
 def _scrub_table(vault: Vault, file: Path) -> None:
-    sweep(file.parent)
     table = pl.scan_parquet(file, glob=False)
     ids = table.select("id").collect()
     if (gone := ids.filter(is_withdrawn(vault, ids))).height:

@@ -1,6 +1,6 @@
 """What a release holds and what the gate found, for the review report and the card."""
 
-from mavuno.blocks import Block, Bullets, Heading, Notice, Paragraph, Section, Table
+from mavuno.blocks import Block, Bullets, Cell, Heading, Notice, Paragraph, Section, Table
 from mavuno.sections.validation import suite_table
 from mavuno.summaries.release import Anonymity, ReleaseSummary
 
@@ -28,7 +28,9 @@ def _contents(summary: ReleaseSummary) -> Section:
     ]
     for task, by_label in summary.classes.items():
         used = [split for split in splits if any(split in counts for counts in by_label.values())]
-        rows = [(label, *(n.get(split, 0) for split in used)) for label, n in by_label.items()]
+        rows: list[list[Cell]] = [
+            [label, *(n.get(split, 0) for split in used)] for label, n in by_label.items()
+        ]
         if used:
             caption = f"Released rows by class of {task}, in index order"
             blocks.append(Table(["Class", *used], rows, caption, folded=True))

@@ -39,6 +39,7 @@ def test_an_author_leaves_the_vault_and_cache_and_the_rest_is_listed(existing, f
     ids = [str(FIRST_ID + 6), str(FIRST_ID + 7)]
     private = [*ids, *opaque_ids(existing.workspace.vault, pl.Series(ids))]
     assert all(value in everything_in(existing.workspace.vault.root) for value in private)
+    (existing.workspace.vault.part("ledger") / ".killed.aside").write_text(ids[0])
     batches = existing.root / "annotations" / "demo" / "batch-001"
     batches.mkdir(parents=True)
     pl.DataFrame({"record id": ids, "text": "x"}).write_excel(batches / "theirs.xlsx")

@@ -35,6 +35,9 @@ def test_a_stored_vault_and_release_carry_on(archive, project, load):
     assert filed.withdrawn > 0
     assert searched.records > 0
     assert project.table("label", "votes").filter(kind="llm").height > 0
+    card = (folder.with_name("2.0.0") / "README.md").read_text(encoding="utf-8")
+    assert "This dataset is synthetic" in card
+    assert all("stand-in" in part for part in card.split("\n## ") if "human" in part.lower())
     changes = compare(stored, Version.in_folder(folder.with_name("2.0.0")))
     assert changes.count("moved") == 0
     assert changes.count("removed") < stored.manifest.rows / 10  # ids held; curation may improve

@@ -11,6 +11,7 @@ from mavuno.runtime.tables import scan
 from mavuno.runtime.workspace import Workspace
 from mavuno.stats.bootstrap import Floats, Integers, Mask
 from mavuno.summaries.label import TaskSpec
+from mavuno.votes.merge import TIE
 
 RECORD_ATTRIBUTES = ("language_group", "county", "language", "country", "source", "question")
 
@@ -72,6 +73,7 @@ def labelled_rows(workspace: Workspace) -> pl.DataFrame:
         pl.col("split").is_in(["train", "validation", "test"])
     )
     labels = scan(workspace.folder("label") / "labels").drop_nulls("value")
+    labels = labels.filter(pl.col("method").ne_missing(TIE))  # a guess to train on, not a truth
     placed = splits.select("row", "id", "split", "group", "fold").join(
         records.select("row", "kind", "author", "official_split", *described), on="row"
     )

@@ -8,6 +8,7 @@ from sklearn import metrics as sk
 from mavuno.blocks import Table
 from mavuno.evaluate import stage
 from mavuno.sections.evaluate import sections
+from mavuno.votes.merge import TIE
 
 
 def board_of(task, scope):
@@ -97,6 +98,15 @@ def test_llm_labels_are_reviewed_but_never_scored_as_truth(upstream):
     assert values(task.boards[0].scores("ngram"), "accuracy") == [1]
     listed = pl.read_csv(data.out / "label-errors.csv").drop("task", "text")
     assert listed.rows() == [("id00008", "a" if given[8] == 0 else "b", "llm", "a", 0.75)]
+
+
+def test_an_unsettled_tie_is_never_scored(upstream):
+    data = upstream(8)
+    data.task("topic", ["b", *["a"] * 7], labels=["a", "b"])
+    data.labels[0] = data.labels[0].with_columns(method=pl.Series([TIE, *["unanimous"] * 7]))
+    data.model("ngram", "topic", [[0.9, 0.1]] * 8)
+    board = data.evaluate().tasks[0].boards[0]
+    assert board.rows == 7 and values(board.scores("ngram"), "accuracy") == [1]
 
 
 def test_models_that_read_the_whole_respondent_are_not_compared_with_the_others(survey):

@@ -6,6 +6,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from mavuno.errors import InputError, MavunoError, require
@@ -24,7 +25,6 @@ def _cores() -> int:
 
 def _start_worker(threads: int) -> None:
     os.environ.update(dict.fromkeys(_THREAD_SETTINGS, str(threads)))
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
@@ -32,6 +32,16 @@ def _exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Workers that start meanwhile stay deaf for good, which leaves Ctrl-C to their parent."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 class Executor:
@@ -69,7 +79,9 @@ class Executor:
             initargs=(max(1, _cores() // self.workers),),
         )
         try:
-            yield from self._pool.map(function, work)
+            with _deaf_to_ctrl_c():
+                results = self._pool.map(function, work)
+            yield from results
         except BrokenExecutor as error:
             raise MavunoError(
                 "A worker process died, most likely for lack of memory. Run again with --workers 1."

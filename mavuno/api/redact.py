@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from mavuno.api.strings import as_strings
-from mavuno.text.redaction import redact_column
+from mavuno.text.normalise import normalise
+from mavuno.text.redaction import KINDS, redact_column
 
 
 def redact(texts: Iterable[str | None], *, keep_handles: Iterable[str] = ()) -> pd.Series:
@@ -14,5 +15,11 @@ def redact(texts: Iterable[str | None], *, keep_handles: Iterable[str] = ()) -> 
     Handles become `@user`, except those in `keep_handles`. A Series keeps its index.
     """
     kept = as_strings(keep_handles).drop_nulls().to_list()
-    redacted = redact_column(as_strings(texts), kept)["text"].to_pandas()
-    return redacted.set_axis(texts.index) if isinstance(texts, pd.Series) else redacted
+    given = as_strings(texts)
+    redacted, repaired = redact_column(given, kept), normalise(given)
+    # An HTML entity or an invisible character can hide an item. Only such a text is repaired.
+    rows = (repaired != given).arg_true()
+    again = redact_column(repaired.gather(rows), kept)
+    hid = again.select(KINDS).sum_horizontal() > redacted[rows].select(KINDS).sum_horizontal()
+    result = redacted["text"].scatter(rows.filter(hid), again["text"].filter(hid)).to_pandas()
+    return result.set_axis(texts.index) if isinstance(texts, pd.Series) else result

@@ -73,6 +73,15 @@ Piga [phone:𝟎𝟕𝟏𝟐345678] au [email:𝗷𝗮𝗻𝗲@𝗱𝘂𝗸𝗮.
 Ksh90 paid to    [name:KAREN ZEDEKIA ONGONDI], 787385. Ticket [account:WO0612345]
 Reversal request from [name:MARY ONGONDI] for [mpesa:OJK992A852].
 Hello [name:Kubota], asante sana [name:Ken Walibora]. Hi [name:Anastacia] karibu
+hi [name:zedekia] please share it. morning [name:zeddy], we are on it
+HI [name:ZEDEKIA] IT IS BACK. JAMBO [name:ZEDDY]! KARIBU
+Thanks for reaching out [name:Brenda]. Sorry about that, [name:Zeddy]. you're welcome [name:kimani].
+ksh900.00 received from [phone:254720334455] [name:faith zedekia]. new balance, jina [name:Mary Wambui]
+message ni [mpesa:rij7hgfdsa], [plate:kdg-045-l], trailer [plate:ZD 4521], pickup [plate:KXY 234], [plate:29 CD 12 K]
+JOIN [url:CHAT.WHATSAPP.COM/HJK23] AU [url:BIT.LY/3XYZ], IG: [handle:@shiko.wa.mathree], [handle:@jane].Asante
+hi mambo ni ngumu, hey stranger things is back. thanks for the help. Sorry for the delay, Kenyans. gari kwa 500
+hey [name:bobo] kindly restart. hi [name:ogutu] - confirm. hello [name:elphas shikuku], Glad to help, [name:Naomi].
+ksh100.00 sent to [name:abdikadir hussein gedi] for account pochi, jina [name:Nicholus Mwenda], TSC no [id:654321]
 Dear esteemed customer, good morning Kisii. Hello Naomba msaada. IT IS TRUE. Jambo likiwa jema
 Bei ni Ksh 1,500, KES 250000, 1500/=, Sh 700000000, Tsh 2345678, 750 000 000 na 82240969Kshs
 KES 500K, KSH 200M, KCB 100M loan, kaa 100m, Ksh 254,123,456,789, Ksh1234567, KSH1500000
@@ -114,6 +123,11 @@ def test_kept_handles_match_whole_and_in_any_case():
     text = "@SAFARICOM @safaricom_fan @KenyaPower's"
     kept = mavuno.redact([text], keep_handles=["@Safaricom", "kenyapower"])
     assert kept[0] == "@SAFARICOM @user @KenyaPower's"
+
+
+def test_entities_and_invisible_characters_hide_nothing_and_otherwise_stay():
+    texts = ["Hi&nbsp;Denis, 0712&nbsp;345&nbsp;678", "07\u200b12\u2060345678", "chai &amp; mkate"]
+    assert mavuno.redact(texts).tolist() == ["Hi <name>, <phone>", "<phone>", "chai &amp; mkate"]
 
 
 def test_missing_texts_and_a_pandas_index_survive():

@@ -8,7 +8,7 @@ from mavuno.text.redaction.rule import Match, Rule, following, preceding
 
 _PAYMENT_WORDS = re.compile(
     r"(?i)m-?pesa|code|trans|\bref|confirm|revers|receipt|muamala|risiti|thibitishwa|sent|tuma"
-    r"|paid|pay|lipa"
+    r"|paid|pay|lipa|message|sms|txn|reflect|deposit|withdraw"
 )
 _CONFIRMED = r"\.?\s{0,3}(?i:confirmed|imethibitishwa)"
 _WORD_THEN_NUMBER = re.compile(
@@ -72,7 +72,13 @@ def _reference(match: Match) -> str:
 
 _PLATE = (
     r"(?i:K[A-H][A-Z]|KM[A-H][A-Z]|KT[A-Z]{2}|GK ?[AB]|U[AB][A-Z]|RA[A-H])[ .-]?\d{3}"
-    r"(?:[ -]?[A-Z]|[a-z]| [b-hjlnp-tv-z](?![.'’]\w))|(?i:(?:T|MC) ?\d{3} ?)[A-E][A-Z]{2}"
+    r"(?:[ -]?[A-Z]|-?[a-z]| [b-hjlnp-tv-z](?![.'’]\w))|(?i:(?:T|MC) ?\d{3} ?)[A-E][A-Z]{2}"
+    r"|\d{1,3} ?(?:CD|UN) ?\d{1,3} ?[A-Z]?K"
+)
+# Old plates, trailers' and lower-case ones look like words beside numbers, so they need a cue.
+_VEHICLE = r"plates?|reg|registration|gari|matatu|lorry|lori|pick-?up|trailer|trela|vehicle"
+_CUED_PLATE = (
+    r"(?!kes|ksh|kwa)(?:k[a-z]{2} ?\d{3}(?: ?[a-z])?|z[a-h] ?\d{4}|t ?\d{3} ?[a-e][a-z]{2})"
 )
 _AMOUNT_LIKE_PLATE = re.compile(
     r"(?i:kes|(?:kcb|kbc|kdf|kaa|kfc|uba) \d\d0 ?[kmb])|[a-z]{3,4} \d\d0 ?[kmbg]"
@@ -125,7 +131,8 @@ RULES = (
     _labelled(
         "id",
         r"i[.'’/]?d|kitambulisho|kipande|passport|pasipoti|nida|nhif|nssf|licen[cs]e|leseni",
-        only_with_number_word="huduma|maisha|nin|sha|shif|identity|identification|reg|adm|admission",
+        only_with_number_word="huduma|maisha|nin|sha|shif|identity|identification|reg|adm|admission"
+        "|tsc|staff|member|index",
     ),
     _labelled(
         "account",
@@ -142,9 +149,14 @@ RULES = (
     phones.STYLED,
     Rule(
         "plate",
-        r"[A-Za-z][ .-]?[0-9]{3}[ -]?[A-Za-z]",
+        r"[A-Za-z][ .-]?[0-9]{3}[ -]?[A-Za-z]|[0-9] ?(?:CD|UN) ?[0-9]",
         rf"(?<![A-Za-z\d])(?P<value>{_PLATE})(?![A-Za-z\d])",
         _plate,
+    ),
+    Rule(
+        "plate",
+        rf"(?i-u:{_VEHICLE}).{{1,30}}[0-9]{{3}}",
+        rf"(?i)\b(?:{_VEHICLE}){_LINKING}\b(?P<value>{_CUED_PLATE})\b",
     ),
     # A long number that is not round and counts nothing is nearly always somebody's reference.
     Rule(

@@ -36,14 +36,18 @@ _SPLIT_EMAIL = Rule(
 
 # A link does not end in the punctuation of the sentence around it.
 _REST = r"[\p{Latin}0-9!#-;=?@\[\]_~]*[\p{Latin}0-9/=_#-]"
-_HOST = r"[A-Za-z0-9][A-Za-z0-9-]*(?:\.[a-z0-9-]+)*"
+_HOST = r"(?:[A-Za-z0-9][A-Za-z0-9-]*(?:\.[a-z0-9-]+)*|[A-Z0-9][A-Z0-9-]*(?:\.[A-Z0-9-]+)+)"
 _FULL_URL = rf"(?i-u:https?://|ftp://|{_END}www\.){_REST}"
 _BARE_ENDING = r"\.(?i-u:com|org|(?:co|or|go|ac|ne|sc)\.(?:ke|tz|ug|rw|za|uk))"
 # These endings are also words, so they need a path: "sawa.me too" is no link.
-_SHORT_ENDING = r"\.(?:co|ly|me|be|gl|gle|io|ee|ke|tz|ug|net|tv|gg|gy|at|to|app|link|info|watch)/"
+_SHORT_ENDING = (
+    r"\.(?i-u:co|ly|me|be|gl|gle|io|ee|ke|tz|ug|net|tv|gg|gy|at|to|app|link|info|watch)/"
+)
 _BARE_URL = rf"{_HOST}(?:{_BARE_ENDING}{_END}(?:[/?]{_REST})?|{_SHORT_ENDING}{_REST})"
 
 _HANDLE = rf"[@＠][\p{{Latin}}{_STYLED}0-9_]+"
+# On X a dot ends a handle, as in "@jane.Asante". Elsewhere it is a part of one.
+_DOTTED_HANDLE = r"(?i-u)(\b(?:ig|insta|instagram|tiktok|fb|facebook)[a-z :-]{0,12}@\w+)(?:\.\w+)+"
 # "@" also means "at" before a price or a time.
 _PRICE_OR_TIME = (
     r"(?:k?shs?|kes|tshs?)?[0-9]{1,6}(?:k|m|[ap]m|h|hrs|bob|k?shs?|kes|each|only)?|kshs?"
@@ -69,6 +73,9 @@ def kept_handles(allowed: Iterable[str]) -> str:
 
 def redact_handles(texts: pl.Series, kept: str) -> tuple[pl.Series, pl.Series]:
     """The texts with `@user` for each handle that is not `kept`, and how many each one had."""
+    texts = rewrite_matching(
+        texts, r"(?-u)@\w+\.\w", lambda t: t.str.replace_all(_DOTTED_HANDLE, "$1")
+    )
     # Polars has no negative lookahead, so what stays is hidden for the moment.
     hidden = texts.str.replace_all(_KEPT_AT, "", literal=True).str.replace_all(
         rf"@((?i:{kept})){_END}|{_INSIDE_WORD}", _KEPT_AT + "${1}${2}"

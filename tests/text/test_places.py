@@ -10,6 +10,7 @@ PLACES = {
         "Nairobi", "Kanairo", "NRB", "Buruburu", "Karen", "South B", "Lang’ata", "Nàiróbì", "047",
         "𝓝𝓪𝓲𝓻𝓸𝓫𝓲", "ɴᴀɪʀᴏʙɪ", "иαιяσвι", "N A I R O B I", "Nairobiiii", "#NairobiKenya",
         "Mombasa Road", "London / Nairobi", "Johannesburg, Nairobi", "Soweto, Kayole",
+        "Kayole Soweto", "Naiobi", "Nairobii", "Niarobi", "ÜT: -1.2833,36.8167",
     ],
     ("KE", "Vihiga"): ["Mbale, Kenya", "Luanda, Vihiga"],
     ("KE", "Nakuru"): ["Rongai, Nakuru", "Naivasha"],
@@ -18,14 +19,15 @@ PLACES = {
     ("KE", "Murang'a"): ["Mũrang'a", "MURANGA COUNTY"],
     ("KE", None): [
         "+254", "254", "🇰🇪", "🅺🅴🅽🆈🅰", "KE", "Rift Valley", "Nairobi, Mombasa", "Majengo",
-        "Uganda | Kenya", "ÜT: -1.2833,36.8167",
+        "Uganda | Kenya",
     ],
     ("UG", None): ["Mbale, Uganda", "Busia Uganda", "Mbale", "+256", "Busia, UG"],
     ("US", None): ["Karen, Texas", "Karen TX", "Kenyan in Texas", "Killeen, TX 254"],
     ("TZ", None): ["Arusha", "Meru, Arusha", "Kilimani, Zanzibar", "Dar"],
     ("GB", None): ["Eastleigh, Hampshire", "London 🇰🇪"],
+    ("NR", None): ["Nauru"],
     ("GE", None): ["Tbilisi, Georgia"],
-    (None, None): ["Wakanda", "Proud Kikuyu", "Karen's heart", "Home", "", None],
+    (None, None): ["Wakanda", "Proud Kikuyu", "Karen's heart", "Home", "Mandela", "", None],
 }  # fmt: skip
 
 
@@ -68,11 +70,13 @@ def test_the_most_direct_evidence_wins():
             {"location": "London", "place": "Thika, Kenya"},
             {"location": "Kisumu", "place_country": "Tanzania"},
             {"location": "Kisumu", "place_country": ""},
+            {"place": "Kenya", "place_country": "KE", "longitude": 33.91, "latitude": -4.67},
+            {"location": "Kisumu", "longitude": 39.66, "latitude": -4.05},
         ]
     )
     assert locate_records(records).rows() == [
         ("UG", None), ("KE", "Vihiga"), ("KE", "Kisumu"), ("KE", "Kiambu"), ("TZ", None),
-        ("KE", "Kisumu"),
+        ("KE", "Kisumu"), ("KE", None), ("KE", "Mombasa"),
     ]  # fmt: skip
 
 
@@ -80,3 +84,12 @@ def test_the_public_function_keeps_order_and_index():
     located = mavuno.locate(pd.Series(["Juja", None, "Juja"], index=[9, 4, 1]))
     assert located["county"].fillna("").to_dict() == {9: "Kiambu", 4: "", 1: "Kiambu"}
     assert list(mavuno.locate([]).columns) == ["country", "county"]
+
+
+def test_coordinates_give_a_county_only_where_the_nearest_town_is_clear():
+    points = [
+        ("Nairobi", -1.286, 36.817), ("Kisumu", -0.09, 34.76), ("Uasin Gishu", 0.52, 35.28),
+        (None, 2.9, 38.9), (None, 0.4669, 34.0900), (None, None, None),
+    ]  # fmt: skip
+    frame = pl.DataFrame(points, ["expected", "latitude", "longitude"], orient="row")
+    assert locate_records(frame)["county"].to_list() == frame["expected"].to_list()

@@ -5,6 +5,7 @@ import polars as pl
 from mavuno.text.places.borders import countries_at
 from mavuno.text.places.gazetteer import COUNTIES, KENYA, country_codes
 from mavuno.text.places.names import canonical_county, read_location
+from mavuno.text.places.towns import counties_at
 
 __all__ = ["COUNTIES", "canonical_county", "locate_names", "locate_records"]
 
@@ -26,8 +27,11 @@ def locate_names(locations: pl.Series) -> pl.DataFrame:
     distinct = locations.drop_nulls().unique()
     places = pl.DataFrame(map(read_location, distinct.to_list()), _SCHEMA, orient="row")
     point = distinct.str.extract_groups(_TYPED_POINT).struct
+    typed = _locate_points(point[1], point[0])
     places = places.with_columns(
-        pl.col("country").fill_null(countries_at(point[1], point[0])), distinct
+        distinct,
+        country=pl.coalesce("country", typed["country"]),
+        county=pl.when(pl.col("country").is_null()).then(typed["county"]).otherwise("county"),
     )
     return (
         locations.to_frame()
@@ -39,21 +43,28 @@ def locate_names(locations: pl.Series) -> pl.DataFrame:
 def locate_records(records: pl.DataFrame) -> pl.DataFrame:
     """`country` and `county` from whichever of the place columns the records have.
 
-    The most direct evidence gives the country: coordinates, then the tagged place, then the
-    author's profile. The county comes from the tagged place, else from the profile.
+    The tagged place comes first, then coordinates, then the author's profile. Some scrapers give a
+    corner of the place's bounding box as the coordinates, and Kenya's corner is in Tanzania.
     """
     fields = records.with_columns(
         pl.lit(None, dtype).alias(name) for name, dtype in _FIELDS.items() if name not in records
     )
     tagged = _tagged_country(fields["place_country"])
-    direct = countries_at(fields["longitude"], fields["latitude"]).fill_null(tagged)
+    point = _locate_points(fields["longitude"], fields["latitude"])
+    direct = tagged.fill_null(point["country"])
     # Once the post is known to be Kenyan, "Mbale" is the one in Vihiga.
     suffix = pl.select(pl.when(direct == KENYA).then(pl.lit(", Kenya")).otherwise(pl.lit("")))
     place = locate_names(fields["place"].cast(pl.String) + suffix.to_series())
     profile = locate_names(fields["location"])
-    country = direct.fill_null(place["country"]).fill_null(profile["country"])
-    county = place["county"].fill_null(profile["county"])
+    country = pl.coalesce(direct, place["country"], profile["country"])
+    county = pl.coalesce(place["county"], point["county"], profile["county"])
     return pl.select(country=country, county=pl.when(country == KENYA).then(county))
+
+
+def _locate_points(longitude: pl.Series, latitude: pl.Series) -> pl.DataFrame:
+    country = countries_at(longitude, latitude)
+    in_kenya = longitude.set(country.ne_missing(KENYA), None)
+    return pl.DataFrame({"country": country, "county": counties_at(in_kenya, latitude)})
 
 
 def _tagged_country(values: pl.Series) -> pl.Series:

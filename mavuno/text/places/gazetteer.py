@@ -14,6 +14,15 @@ from mavuno.text.places.folding import key
 KENYA = "KE"
 TABLES = files(__package__) / "tables"
 
+# Much typed, and too long and unusual for a slip in them to spell something else.
+_OFTEN_MISSPELT = (
+    "nairobi", "mombasa", "eldoret", "machakos", "kakamega", "naivasha",
+    "kitengela", "kirinyaga", "nyandarua", "nyahururu", "bungoma", "kajiado", "nanyuki", "garissa",
+    "marsabit", "laikipia", "syokimau", "embakasi", "kasarani", "githurai", "roysambu",
+    "kawangware", "kileleshwa", "kapsabet", "kerugoya", "mlolongo",
+)  # fmt: skip
+_VOWELS = "aeiouy"
+
 
 class Reach(Enum):
     """Where in a location a name is evidence of its country."""
@@ -61,7 +70,21 @@ def kenyan_names() -> dict[str, Name]:
         names[f"{number:03}"] = Name(KENYA, "town", Reach.ALONE, county)
         for phrase in (f"{key(county)} county", f"county {number:03}"):
             names[phrase] = Name(KENYA, "region", Reach.ANYWHERE, county)
-    return {name.replace(" ", ""): meaning for name, meaning in names.items()} | names
+    slips = {
+        slip: Name(KENYA, "town", Reach.ALONE, names[town].county)
+        for town in _OFTEN_MISSPELT
+        for slip in _slips(town)
+    }
+    return slips | {name.replace(" ", ""): meaning for name, meaning in names.items()} | names
+
+
+def _slips(name: str) -> Iterator[str]:
+    """With one letter after the first left out, doubled or swapped, or one vowel mistaken."""
+    for at in range(1, len(name)):
+        start, letter, end = name[:at], name[at], name[at + 1 :]
+        yield from (start + end, start + letter * 2 + end, start + end[:1] + letter + end[1:])
+        if letter in _VOWELS:
+            yield from (start + vowel + end for vowel in _VOWELS)
 
 
 @cache

@@ -110,6 +110,8 @@ def _country(mentions: list[_Mention]) -> str | None:
     if any(name.country == KENYA and name.reach is Reach.ANYWHERE for _, name, _ in evidence):
         # Many an estate shares its name with a small town abroad: "Kakamega, Maraba".
         evidence = [m for m in evidence if (m.name.level, m.name.reach) != ("town", Reach.ALONE)]
+        if not any(m.name.country != KENYA and m.text not in kenyan_names() for m in evidence):
+            return KENYA  # "Kayole Soweto": the foreign name is an estate's too
     abroad = [mention.name for mention in evidence if mention.name.country != KENYA]
     if not abroad:
         return KENYA if evidence else None
@@ -117,7 +119,7 @@ def _country(mentions: list[_Mention]) -> str | None:
     for (text, name, _), after in zip_longest(evidence, evidence[1:]):
         placed_abroad = after is not None and after.name in wide
         is_clear = name.country == KENYA and name.reach is Reach.ANYWHERE
-        has_last_word = after is None and not wide  # "Soweto, Kayole"
+        has_last_word = after is None and not wide  # "London, Kayole"
         if is_clear and (name.level == "country" or has_last_word):
             return KENYA
         if text in _CITIES and not placed_abroad:

@@ -14,7 +14,7 @@ def findings(summary: CurateSummary) -> list[Finding]:
     if summary.collected and not summary.kept:
         most = max((r for r in summary.reasons if r.action == "removed"), key=lambda r: r.rows)
         message = (
-            f"No record is left. The commonest reason is {most.reason} ({most.step}). "
+            f"No record is left. The commonest reason ({most.step}): {most.reason}. "
             "Check the sources' columns and the recipe's curate section."
         )
         return [Finding(level="stop", message=message)]
@@ -38,6 +38,9 @@ def _warnings(summary: CurateSummary) -> Iterator[str]:
         "Rows with a twin in another official split": _rows(summary, copies.ACROSS_SPLITS),
         "Rows removed for repeating an id, though their text differs": _rows(
             summary, copies.OTHER_TEXT
+        ),
+        "Votes left out because their row repeats an id of another official split": (
+            summary.barred_votes
         ),
         "Kept rows whose copies were labelled differently": summary.conflict_count,
         "Answers that may disclose a stigmatised diagnosis, to read before release": sum(

@@ -65,8 +65,9 @@ def run(context: Context) -> CurateSummary:
     curated = SuiteResult(name="curated", checks=screen.result.checks + final.result.checks)
     save(raw_checks, raw.result, folders.out / "validation")
     save(screen_checks + final_checks, curated, folders.out / "validation")
+    results = [raw.result, curated, *_check_votes(context, folders, curation.votes.votes)]
 
-    summary = summarise(curation, [raw.result, curated], overrides, lexicons, recipe)
+    summary = summarise(curation, results, overrides, lexicons, recipe)
     shutil.rmtree(folders.scratch)
     return summary
 
@@ -98,7 +99,8 @@ def _settle_twins(context: Context, folders: _Folders, decisions: Decisions) -> 
     twins = find_twins(decisions, folders.signatures, settings.threshold)
     overlap = overlaps(decisions, twins)
     copies.remove_repeated_ids(decisions)
-    votes = own_votes(scan(folders.collected / "votes"), decisions)
+    collected = scan(folders.collected / "votes").collect()
+    votes = own_votes(collected, decisions, recipe)
     surveyed = review_surveys(decisions, recipe, _respondents(context, folders), twins)
     twins = decisions.still_here(twins).filter(pl.len().over("group") > 1)
     comparable = canonical_votes(votes, recipe.tasks)
@@ -115,7 +117,20 @@ def _settle_twins(context: Context, folders: _Folders, decisions: Decisions) -> 
     removed_copies = made.filter(step=copies.STEP, action="removed").join(twins, on="row")
     moved = move_votes(votes, comparable, removed_copies.select("id", "kept_id"), decisions)
     write_table(moved.votes, folders.out / "votes", VOTES, context.shard_rows)
-    return Curation(decisions, made, twins, overlap, moved, surveyed)
+    return Curation(
+        decisions, made, twins, overlap, moved, collected.height - votes.height, surveyed
+    )
+
+
+def _check_votes(context: Context, folders: _Folders, votes: pl.DataFrame) -> list[SuiteResult]:
+    suite = suites.votes_suite(context.recipe)
+    if not suite or votes.is_empty():
+        return []
+    file = folders.scratch / "votes.parquet"
+    suites.votes_table(votes, context.recipe).write_parquet(file)
+    result = validate("votes", suite, [file], context.executor).result
+    save(suite, result, folders.out / "validation")
+    return [result]
 
 
 def _respondents(context: Context, folders: _Folders) -> pl.LazyFrame:

@@ -1,4 +1,7 @@
-"""The suites that the recipe generates for the raw and curated tables."""
+"""The suites that the recipe generates for the raw, curated and votes tables."""
+
+from dataclasses import replace
+from math import inf
 
 import polars as pl
 
@@ -8,6 +11,7 @@ from mavuno.text.places import COUNTIES
 from mavuno.text.tags import LANGUAGES
 from mavuno.validation import checks
 from mavuno.validation.checks import Check
+from mavuno.votes.values import check_votes, classes_of, schemes_of
 
 _LANGUAGE_GROUPS = ("English", "Swahili", "code-switched", "Sheng", "other")
 
@@ -77,3 +81,30 @@ def _no_repeated_text(ruled_keep: pl.Series, protect_test: bool) -> Check:
         may_be_empty=True,
         where=removable & pl.col("text_hash").is_not_null(),
     )
+
+
+def votes_suite(recipe: Recipe) -> list[Check]:
+    """Each declared label set and range. These only warn: `label` stops, with the fix to make."""
+    suite = []
+    for name, task in recipe.tasks.items():
+        if task.type == "continuous":
+            check = task.range and checks.between("score", *task.range, "warn", may_be_empty=True)
+        else:
+            check = checks.in_set("label", task.labels, "warn", True) if task.labels else None
+        if check:
+            title = f"{name}: {check.title}"
+            suite.append(replace(check, title=title, where=pl.col("task") == name))
+    return suite
+
+
+def votes_table(votes: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:
+    """One `label` or `score` a row, after aliases. An LLM's invalid answer is an abstention."""
+    schemes = schemes_of(votes, recipe.tasks)
+    valid, invalid = check_votes(votes, schemes)
+    parts = [invalid.filter(pl.col("kind") != "llm")]
+    for name, scheme in schemes.items():
+        own = valid.filter(task=name)
+        parts.append(own.with_columns(value=classes_of(own["value"], scheme)).explode("value"))
+    # A word where a score belongs is outside every range.
+    score = pl.col("value").cast(pl.Float64, strict=False).fill_null(inf).fill_nan(inf)
+    return pl.concat(parts).drop_nulls("value").select("id", "task", label="value", score=score)

@@ -27,6 +27,7 @@ class Curation:
     twins: pl.DataFrame
     overlaps: list[Overlap]
     votes: MovedVotes
+    barred_votes: int
     surveyed: int
 
 
@@ -86,6 +87,7 @@ def _add_twins(summary: CurateSummary, curation: Curation) -> None:
     summary.twin_group_count = curation.twins["group"].n_unique()
     summary.overlaps = curation.overlaps
     summary.moved_votes = votes.moved
+    summary.barred_votes = curation.barred_votes
     shown = votes.conflicts.head(_MOST_LISTED)
     texts = samples.texts_by_id(decisions.rows, shown["id"].to_list())
     summary.conflicts = [

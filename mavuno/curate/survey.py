@@ -120,9 +120,10 @@ def _straight_liners(people: pl.DataFrame, source: Source) -> pl.Series:
     items = [ITEM + item for item in source.survey.rating_items if ITEM + item in people.columns]
     if not items:
         return people["author"].clear()
+    reversed_items = [ITEM + item for item in source.survey.reversed_items]
     ratings = people.unpivot(items, index="author").drop_nulls("value")
     commonest = ratings.group_by("author", "value").agg(
-        same=pl.len(), reversed=pl.col("variable").is_in(_reversed_items(source)).sum()
+        same=pl.len(), reversed=pl.col("variable").is_in(reversed_items).sum()
     )
     # One rating for an item and its opposite is a contradiction, bar the scale's midpoint.
     midpoint = ratings.select((pl.col("value").min() + pl.col("value").max()) / 2).item()
@@ -132,11 +133,6 @@ def _straight_liners(people: pl.DataFrame, source: Source) -> pl.Series:
     fewest = pl.when(contradicts).then(_FEWEST_WITH_REVERSED).otherwise(_FEWEST_RATINGS)
     nearly_all = pl.col("same") >= _STRAIGHT_SHARE * pl.col("same").sum().over("author")
     return commonest.filter(nearly_all, pl.col("same") >= fewest)["author"]
-
-
-def _reversed_items(source: Source) -> list[str]:
-    assert source.survey
-    return [ITEM + item for item in source.survey.reversed_items]
 
 
 def _sharing_answers(answers: pl.DataFrame) -> pl.Series:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from mavuno.curate.decisions import Decisions
+from mavuno.recipe import Recipe
 from mavuno.runtime.schemas import VOTES
+from mavuno.votes.files import read_vote_files
 
 _MOST_VALUES = 6  # shown for one conflict
 
@@ -19,14 +21,20 @@ class MovedVotes:
     unmatched: pl.Series  # voted ids that no collected record has
 
 
-def own_votes(collected: pl.LazyFrame, decisions: Decisions) -> pl.DataFrame:
-    """The collected votes, bar those on an id's repeat in another official split."""
-    votes = collected.collect()
-    if votes["official_split"].count():
-        stays_in = decisions.kept().select("id", stays_in="official_split").drop_nulls().collect()
-        votes = votes.join(stays_in, on="id", how="left", maintain_order="left")
-        votes = votes.filter((pl.col("official_split") == pl.col("stays_in")).fill_null(True))
-    return votes.select(*VOTES)
+def own_votes(collected: pl.DataFrame, decisions: Decisions, recipe: Recipe) -> pl.DataFrame:
+    """The votes, bar those that a repeated id would carry into another split or onto a test row."""
+    if not collected["official_split"].count():
+        return collected.select(*VOTES)
+    stays_in = decisions.kept().select("id", stays_in="official_split").drop_nulls().collect()
+    votes = collected.join(stays_in, on="id", how="left", maintain_order="left")
+    split, question = pl.col("official_split"), ["id", "task"]
+    votes = votes.filter((split == pl.col("stays_in")).fill_null(True))
+    relabels = split.is_null() & (split == "test").any().over(question)
+    if not recipe.curate.protect_test or (barred := votes.filter(relabels)).is_empty():
+        return votes.select(*VOTES)
+    # Vote files have no split either, but they name their rows on purpose.
+    filed = read_vote_files(recipe).join(barred, on=question, how="semi", maintain_order="left")
+    return pl.concat([votes.filter(~relabels).select(*VOTES), filed.select(*VOTES)])
 
 
 def move_votes(

@@ -88,5 +88,11 @@ function paginate(holder) {
   show(firstPage);
 }
 
+function unfold(hash) {
+  document.getElementById(hash.slice(1))?.closest(".chapter")?.setAttribute("open", "");
+}
+
 document.querySelectorAll(".table").forEach(paginate);
+document.querySelectorAll("a").forEach((a) => a.addEventListener("click", () => unfold(a.hash)));
+unfold(location.hash);
 tray?.querySelector("textarea").addEventListener("focus", (event) => event.target.select());

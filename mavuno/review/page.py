@@ -71,6 +71,7 @@ def render(
         subtitle=subtitle,
         verdict=_verdict([finding for _, finding in findings]),
         findings=findings,
+        opened=[stage for stage, f in findings if f.level == "stop"] or [_latest(chapters)],
         funnel=next((s for c in chapters for s in c.sections if s.title == FUNNEL), None),
         chapters=[
             replace(c, sections=[s for s in c.sections if s.title != FUNNEL]) for c in chapters
@@ -84,6 +85,11 @@ def render(
 def _chapter(stage: str, summary: Summary, workspace: Workspace) -> Chapter:
     sections = import_module(f"mavuno.sections.{stage}").sections(summary, public=False)
     return Chapter(stage, summary.headline, workspace.folder(stage), sections)
+
+
+def _latest(chapters: list[Chapter]) -> str | None:
+    """The last stage that ran is the one being worked on, so the others start folded."""
+    return next((chapter.stage for chapter in reversed(chapters) if chapter.sections), None)
 
 
 def _verdict(findings: list[Finding]) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """The curate stage's sections. The public ones hold counts alone, and none of a small group."""
 
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 
 from mavuno.blocks import Bars, Block, Notice, Paragraph, Section, Table, TaggedText
 from mavuno.sections.validation import suite_table
@@ -40,6 +41,7 @@ def sections(summary: CurateSummary, *, public: bool) -> list[Section]:
             FUNNEL: parts.pop(FUNNEL),
             "Validation": _validation(summary),
             "Removed and flagged rows": _rows(summary),
+            "Whose text was removed": parts.pop("Whose text was removed"),
             "Duplicates": _duplicates(summary),
             "Overlap": _overlap(summary),
             "Votes": (_bars(f"{task}: votes by class", n) for task, n in summary.votes.items()),
@@ -64,11 +66,18 @@ def _bars(caption: str, counts: Mapping[str, int], smallest: int = 0) -> Bars:
 
 def _notes(caption: str, notes: list[RowNote], heading: str, folded: bool = False) -> Table:
     columns = [RECORD_ID, "Text", heading]
-    rows = [
-        [note.id, note.text, note.reason + (f", kept as {note.kept_id}" if note.kept_id else "")]
-        for note in notes
-    ]
-    return Table(columns, rows, caption, searchable=True, folded=folded)
+    return Table(
+        columns,
+        [[note.id, note.text, _reason(note)] for note in notes],
+        caption,
+        searchable=True,
+        folded=folded,
+    )
+
+
+def _reason(note: RowNote) -> str:
+    names_another = note.kept_id not in (None, note.id)
+    return f"{note.reason}, kept as {note.kept_id}" if names_another else note.reason
 
 
 def _sampled(what: str, shown: int, total: int) -> str:
@@ -99,8 +108,8 @@ def _funnel(summary: CurateSummary, public: bool) -> Iterator[Block]:
 
 def _validation(summary: CurateSummary) -> Iterator[Block]:
     yield Paragraph(
-        "Great Expectations checked the records as collected (raw) and as kept (curated). A check "
-        "that had no value to look at is never counted as passed."
+        "Great Expectations checked the records as collected (raw), as kept (curated), and any "
+        "declared label sets (votes). A check that had no value is never counted as passed."
     )
     for suite in summary.suites:
         failed = [check for check in suite.checks if check.status == "failed"]
@@ -165,11 +174,11 @@ def _duplicates(summary: CurateSummary) -> Iterator[Block]:
 
 
 def _outcome(twin: Twin) -> str:
-    return f"{'kept in' if twin.kept else 'removed from'} {twin.source}"
+    return f"{'kept' if twin.kept else 'removed'} ({twin.source})"
 
 
 def _overlap(summary: CurateSummary) -> Iterator[Block]:
-    if summary.overlaps:
+    if any(overlap.twins or overlap.same_author for overlap in summary.overlaps):
         yield Paragraph(
             "How many rows of one part recur in another, counted before duplicates are removed. "
             "A test row with a twin in training data makes scores look better than they are."
@@ -188,6 +197,8 @@ def _overlap(summary: CurateSummary) -> Iterator[Block]:
             for o in summary.overlaps
         ]
         yield Table(columns, rows)
+    elif summary.overlaps:
+        yield Paragraph("No text, near twin or known author recurs in another source or split.")
 
 
 def _languages(summary: CurateSummary, public: bool) -> Iterator[Block]:
@@ -218,7 +229,10 @@ def _taxonomy(summary: CurateSummary) -> Iterator[Block]:
             (name.replace("_", " "), having, _share(having, summary.kept), total)
             for name, (having, total) in summary.taxonomy.items()
         ]
-        yield Table(["Feature", "Records with it", "Share", "Total count"], rows)
+        caption = "Code-mixing, Sheng, tribal words, loanwords and other counts"
+        yield Table(
+            ["Feature", "Records with it", "Share", "Total count"], rows, caption, folded=True
+        )
     if summary.flag_agreement:
         columns = [
             "Feature",
@@ -254,25 +268,26 @@ def _effects(summary: CurateSummary, public: bool) -> Iterator[Block]:
         return
     yield Paragraph(
         "The share of each group's rows that a step removed, among the rows that reached it. A "
-        "group stands out when its rate is well above the others' and chance does not explain it."
+        "group stands out when its rate is well above the others' and neither chance nor a few "
+        "prolific authors explain it."
     )
-    for effect in effects:
-        yield from _effect(effect, _SMALLEST_PUBLIC_GROUP if public else 0)
+    for step, of_step in groupby(effects, key=lambda effect: effect.step):
+        yield from _step_effects(step, list(of_step), _SMALLEST_PUBLIC_GROUP if public else 0)
 
 
-def _effect(effect: FilterEffect, smallest: int) -> Iterator[Block]:
-    groups = [group for group in effect.groups if group.rows >= smallest]
-    uneven = [group.group for group in groups if group.stands_out]
-    caption = f"{effect.step.capitalize()}, by {effect.dimension}"
+def _step_effects(step: str, effects: list[FilterEffect], smallest: int) -> Iterator[Block]:
+    groups = [(e.dimension, g) for e in effects for g in e.groups if g.rows >= smallest]
+    uneven = ", ".join(f"{g.group} (by {by})" for by, g in groups if g.stands_out)
     rows = [
-        (g.group, g.rows, g.removed, _share(g.removed, g.rows), "stands out" * g.stands_out)
-        for g in sorted(groups, key=lambda group: not group.stands_out)
+        (by, g.group, g.rows, g.removed, _share(g.removed, g.rows), "stands out" * g.stands_out)
+        for by, g in sorted(groups, key=lambda pair: not pair[1].stands_out)
     ]
     if uneven:
-        yield Notice("warn", f"{caption}: removal falls hardest on {', '.join(uneven)}.")
+        yield Notice("warn", f"{step.capitalize()}: removal falls hardest on {uneven}.")
     if rows:
-        columns = ["Group", "Rows", "Removed", "Rate", "Note"]
-        yield Table(columns, rows, caption, len(rows) > _LONGEST_CHART, folded=not uneven)
+        columns = ["By", "Group", "Rows", "Removed", "Rate", "Note"]
+        caption = step.capitalize() + ("" if uneven else ": no group stands out")
+        yield Table(columns, rows, caption, searchable=True, folded=not uneven)
 
 
 def _survey(summary: CurateSummary) -> Iterator[Block]:

@@ -88,6 +88,7 @@ class CurateSummary(Summary):
     twin_group_count: int = 0
     overlaps: list[Overlap] = []
     votes: dict[str, dict[str, int]] = {}  # on kept rows, by task and class
+    barred_votes: int = 0  # on a repeat of an id that stays in another official split
     moved_votes: int = 0
     conflicts: list[RowNote] = []
     conflict_count: int = 0

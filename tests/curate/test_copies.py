@@ -137,3 +137,18 @@ def test_neither_shard_size_nor_its_own_ledger_changes_the_output(curator, seed)
     curator.run(HUMAN, {"shard_rows": 17}, countries=["KE"])
     assert curator.records.equals(first[0]) and curator.decisions.equals(first[1])
     assert curator.votes.equals(first[2]) and curator.summary == first[3]
+
+
+def test_an_unsplit_repeat_does_not_relabel_a_test_row_but_a_vote_file_may(curator):
+    test = [post("x", FARE, tone="negative"), post("y", DRIVER, tone=None)]
+    more = [post("x", FARE, tone="neutral"), post("y", DRIVER, tone="positive")]
+    curator.add(more, "more").add(test, "test", split="test").run(HUMAN)
+    assert sorted(curator.votes.select("id", "value").rows()) == [
+        ("x", "negative"),
+        ("y", "positive"),
+    ]
+    assert curator.summary.barred_votes == 1
+    curator.write([{"id": "x", "annotator": "amina", "tone": "positive"}], "votes")
+    curator.project.content["votes"] = {"files": [{"path": "votes.csv", "by": "human"}]}
+    assert curator.run(HUMAN).votes.filter(id="x")["value"].to_list() == ["negative", "positive"]
+    assert curator.run(HUMAN, protect_test=False).votes.filter(id="x").height == 3

@@ -52,3 +52,22 @@ def test_every_raw_check_fails_spoilt_rows(curator, tmp_path):
     assert [title for title, status in found.items() if status != "failed"] == [
         "The table has rows"
     ]
+
+
+def test_votes_are_checked_against_the_declared_labels_and_range(curator):
+    tasks = {
+        "tone": {"column": "tone", "labels": ["good", "bad"], "aliases": {"poa": "good"}},
+        "tags": {"column": "tags", "type": "multi", "labels": ["rain", "fare"]},
+        "stars": {"column": "stars", "type": "continuous", "range": [1, 5]},
+    }
+
+    def failing(**second):
+        first = {"tone": "Poa", "tags": "rain, fare", "stars": "4"}
+        curator.write([POSTS[0] | first, POSTS[1] | second], "posts")
+        votes = curator.run(tasks).summary.suites[-1]
+        return [check.examples for check in votes.checks if check.status != "passed"]
+
+    curator.add(POSTS)
+    assert failing(tone="BAD", tags="none", stars="") == []
+    assert failing(tone="baad", tags="rain, hail", stars="7") == [["b"]] * 3
+    assert failing(tone="n/a", tags="fare", stars="many") == [["b"]]

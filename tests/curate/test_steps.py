@@ -163,3 +163,22 @@ def test_a_slip_in_the_overrides_is_named(curator, content, message):
     overrule(curator, content)
     with pytest.raises(InputError, match=message):
         curator.add(POSTS).run()
+
+
+def test_one_prolific_author_neither_makes_a_county_stand_out_nor_hides_one(curator):
+    def post(n, county, author, text):
+        return {"text": f"{text} {n}", "location": county, "username": author}
+
+    def uneven(english_in_kisumu, prolific_in):
+        rows = [
+            post(n, county, f"{county}{n}", ENGLISH if n < english else SWAHILI)
+            for county, english in (("Kisumu", english_in_kisumu), ("Nakuru", 10), ("Nyeri", 10))
+            for n in range(100)
+        ]
+        curator.write(rows + [post(n, prolific_in, "bot", ENGLISH) for n in range(80)], "posts")
+        effects = curator.run(languages=["sw"], duplicates={"remove": "ids"}).summary.effects
+        return [group.group for effect in effects for group in effect.groups if group.stands_out]
+
+    curator.add([{"text": SWAHILI}])
+    assert "Kisumu" not in uneven(10, prolific_in="Kisumu")
+    assert "Kisumu" in uneven(60, prolific_in="Nyeri")

@@ -94,7 +94,7 @@ def test_every_block_shows_markup_as_text(project, browser, monkeypatch):
     path = project.root / "page.html"
     path.write_text(render(MARKUP, "", project.workspace, {"collect": summary}), encoding="utf-8")
     page = opened(browser, path)
-    assert page.locator("body").text_content().count(MARKUP) == 15
+    assert page.locator("body").text_content().count(MARKUP) == 16
     assert page.locator("#verdict h2").inner_text() == "Stopped: 1 problem needs a fix"
     assert page.locator("img").evaluate_all("all => all.map(i => i.naturalWidth)") == [40]
     assert page.locator("#mine").count() == 0 and not page.trouble
@@ -107,3 +107,12 @@ def test_the_page_does_not_grow_with_the_data_and_the_card_gets_no_row(project):
     public = repr(sections(summary, public=True))
     assert "country is UG" in public
     assert not any(private in public for private in ("😂", "Mvua", "home", "Kisumu"))
+
+
+def test_earlier_stages_start_folded_and_a_link_opens_them(project, browser):
+    curate(project, {"away": "Safari ilichelewa"})
+    page = opened(browser, project.workspace.review_page)
+    assert page.locator(".chapter[open]").evaluate_all("all => all.map(c => c.id)") == ["curate"]
+    assert not page.locator("#collect-1").is_visible()
+    page.locator("nav").get_by_text("collect", exact=True).click()
+    assert page.locator("#collect-1").is_visible()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from itertools import combinations
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -102,7 +102,8 @@ class Evidence:
         drawn = self.dealt.filter(task=scheme.name, pick="random")
         sample = truth if scheme.task.random_sample else truth.join(drawn, on="id", how="semi")
         voted = own.join(self.rows.select("id", "group"), on="id").sort("id")
-        inside, rest = (voted.join(sample, "id", how, maintain_order="left") for how in _HOWS)
+        sampled = pl.col("id").is_in(sample["id"].implode())
+        inside, rest = voted.filter(sampled), voted.filter(~sampled)
         asked_at_random = name in [llm.annotator for llm in self.context.recipe.label.llms]
         unlabelled = self.rows.filter(self.scopes[scheme.name]).join(truth, on="id", how="anti")
         covered = unlabelled.join(own, on="id", how="semi").height
@@ -122,9 +123,6 @@ class Evidence:
         )
         shares = _class_shares(inside, rest, answers, scheme)
         return {"shares": shares, "sample_rows": inside.height}
-
-
-_HOWS: tuple[Literal["semi"], Literal["anti"]] = ("semi", "anti")
 
 
 def _codes(values: pl.Series, scheme: Scheme) -> pl.Series:

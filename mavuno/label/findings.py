@@ -113,6 +113,23 @@ def _likely_typos(report: TaskReport) -> Iterator[str]:
             )
 
 
+def about_batches(
+    dealt: pl.DataFrame, votes: pl.DataFrame, rows: pl.DataFrame, recipe: Recipe
+) -> list[Finding]:
+    """A row is dealt once, so one that nobody fills in would be missed for good."""
+    asked = dealt.filter(pl.col("task").is_in(list(recipe.tasks))).join(rows, "id", "semi")
+    voted = votes.filter(pl.col("kind") != "llm").join(asked, ["id", "task"], "semi")
+    waiting = asked.join(voted, ["id", "task"], "anti")
+    if waiting.is_empty():
+        return []
+    batches = ", ".join(f"batch-{number:03d}" for number in waiting["batch"].unique().sort())
+    message = (
+        f"{waiting['id'].n_unique():,} rows of {batches} still await a vote. They are not dealt "
+        "again; to pass a workbook to someone else, change the name in its `annotator` column."
+    )
+    return [Finding(level="note", message=message)]
+
+
 def about_splits(summary: LabelSummary, settings: LabelSettings) -> list[Finding]:
     splits, findings = summary.splits, []
     if splits.shared_authors or splits.shared_texts:

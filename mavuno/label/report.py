@@ -47,8 +47,9 @@ def task_report(scheme: Scheme, kept: pl.DataFrame, evidence: Evidence) -> TaskR
     own = kept.filter(task=scheme.name).join(placed, on="id")
     by_split = {split: part for split in SIDES if (part := own.filter(split=split)).height}
     ties = evidence.labels.filter(task=scheme.name, method=TIE).join(placed, on="id")
-    ties = ties.filter(pl.col("origin") != "llm")
-    test_ties = ties.filter(pl.col("side") == "test", pl.col("claim").fill_null("test") == "test")
+    # A row that is withheld for its claim to another split is not waiting for a ruling.
+    ties = ties.filter(pl.col("origin") != "llm", side=pl.coalesce("claim", "side"))
+    test_ties = ties.filter(side="test")
     classes = {
         split: _counts(classes_of(part["value"], scheme).explode())
         for split, part in by_split.items()

@@ -15,6 +15,7 @@ from mavuno.recipe.label import LabelSettings
 from mavuno.runtime import schemas, tables
 from mavuno.runtime.stage import Context
 from mavuno.summaries.label import LabelSummary
+from mavuno.votes.annotators import PERSON
 from mavuno.votes.dealt import read_dealt
 from mavuno.votes.merge import RULING, merge_task
 from mavuno.votes.values import Scheme, check_votes, schemes_of
@@ -25,6 +26,7 @@ def run(context: Context) -> LabelSummary:
     curated = context.workspace.folder("curate")
     corpus = Corpus.load(curated / "records")
     typed = tables.scan(curated / "votes").collect().join(corpus.rows, on="id", how="semi")
+    typed = typed.with_columns(pl.col("annotator").first().over(PERSON))
     schemes = schemes_of(typed, recipe.tasks)
     votes, invalid = check_votes(typed, schemes)
     mistakes = findings.invalid_votes(invalid.filter(pl.col("kind") != "llm"), schemes)
@@ -40,6 +42,7 @@ def run(context: Context) -> LabelSummary:
     with opened(context.vault, create=context.may_spend and bool(settings.llms)) as cache:
         seeded = seeded_sides(corpus, basis, schemes, settings)
         rows = with_sides(corpus, seeded, context.vault.ledger(), dealt, cache.pinned_ids())
+        labels = _with_training_apart(labels, votes, rows, schemes, settings)
         asker = Asker(
             corpus, rows, labels, scopes, schemes, cache, settings.seed, context.may_spend
         )
@@ -49,6 +52,7 @@ def run(context: Context) -> LabelSummary:
     if any(each.use.answers for each in asked):
         votes = cast.drop_nulls("value")
         labels = _merged(votes, schemes, settings)
+        labels = _with_training_apart(labels, votes, rows, schemes, settings)
 
     rows, kept = place(rows, labels, corpus)
     rows = with_folds(rows, kept, corpus, schemes, settings)
@@ -109,6 +113,21 @@ def _merged(
     return pl.concat(tables.conform(frame, schemas.LABELS) for frame in merged)
 
 
+def _with_training_apart(
+    labels: pl.DataFrame,
+    votes: pl.DataFrame,
+    rows: pl.DataFrame,
+    schemes: Mapping[str, Scheme],
+    settings: LabelSettings,
+) -> pl.DataFrame:
+    """Merge the training rows again from their own votes, so that no test label shapes theirs."""
+    training = votes.join(rows.filter(side="train"), on="id", how="semi")
+    if training.height in (0, votes.height):
+        return labels
+    apart = _merged(training, schemes, settings).drop("origin")
+    return labels.update(apart, on=["id", "task"], include_nulls=True)
+
+
 def _write(
     context: Context,
     rows: pl.DataFrame,
@@ -149,11 +168,19 @@ def _summary(
         reports=[report.task_report(scheme, kept, evidence) for scheme in schemes.values()],
         splits=splits,
         llms=[each.use for each in asked],
+        synthetic=_with_stand_ins(evidence),
         can_buy_more=any(each.can_buy_more for each in asked),
     )
     summary.findings = [
         *(finding for each in asked for finding in each.findings),
         *findings.about_labels(summary, recipe, evidence.votes),
+        *findings.about_batches(evidence.dealt, evidence.votes, evidence.rows, recipe),
         *findings.about_splits(summary, recipe.label),
     ]
     return summary
+
+
+def _with_stand_ins(evidence: Evidence) -> list[str]:
+    """The synthetic sources that have labels."""
+    labelled = evidence.rows.join(evidence.labels, on="id", how="semi")["source"].unique().to_list()
+    return [s.name for s in evidence.context.recipe.sources if s.synthetic and s.name in labelled]

@@ -32,7 +32,7 @@ _MERGES = {
 def sections(summary: LabelSummary, *, public: bool) -> list[Section]:
     if summary.invalid:
         return [] if public else [Section("Labels", [_invalid(summary)])]
-    blocks: list[Block] = []
+    blocks: list[Block] = [stand_in_notice(summary.synthetic)] if summary.synthetic else []
     if any(report.annotator_count > 1 for report in summary.reports):
         rule = (
             "An adjudicator's vote wins, then the humans'; LLMs decide only where no human voted."
@@ -44,6 +44,14 @@ def sections(summary: LabelSummary, *, public: bool) -> list[Section]:
         blocks += [Heading(spec.name), *_task(spec, report, summary.epsilon, public)]
     splits = Section("Splits", list(_splits(summary.splits, public)))
     return [Section("Labels", blocks), splits] if blocks else [splits]
+
+
+def stand_in_notice(synthetic: Sequence[str]) -> Notice:
+    return Notice(
+        "warn",
+        f"The rows of {', '.join(synthetic)} are synthetic. Their votes and labels are stand-ins, "
+        "even where they are called human.",
+    )
 
 
 def _shown(figure: Estimate | None) -> str | None:

@@ -143,3 +143,4 @@ class LabelSummary(Summary):
     splits: SplitReport = SplitReport()
     llms: list[LlmUse] = []
     invalid: list[InvalidVotes] = []
+    synthetic: list[str] = []  # labelled sources that are made up, so their humans are stand-ins

@@ -1,8 +1,10 @@
-"""The names under which annotators appear outside the maintainer's machine."""
+"""Who a voter is, and the name under which they appear outside the maintainer's machine."""
 
 import polars as pl
 
 from mavuno.runtime.vault import Vault
+
+PERSON = pl.col("annotator").str.normalize("NFKC").str.to_lowercase()  # Amina and AMINA are one
 
 
 def public_names(vault: Vault, votes: pl.DataFrame) -> pl.Series:

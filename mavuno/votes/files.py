@@ -1,90 +1,134 @@
 """Reads the recipe's vote files and the filled batches into the votes table."""
 
-from collections import Counter
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.files.headers import first_column
-from mavuno.files.rows import Rows
+from mavuno.files.headers import find_column, first_column
+from mavuno.files.rows import EmptySheet, Rows
 from mavuno.files.tables import read_rows, sheet_names
 from mavuno.recipe import Recipe
+from mavuno.recipe.tasks import Task
 from mavuno.recipe.votes import VoteFile
 from mavuno.runtime.fingerprints import files_under
 from mavuno.runtime.schemas import VOTES
 from mavuno.runtime.tables import conform
 from mavuno.votes import label_studio, workbook
-from mavuno.votes.tables import ID_HEADERS, LABEL_HEADERS, VoteTable, known_headers
+from mavuno.votes.annotators import PERSON
+from mavuno.votes.tables import ID_HEADERS, LABEL_HEADERS, MACHINE, VoteTable, known_headers
+from mavuno.votes.values import check_votes, joined_sets, schemes_of
 
 _NOT_VOTES = ("~$*", "*.md", "*.xml", "desktop.ini", "Thumbs.db")  # ~$ marks Excel's lock files
+_COPY = re.compile(r"^copy of | ?\([0-9]+\)$| (- )?copy$", re.IGNORECASE)
 
 
 def read_vote_files(recipe: Recipe) -> pl.DataFrame:
     """Every vote that is not a column of a source, with its value as typed."""
-    tasks = list(recipe.tasks)
-    frames = [pl.DataFrame(schema=VOTES)]
+    frames = []
     for index, settings in enumerate(recipe.votes.files):
-        paths = _files(settings.path)
-        if not paths:
+        if not _files(settings.path):
             raise InputError(f"votes.files[{index}]: there is no file at {settings.path}.")
-        frames += [votes for file in paths for votes in _read(*file, settings, tasks)]
-    batch = VoteFile(path=recipe.votes.batches, by="human")
-    filled = [votes for file in _files(batch.path) for votes in _read(*file, batch, tasks)]
-    if filled:  # a batch may be dropped in twice, or exported again with more rows done
-        frames.append(pl.concat(filled).unique(maintain_order=True))
-    # Amina and AMINA are one voter, under the spelling that came first.
-    person = pl.col("annotator").str.normalize("NFKC").str.to_lowercase()
-    return pl.concat(frames).with_columns(pl.col("annotator").first().over(person))
+        frames.append(_read_all(settings, recipe.tasks))
+    filled = _read_all(VoteFile(path=recipe.votes.batches, by="human"), recipe.tasks)
+    # A batch may be dropped in twice, or exported again with more rows done.
+    return pl.concat([*frames, filled.unique(maintain_order=True)])
 
 
-def _files(pattern: Path) -> list[tuple[Path, str]]:
-    """Each file with its title: its name or, as in amina/votes.csv, its folder's."""
-    paths = [path for path in files_under(pattern) if not any(map(path.match, _NOT_VOTES))]
-    names = Counter(path.name for path in paths)
-    return [
-        (
-            path,
-            path.parent.name if names[path.name] > 1 else Path(path.name.removesuffix(".gz")).stem,
-        )
-        for path in paths
-    ]
+def _files(pattern: Path) -> list[Path]:
+    return [path for path in files_under(pattern) if not any(map(path.match, _NOT_VOTES))]
 
 
-def _read(path: Path, title: str, settings: VoteFile, tasks: list[str]) -> Iterator[pl.DataFrame]:
-    if not tasks:
-        raise InputError(f"{path} holds votes, but the recipe has no `tasks`. Declare one.")
+def _read_all(settings: VoteFile, tasks: Mapping[str, Task]) -> pl.DataFrame:
+    names, by_file = list(tasks), {}
+    for path, voter in _voters(_files(settings.path), names).items():
+        if not names:
+            raise InputError(f"{path} holds votes, but the recipe has no `tasks`. Declare one.")
+        parts = [conform(part, VOTES) for part in _read(path, voter, settings, names)]
+        by_file[path] = joined_sets(pl.concat(parts), tasks)
+    if len(by_file) > 1:
+        _refuse_contradictions(by_file, tasks)
+    return pl.concat([pl.DataFrame(schema=VOTES), *by_file.values()])
+
+
+def _title(path: Path) -> str:
+    return _COPY.sub("", Path(path.name.removesuffix(".gz")).stem)
+
+
+def _voters(paths: list[Path], tasks: list[str]) -> dict[Path, str | None]:
+    """Whom each file's path names: amina.csv, amina/votes.csv or amina/sentiment.csv.
+
+    In a/b.csv beside a/c.csv and d/b.csv, either part could be the voter, so it names nobody.
+    """
+    titles = {_title(path) for path in paths}
+    if len({(path.parent, _title(path)) for path in paths}) == len(titles):
+        return {path: _title(path) for path in paths}
+    by_folder = len(titles) == 1 or all(find_column(tasks, title) for title in titles)
+    return {path: path.parent.name if by_folder else None for path in paths}
+
+
+def _read(
+    path: Path, voter: str | None, settings: VoteFile, tasks: list[str]
+) -> Iterator[pl.DataFrame]:
     if label_studio.is_export(path):
-        yield conform(label_studio.read_export(path, settings, tasks), VOTES)
+        yield label_studio.read_export(path, settings, tasks)
         return
     sheets = _sheets(path, settings, tasks)
     for sheet, rows in sheets.items():
-        named = sheet if sheet and len(sheets) > 1 else title
         place = f"{path}, sheet {sheet!r}" if sheet else str(path)
-        yield conform(VoteTable(rows, place, named, settings, tasks).votes(), VOTES)
+        task = find_column(tasks, sheet or "")
+        named = sheet if len(sheets) > 1 and not task else voter
+        task = task or find_column(tasks, _title(path))
+        yield VoteTable(rows, place, named, task, settings, tasks).votes()
 
 
 def _sheets(path: Path, settings: VoteFile, tasks: list[str]) -> dict[str | None, Rows]:
     """The file's tables of votes. Notes and empty sheets beside them are passed over."""
     known, names = known_headers(settings, tasks), sheet_names(path)
-    if len(names) < 2 and not settings.sheets:
+    if settings.sheets:
+        return {name: read_rows(path, name, known) for name in settings.sheets}
+    if len(names) < 2:
         return {None: read_rows(path, None, known)}
-    if chosen := settings.sheets or workbook.vote_sheets(path, names):
-        return {name: read_rows(path, name, known) for name in chosen}
-    telling = [*ID_HEADERS, *LABEL_HEADERS, *filter(None, [settings.columns.id])]
+    telling = [*ID_HEADERS, *LABEL_HEADERS, *tasks, *filter(None, [settings.columns.id])]
     found: dict[str | None, Rows] = {}
-    for name in names:
-        try:
+    for name in workbook.own_sheets(path, names):
+        with suppress(EmptySheet):
             rows = read_rows(path, name, known)
-        except InputError as error:
-            if str(error).endswith("holds no table."):
-                continue
-            raise
-        if first_column(rows.cells.columns, telling):
-            found[name] = rows
+            if first_column(rows.cells.columns, telling):
+                found[name] = rows
     if not found:
         raise InputError(
             f"{path} has no sheet with an id column. Name it in `columns: {{id: ...}}`."
         )
+    odd = [name for name in found if MACHINE.search(name or "")]
+    if odd and len(found) > 1 and settings.by != "llm":
+        raise InputError(
+            f"{path}: the sheet {odd[0]!r} may hold a model's or merged labels. List the `sheets` "
+            "that hold these votes, or remove it."
+        )
     return found
+
+
+def _refuse_contradictions(by_file: Mapping[Path, pl.DataFrame], tasks: Mapping[str, Task]) -> None:
+    """Nothing says which of two files is the correction, or that their voters are one person."""
+    schemes = schemes_of(pl.concat(by_file.values()), tasks)
+    votes = pl.concat(
+        check_votes(own.filter(pl.col("kind") != "llm"), schemes)[0].with_columns(
+            file=pl.lit(str(path)), person=PERSON
+        )
+        for path, own in by_file.items()
+    )
+    key = ["id", "task", "person"]
+    repeated = votes.filter(pl.col("file").n_unique().over(key) > 1)
+    said = repeated.group_by(*key, "file").agg(pl.col("value").unique().sort().str.join("\0"))
+    said = said.sort(pl.all()).unique([*key, "value"], keep="first", maintain_order=True)
+    if (differing := said.filter(pl.len().over(key) > 1)).height:
+        (id, task, person, one, _), other = differing.row(0), differing["file"][1]
+        raise InputError(
+            f"{one} and {other} hold different votes by {person} on {task} of id {id}. If one "
+            "corrects the other, remove the older file. If both should count, give them different "
+            "annotators."
+        )

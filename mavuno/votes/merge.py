@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from mavuno.recipe.label import MergeMethod
-from mavuno.recipe.tasks import TaskType
 from mavuno.runtime.schemas import Schema
 from mavuno.votes.skill import Ballots, Floats, anchored_scores, peer_scores, softmax
 from mavuno.votes.values import Scheme, encode_labels
@@ -34,12 +33,11 @@ _EQUAL = 1e-9
 
 def merge_task(votes: pl.DataFrame, scheme: Scheme, method: MergeMethod) -> pl.DataFrame:
     """One row of MERGED for each id, in the order of ids."""
-    kind: TaskType = scheme.task.type
     if votes.is_empty():
         return pl.DataFrame(schema=MERGED)
-    if kind == "continuous":
-        return _merge_scores(votes, scheme.range, method)
-    if kind == "multi":
+    if scheme.task.type == "continuous":
+        return merge_scores(votes, scheme.range, method)
+    if scheme.task.type == "multi":
         return _merge_sets(votes, scheme.labels, method)
     return merge_classes(votes, method)
 
@@ -159,7 +157,7 @@ def _merge_sets(votes: pl.DataFrame, labels: tuple[str, ...], method: MergeMetho
     )
 
 
-def _merge_scores(
+def merge_scores(
     votes: pl.DataFrame, bounds: tuple[float, float] | None, method: MergeMethod
 ) -> pl.DataFrame:
     """The deciding tier's mean. Confidence falls from 1 as their spread nears half the scale."""

@@ -15,7 +15,8 @@ from mavuno.recipe.tasks import VoteKind
 from mavuno.recipe.votes import VoteFile
 
 ID_HEADERS = ("record_id", "tweet_id", "post_id", "text_id", "item_id", "id", "item")
-LABEL_HEADERS = ("label", "labels", "value", "vote", "annotation", "score", "answer")
+_PLAINLY_VOTES = ("label", "labels", "vote", "annotation")
+LABEL_HEADERS = (*_PLAINLY_VOTES, "value", "score", "answer")
 _HEADERS = {
     "id": ID_HEADERS,
     "label": LABEL_HEADERS,
@@ -38,7 +39,11 @@ _REMARKS = {
     "source",
     "id",
 }
-_MACHINE = re.compile(r"llm|gpt|model|pred|final|gold", re.IGNORECASE)  # or a merged label
+# A name that suggests a model's labels, or labels that are already merged.
+MACHINE = re.compile(
+    r"llm|gpt|gemini|llama|model|pred|final|gold|majority|consensus|merged|(?<![a-z])ai(?![a-z])",
+    re.IGNORECASE,
+)
 _RUINED_ID = r"^[0-9]([.,][0-9]+)?[eE]\+[0-9]+$|^[0-9]{16,}\.0+$"
 
 
@@ -61,7 +66,8 @@ def only_task(settings: VoteFile, tasks: Sequence[str], place: str) -> str:
 class VoteTable:
     rows: Rows
     place: str
-    title: str  # the sheet's or file's name, which may be the annotator's or the task's
+    voter: str | None  # whom the sheet or file is named after
+    task: str | None  # the task that it is named after
     settings: VoteFile
     tasks: Sequence[str]
 
@@ -116,22 +122,29 @@ class VoteTable:
         if settings.annotators:
             for name in settings.annotators:
                 yield require_column(self._headers, name, self.place), self._task(), pl.lit(name)
-        elif label and (settings.columns.label or not named):
+            return
+        if label and settings.columns.label:
             yield label, self._task(), self._annotator()
-        elif not (named and self._column("annotator")) and (
-            wide := list(self._wide_columns(tasks))
-        ):
-            columns = [*named.values(), *(column for column, _, _ in wide)]
-            machines = settings.by != "llm" and any(_MACHINE.search(c) for c in columns)
-            if named or machines:
-                raise InputError(
-                    f"{self.place}: which of {', '.join(shown(columns))} hold these votes? List "
-                    "them in `annotators`, or name one in `columns: {label: ...}`."
-                )
-            yield from wide
-        else:
-            for task, column in named.items():
-                yield column, pl.lit(task), self._annotator()
+            return
+        long = self._column("annotator") and (named or label)
+        wide = [] if long else list(self._wide_columns(tasks))
+        # Beside other votes, `score` or `answer` is a confidence or a survey's text.
+        if named or wide:
+            others = [header for header in self._headers if header not in named.values()]
+            label = first_column(others, _PLAINLY_VOTES)
+        shapes = [list(named.values()), [label] if label else [], [column for column, *_ in wide]]
+        machines = settings.by != "llm" and any(map(MACHINE.search, shapes[-1]))
+        if machines or sum(map(bool, shapes)) > 1:
+            columns = ", ".join(shown([column for shape in shapes for column in shape]))
+            raise InputError(
+                f"{self.place}: which of {columns} hold these votes? List them in `annotators`, "
+                "or name one in `columns: {label: ...}`."
+            )
+        yield from wide
+        if label:
+            yield label, self._task(), self._annotator()
+        for task, column in named.items():
+            yield column, pl.lit(task), self._annotator()
 
     def _wide_columns(self, tasks: Sequence[str]) -> Iterator[tuple[str, pl.Expr, pl.Expr]]:
         """Columns such as sentiment_amina, or label_1 with the voter's name in annotator_1."""
@@ -152,8 +165,14 @@ class VoteTable:
         return _without_decimal_zero(pl.lit(self.rows.cells[column]))
 
     def _annotator(self) -> pl.Expr:
-        column = self._column("annotator")
-        return self._cells(column) if column else pl.lit(self.settings.annotator or self.title)
+        if column := self._column("annotator"):
+            return self._cells(column)
+        if voter := self.settings.annotator or self.voter:
+            return pl.lit(voter)
+        raise InputError(
+            f"{self.place} does not say who voted: its name and its folder's are both shared with "
+            "other files. Add an `annotator` column, or list it with an `annotator` in the recipe."
+        )
 
     def _task(self) -> pl.Expr:
         if (column := self._column("task")) and column != self._column("id"):
@@ -162,8 +181,8 @@ class VoteTable:
                 name: find_column(self.tasks, name) or name for name in typed.drop_nulls().unique()
             }
             return pl.lit(typed.replace(meant))
-        titled = None if self.settings.task else find_column(self.tasks, self.title)
-        return pl.lit(titled or only_task(self.settings, self.tasks, self.place))
+        known = self.settings.task or self.task
+        return pl.lit(known or only_task(self.settings, self.tasks, self.place))
 
     @cached_property
     def _kind(self) -> pl.Expr:
@@ -174,7 +193,7 @@ class VoteTable:
         typed = self._cells(column).str.to_lowercase()
         if self.settings.columns.kind:
             return typed
-        by_machine = typed.is_in(["llm", "model"])
+        by_machine = typed.str.contains(r"llm|gpt|model|machine|^ai$")
         return pl.when(by_machine).then(pl.lit("llm")).otherwise(pl.lit(self.settings.by))
 
     def _checked(self, votes: pl.DataFrame) -> pl.DataFrame:

@@ -101,6 +101,18 @@ def _parts(typed: str) -> list[str]:
     return [part.strip(" '\"") for part in _SEPARATORS.split(typed.strip().strip("[]"))]
 
 
+def joined_sets(votes: pl.DataFrame, tasks: Mapping[str, Task]) -> pl.DataFrame:
+    """A file's votes, with a multi-label vote that takes one row for each label as one list."""
+    multi = pl.col("task").is_in([name for name, task in tasks.items() if task.type == "multi"])
+    value, key = pl.col("value"), ["id", "task", "annotator", "kind"]
+    is_list = value.str.contains(rf"^\[|{_SEPARATORS.pattern}")
+    spread = votes.filter(multi).filter(((value.n_unique() > 1) & ~is_list.any()).over(key))
+    sets = spread.group_by(key, maintain_order=True).agg(value)
+    lists = pl.Series([json.dumps(parts) for parts in sets["value"].to_list()], dtype=pl.String)
+    others = votes.join(sets, on=key, how="anti", maintain_order="left")
+    return pl.concat([others, sets.with_columns(value=lists)])
+
+
 def _score(typed: str, bounds: tuple[float, float] | None) -> float:
     text = typed.strip().replace("−", "-")
     if not _NUMBER.fullmatch(text) or _MAYBE_THOUSANDS.fullmatch(text):

@@ -13,13 +13,11 @@ _MOST_IN_A_CELL = 32_767
 _TEXT = {"num_format": "@", "valign": "top", "text_wrap": True}
 
 
-def vote_sheets(path: Path, names: list[str]) -> list[str]:
-    """The sheets that hold votes, if the workbook is a batch."""
-    if _LISTS not in names:
-        return []
-    lists = read_table(path, _LISTS, [_FORMAT_HEADER])
-    check_format(lists[0, 0], path)
-    return [_VOTES] if _VOTES in names else names[:1]
+def own_sheets(path: Path, names: list[str]) -> list[str]:
+    """A workbook's sheets, without those that a batch comes with beside its votes."""
+    if _LISTS in names:
+        check_format(read_table(path, _LISTS, [_FORMAT_HEADER]).to_series().first(), path)
+    return [name for name in names if name not in (_GUIDELINES, _LISTS)]
 
 
 def write_workbook(share: Share, path: Path) -> None:

@@ -137,3 +137,18 @@ def test_the_command_picks_the_posts_that_its_model_cannot_place(project, cli):
     assert "annotations/demo/filled" in done.stdout, done.stderr
     book = load_workbook(project.root / "annotations/demo/batch-001/batch-001-amina.xlsx")
     assert [cell.value[:5] for cell in book["Votes"]["C"][1:]] == ["Kesho"] * 3
+
+
+def test_sheets_gathered_in_one_workbook_all_count_and_blank_rows_are_reported(desk):
+    fill_corpus(desk, "neutral")
+    first, second = map(load_workbook, desk.annotate(annotators=PAIR, size=10).files)
+    added = first.create_sheet("Votes (2)")
+    for row in second["Votes"].values:
+        added.append(row)
+    for sheet in (first["Votes"], added):
+        for row in sheet.iter_rows(min_row=2, max_row=7):
+            row[-1].value = "positive"
+    first.save(desk.project.recipe.votes.batches / "both.xlsx")
+    summary = desk.run()
+    assert [a.votes for a in summary.reports[0].annotators if a.kind == "human"] == [6, 6]
+    assert any("4 rows of batch-001 still await" in each.message for each in summary.findings)

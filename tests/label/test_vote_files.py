@@ -26,7 +26,7 @@ def read(desk):
         (f"Tweet ID,Annotator,Label\n{ID},amina,hasi\n{ID},69.0,pos\n7,amina,\n", {}),
         (f"id;task;rater;value\n{ID};Sentiment;amina;hasi\n{ID};sentiment;69;pos\n", {}),
         (f"id,amina,69,notes\n{ID},hasi,pos,hard\n", {"annotators": ["amina", "69"]}),
-        (f"id,sentiment_amina,sentiment_69,sentiment_notes\n{ID},hasi,pos,hard\n", {}),
+        (f"id,sentiment_amina,sentiment_69,sentiment_notes,score\n{ID},hasi,pos,hard,3\n", {}),
         (f"text_id,annotator_1,annotator_2,label_1,label_2\n{ID},amina,69.0,hasi,pos\n", {}),
         (
             f"ref,who,said\n{ID},amina,hasi\n{ID},69,pos\n",
@@ -55,10 +55,70 @@ def test_files_of_one_name_are_told_apart_by_their_folders(read, tmp_path):
     assert [vote[2] for vote in read("*/votes.csv")] == ["amina", "baraka"]
 
 
-def test_case_does_not_make_a_second_annotator(read):
-    assert {v[2] for v in read("v.csv", "id,annotator,label\n1,Amina,pos\n2,AMINA,pos\n")} == {
-        "Amina"
-    }
+def test_case_does_not_make_a_second_annotator(read, desk):
+    read("v.csv", "id,annotator,label\n2,AMINA,pos\n", by="human")
+    desk.add(1, "pos")
+    desk.add(2)
+    assert [(a.name, a.votes) for a in desk.run().reports[0].annotators] == [("amina", 2)]
+
+
+def save(path, **sheets):
+    book = Workbook()  # its first sheet stays empty
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    path.parent.mkdir(exist_ok=True)
+    book.save(path)
+
+
+def test_a_sheet_or_file_named_after_a_task_is_not_an_annotator(read, desk, tmp_path):
+    desk.content["tasks"]["emotion"] = {"preset": "emotion"}
+    own = {"sentiment": [["id", "label"], [1, "pos"]], "emotion": [["id", "label"], [1, "love"]]}
+    for name in ("amina", "baraka"):
+        save(tmp_path / "books" / f"{name}.xlsx", **own)
+        for task, rows in own.items():
+            save(tmp_path / f"by {name}" / f"{task}.xlsx", Votes=rows)
+    expected = [(task, name) for task in sorted(own) for name in ("amina", "baraka")]
+    assert [vote[1:3] for vote in read("books")] == expected
+    assert [(vote[1], vote[2][3:]) for vote in read("by */*")] == expected
+
+
+def test_paths_that_name_no_one_voter_are_refused(read, tmp_path):
+    for path in ("round1/amina", "round1/baraka", "round2/amina"):
+        save(tmp_path / f"{path}.xlsx", Votes=[["id", "label"], [1, "pos"]])
+    with pytest.raises(InputError, match="does not say who voted"):
+        read("round*/*")
+
+
+def test_a_copied_file_is_no_second_annotator_and_may_not_contradict_the_first(read, tmp_path):
+    (tmp_path / "v").mkdir()
+    (tmp_path / "v/amina.csv").write_text("id,label\n1,hasi\n2,NA\n")
+    (tmp_path / "v/amina (1).csv").write_text("id,label\n1,Negative\n2,pos\n")
+    assert {vote[2] for vote in read("v")} == {"amina"}
+    (tmp_path / "v/amina - Copy.csv").write_text("id,label\n2,neg\n")
+    with pytest.raises(InputError, match="different votes by amina on sentiment of id 2"):
+        read("v")
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "message"),
+    [("ChatGPT", "id", "a model's or merged labels"), ("Baraka", "Tweet no", "has no id column")],
+)
+def test_an_odd_sheet_is_neither_trusted_nor_skipped(read, tmp_path, name, header, message):
+    odd = {name: [[header, "sentiment"], [1, "neg"]]}
+    save(tmp_path / "v.xlsx", Amina=[["id", "sentiment"], [1, "pos"]], **odd)
+    with pytest.raises(InputError, match=message):
+        read("v.xlsx", by="human")
+    assert len(read("v.xlsx", by="human", sheets=["Amina"])) == 1
+
+
+def test_a_row_for_each_label_is_one_multi_label_vote(read, desk):
+    desk.content["tasks"] = {"topic": {"type": "multi", "labels": ["fare", "app"]}}
+    desk.add(1)
+    read("v.csv", 'id,annotator,label\n1,a,App\n1,b,"fare, app"\n1,a,fare\n', by="human")
+    desk.run()
+    assert desk.table("merged")["value", "method"].rows() == [('["fare", "app"]', "unanimous")]
 
 
 def test_each_sheet_is_an_annotator(read, desk):
@@ -85,6 +145,8 @@ def test_each_sheet_is_an_annotator(read, desk):
         ("text,label\nAsante,pos\n", "no id column"),
         ("id,annotation_id,lead_time,sentiment\n1,1,2.5,pos\n", "Export the project as JSON"),
         ("id,sentiment_a,sentiment_llm\n1,pos,neg\n", "List them in `annotators`"),
+        ("id,label,label_1,label_2\n1,pos,pos,neg\n", "which of label, label_1, label_2"),
+        ("id,sentiment,label\n1,pos,neg\n", "which of sentiment, label"),
         (None, "there is no file"),
     ],
 )

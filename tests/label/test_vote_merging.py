@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from mavuno import merge_votes
 from mavuno.errors import InputError
 from mavuno.recipe.tasks import Task
+from mavuno.sections.label import sections
 from mavuno.votes.merge import merge_task
 from mavuno.votes.values import Scheme, canonical_votes
 
@@ -89,6 +90,51 @@ def test_an_llm_that_agrees_with_humans_outweighs_two_that_share_their_mistakes(
         *[(id, "copy", kind, label) for id, _, kind, label in weak],
     ]
     assert (merged(rows)["label"] == truth)[100:].mean() > 0.88
+
+
+def test_spellings_of_one_id_voter_or_label_are_one():
+    rows = [(7, "a", "human", "Sad "), ("7", "b", "Human", "sad"), (7.0, "c", "human", "angry")]
+    rows += [(8, "a", "human", "angry"), (8, "Lead", "human", "sad"), (9, "a", "human", " ")]
+    labels = merged(rows, method="majority", adjudicators="lead")["label"]
+    assert labels.fillna("").tolist() == ["sad", "sad", ""]
+
+
+def test_integers_stay_integers_and_fractions_are_averaged():
+    rows = [(2**60 + 1, 1, "human", 4), (2**60 + 1, 2, "human", 5), (2**60, 1, "human", 3)]
+    labels = merged(rows, adjudicators=[2])["label"]
+    assert labels.to_dict() == {2**60 + 1: 5, 2**60: 3} and labels.dtype == np.int64
+    rows = [
+        (1, "a", "human", 0.2),
+        (1, "b", "human", 0.4),
+        (1, "x", "llm", 1),
+        (2, "x", "llm", None),
+    ]
+    assert merged(rows)["label"].fillna(-1).tolist() == [0.3, -1]
+
+
+@pytest.mark.parametrize("task", [{"labels": [0, 1, 2]}, {"range": [0, 2]}])
+def test_no_test_label_shapes_a_training_label(desk, task):
+    desk.content["tasks"] = {"sentiment": task}
+    truth = np.random.default_rng(1).integers(3, size=150).tolist()
+    for id in range(150):
+        desk.add(id, official_split="test" if id < 70 else "train")
+    humans, llms = simulated([0.7] * 3, "human", truth[:100]), simulated([0.6] * 3, "llm", truth, 1)
+    seen = []
+    for shift in (0, 1):
+        desk.votes.clear()
+        for id, voter, kind, label in humans + llms:
+            desk.vote(id, voter, (label + shift * (id < 70 and voter == "human0")) % 3, kind)
+        summary = desk.run()
+        seen.append(desk.table("labels").filter(pl.col("id").cast(int) >= 70).rows())
+    assert seen[0] == seen[1] and len(seen[0]) > 70
+    assert summary.reports[0].agreement[0].rows == 100
+
+
+@pytest.mark.parametrize("synthetic", [True, False])
+def test_the_humans_of_a_synthetic_source_are_called_stand_ins(desk, synthetic):
+    desk.content["sources"][0]["synthetic"] = synthetic
+    desk.add(1, "positive")
+    assert ("stand-ins" in str(sections(desk.run(), public=True)[0])) == synthetic
 
 
 def test_bad_votes_are_named():

@@ -146,7 +146,9 @@ def about_splits(summary: LabelSummary, settings: LabelSettings) -> list[Finding
         )
         findings.append(Finding(level="warn", message=message))
     if "train" in splits.rows and "test" not in splits.rows and settings.test:
-        message = "The test split is empty. `mavuno annotate` writes a random batch for it."
+        message = "The test split is empty."
+        if "unlabelled" in splits.rows:
+            message += " `mavuno annotate` writes a random batch for it."
         findings.append(Finding(level="warn", message=message))
     if withheld := splits.rows.get("withheld"):
         message = f"{withheld:,} rows are withheld, so that no author or duplicate crosses splits."

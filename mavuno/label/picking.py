@@ -82,7 +82,8 @@ class Picker:
         # Rows beside a human label that was not drawn at random lean towards prolific authors.
         unbiased = ~self._groups_of(self._by_people.join(drawn, on="id", how="anti"))
         reserved = rows.filter(pl.col("side") != "train", unbiased)
-        has_training = settings.llms or (self.rows["split"] == "train").any()
+        needs_no_examples = any(not llm.shots for llm in settings.llms)
+        has_training = needs_no_examples or (self.rows["split"] == "train").any()
         wanted = size if has_training else round(size * held_out)
         evaluation = self.rows.filter(pl.col("side") != "train")
         known = evaluation.join(pl.concat([self._by_people[["id"]], drawn[["id"]]]), "id", "semi")

@@ -65,12 +65,11 @@ def _with_rulings(
     votes: pl.DataFrame, dealt: pl.DataFrame, settings: LabelSettings
 ) -> pl.DataFrame:
     """Mark the votes of adjudicators, and of anyone who was dealt the row to settle it."""
-    person = pl.col("annotator").str.to_lowercase()
-    key = pl.struct("id", "task", person)
+    key = pl.struct("id", "task", PERSON)
+    adjudicators = pl.DataFrame({"annotator": settings.adjudicators}, {"annotator": pl.String})
     to_settle = dealt.filter(pl.col("pick") == "disagreements").select(key).to_series()
-    rules = person.is_in([name.lower() for name in settings.adjudicators]) | key.is_in(
-        to_settle.implode()
-    )
+    named = adjudicators.select(PERSON).to_series()
+    rules = PERSON.is_in(named.implode()) | key.is_in(to_settle.implode())
     kind = pl.when(rules, pl.col("kind").is_in(["human", "unstated"])).then(pl.lit(RULING))
     return votes.with_columns(kind=kind.otherwise("kind"))
 

@@ -152,3 +152,11 @@ def test_sheets_gathered_in_one_workbook_all_count_and_blank_rows_are_reported(d
     summary = desk.run()
     assert [a.votes for a in summary.reports[0].annotators if a.kind == "human"] == [6, 6]
     assert any("4 rows of batch-001 still await" in each.message for each in summary.findings)
+
+
+@pytest.mark.parametrize(("shots", "evaluation_rows"), [(0, 20), (3, 6)])
+def test_the_first_batch_has_training_rows_if_the_llm_needs_examples(desk, shots, evaluation_rows):
+    fill_corpus(desk)
+    llm = {"model": "m", "base_url": "http://127.0.0.1/v1", "budget": 0, "shots": shots}
+    desk.content["label"] = {"llms": [llm]}
+    assert desk.annotate(size=20).evaluation_rows == evaluation_rows

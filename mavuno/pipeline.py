@@ -23,8 +23,8 @@ from mavuno.summaries.train import TrainSummary
 
 # These keys sit in sections that collect reads, but matter only to later stages.
 _NOT_FOR_COLLECT = {
-    "sources": {"__all__": {"share", "license", "credit", "synthetic"}},
-    "tasks": {"__all__": {"guidelines", "ties"}},
+    "sources": {"__all__": {"share", "license", "credit"}},
+    "tasks": {"__all__": {"guidelines", "meanings", "ties", "sources", "random_sample"}},
 }
 
 

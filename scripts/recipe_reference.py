@@ -2,10 +2,14 @@
 
 import json
 from collections.abc import Iterator
+from inspect import get_annotations
 from pathlib import Path
 from typing import Any
 
 from mavuno.recipe import Recipe
+from mavuno.recipe.train import FAMILIES
+from mavuno.recipe.train_models import ModelSettings
+from mavuno.recipe.train_presets import MODELS
 
 PAGE = Path(__file__).parent.parent / "docs" / "recipe.md"
 
@@ -75,9 +79,27 @@ def _section(path: str, model: Node, definitions: Node, seen: dict[str, str]) ->
             yield from _section(inner_path, inner, definitions, seen)
 
 
+def _model_keys(seen: dict[str, str]) -> Iterator[str]:
+    """A model's keys depend on its name, which the schema cannot say. Each class lists its own."""
+    classes = dict.fromkeys(
+        parent
+        for family in FAMILIES.values()
+        for parent in reversed(family.__mro__)
+        if issubclass(parent, ModelSettings) and parent is not ModelSettings
+    )
+    for settings in classes:
+        schema = settings.model_json_schema()
+        names = [n for n, (family, _) in MODELS.items() if issubclass(FAMILIES[family], settings)]
+        schema["description"] = f"For {', '.join(f'`{name}`' for name in names)}."
+        schema["properties"] = {key: schema["properties"][key] for key in get_annotations(settings)}
+        family = settings.__name__.removesuffix("Settings").lower()
+        yield from _section(f"train.models[{family}]", schema, schema.get("$defs", {}), seen)
+
+
 def reference() -> str:
-    schema = Recipe.model_json_schema()
-    return INTRODUCTION + "\n".join(_section("", schema, schema["$defs"], {})) + "\n"
+    schema, seen = Recipe.model_json_schema(), dict[str, str]()
+    lines = [*_section("", schema, schema["$defs"], seen), "\n## Keys by model", *_model_keys(seen)]
+    return INTRODUCTION + "\n".join(lines) + "\n"
 
 
 if __name__ == "__main__":

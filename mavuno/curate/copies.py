@@ -7,8 +7,8 @@ twins collapse only when people did not label them differently.
 import polars as pl
 
 from mavuno.curate.decisions import Decisions, because
-from mavuno.curate.twins import joined
 from mavuno.recipe.curate import DuplicateSettings
+from mavuno.text.duplicates import joined
 
 STEP = "duplicates"
 REPEATED_IDS = "repeated ids"

@@ -8,7 +8,7 @@ import polars as pl
 from mavuno.curate.decisions import Decisions
 from mavuno.runtime.tables import scan
 from mavuno.summaries.curate import Overlap
-from mavuno.text.duplicates import SIGNATURE_COLUMNS, group
+from mavuno.text.duplicates import SIGNATURE_COLUMNS, group, joined
 
 _MOST_OVERLAPS = 60
 
@@ -43,18 +43,6 @@ def _retweets(rows: pl.LazyFrame) -> pl.DataFrame:
     originals = rows.filter(referred, ~pl.col("is_retweet")).select("platform_id", original="row")
     firsts = originals.collect().group_by("platform_id").agg(pl.col("original").min())
     return retweets.join(firsts, on="platform_id").select("row", "original")
-
-
-def joined(groups: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Group numbers, after merging the groups at each pair of positions."""
-    if not len(left):
-        return groups
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    links = (np.ones(len(left), bool), (groups[left], groups[right]))
-    graph = coo_array(links, shape=(len(groups), len(groups)))
-    return connected_components(graph, directed=False)[1][groups]
 
 
 def overlaps(decisions: Decisions, twins: pl.DataFrame) -> list[Overlap]:

@@ -115,3 +115,12 @@ def test_a_campaign_is_one_group_after_a_linear_number_of_comparisons(monkeypatc
 def test_a_threshold_that_the_index_cannot_serve_is_refused():
     with pytest.raises(InputError, match=r"0\.6 to 1"):
         groups(["a"], threshold=0.3)
+
+
+def test_a_cut_retweet_may_end_in_a_link():
+    whole = (
+        "Serikali imeongeza bei ya mafuta tena na wananchi hawana pesa ya kununua hata unga wa "
+        "ugali, jamani tutaishi aje mwaka huu bila kazi wala msaada wowote"
+    )
+    texts = [whole, f"RT @jane: {whole[:90]}… https://t.co/abc"]
+    assert mavuno.find_duplicates(texts).tolist() == [0, 0]

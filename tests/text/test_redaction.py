@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mavuno
-from mavuno.text.redaction import KINDS, PLACEHOLDER, redact_column
+from mavuno.text.redaction import KINDS, redact_column
 
 # Each case marks what must go as [kind:value]. Everything else must stay.
 CASES = """
@@ -168,8 +168,3 @@ def test_redacting_twice_changes_nothing():
     twice = redact_column(once)
     assert twice["text"].to_list() == once.to_list()
     assert twice.select(KINDS).sum_horizontal().sum() == 0
-
-
-def test_the_placeholder_pattern_matches_every_kind(redacted):
-    found = set(redacted["text"].str.extract_all(PLACEHOLDER).explode().drop_nulls())
-    assert found == {"@user", "@<username>", *(f"<{kind}>" for kind in KINDS if kind != "handle")}

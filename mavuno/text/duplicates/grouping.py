@@ -38,7 +38,7 @@ def group(signatures: pl.DataFrame | pl.LazyFrame, threshold: float = THRESHOLD)
     for name in BAND_COLUMNS:
         previous, band = band, texts.column(name)
         labels = _join_bucket_mates(labels, band, previous, sketches, threshold)
-    labels = _merge(labels, *_cut_retweets(texts, sketches))
+    labels = joined(labels, *_cut_retweets(texts, sketches))
     return texts.lowest_positions(labels)
 
 
@@ -83,7 +83,7 @@ def _join_bucket_mates(
         left, right = left[apart], right[apart]
         close = _scores(sketches, left, right)[0] >= threshold
         found.append(np.stack([left[close], right[close]]))
-    return _merge(labels, *np.hstack(found))
+    return joined(labels, *np.hstack(found))
 
 
 def _bucket_mates(buckets: Rows, tie_breaker: Rows) -> Iterator[tuple[Rows, Rows]]:
@@ -126,7 +126,8 @@ def _scores(sketches: Sketches, left: Rows, right: Rows) -> NDArray[np.float64]:
     return scores
 
 
-def _merge(labels: Rows, left: Rows, right: Rows) -> Rows:
+def joined(labels: Rows, left: Rows, right: Rows) -> Rows:
+    """Group numbers, after merging the groups at each pair of positions."""
     if len(left) == 0:
         return labels
     from scipy.sparse import coo_array

@@ -21,7 +21,7 @@ _BAND_BITS = 4
 _HASHES_PER_BAND = 4
 _OPENING = 60  # characters that a cut-off retweet must share with its original
 _CHUNK = 1 << 16  # characters hashed at once, so that the arrays stay in the processor's cache
-_CUT_RETWEET = r"(?s)^RT @.*(?:…|\.\.\.)\s*$"
+_CUT_RETWEET = r"(?s)^RT @.*(?:…|\.\.\.)\s*(?:<url>|https?://\S*)?\s*$"
 
 SKETCH_COLUMNS = [f"sketch_{word}" for word in range(2 * (1 << _BIN_BITS) // 64)]
 BAND_COLUMNS = [f"band_{band}" for band in range(1 << _BAND_BITS)]

@@ -23,9 +23,6 @@ KINDS = (
     "number",
 )
 
-PLACEHOLDER = rf"@user\b|@?<(?:{'|'.join(KINDS)}|username)>"
-"""Matches our placeholders, and the `@<username>` of datasets that came anonymised."""
-
 _PASSES = 4
 
 

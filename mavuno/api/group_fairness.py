@@ -1,7 +1,8 @@
 """Fairness of one model's scores between a privileged group and everyone else."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ class GroupFairness:
     disparate_impact: float | None
     fairness_violation: float | None
     adjusted_disparate_impact: float | None
-    intervals: dict[str, tuple[float | None, float | None]]  # 95%, by figure
+    intervals: dict[str, tuple[float | None, float | None]]  # 95%; None where resamples agree
     reasons: dict[str, str]
     privileged_size: int  # people
     protected_size: int
@@ -49,7 +50,8 @@ def group_fairness(
     `truth` and `privileged` hold booleans or 0 and 1; rows where `privileged` is missing are left
     out. A score at or above `threshold` is a positive prediction. A positive ΔxAUC, or a disparate
     impact under 1, favours the privileged group. Where someone has several rows, pass their ids
-    as `people`, so that intervals resample people. Columns are matched by position.
+    as `people`, so that intervals resample people. Columns are matched by position, as in
+    scikit-learn, and never by index.
     """
     labels, outputs = _yes_or_no("truth", truth), _numbers("scores", scores)
     sides = _yes_or_no("privileged", privileged)
@@ -59,7 +61,11 @@ def group_fairness(
             f"The columns differ in length: truth has {len(labels)}, scores {len(outputs)} and "
             f"privileged {len(sides)}{'' if people is None else f', and people {len(persons)}'}."
         )
-    if np.isnan(threshold) or not 0 <= resamples <= _MOST_RESAMPLES:
+    if (
+        not isinstance(threshold, Real)
+        or np.isnan(threshold)
+        or not 0 <= resamples <= _MOST_RESAMPLES
+    ):
         raise InputError(f"Give a number as threshold, and 0 to {_MOST_RESAMPLES:,} resamples.")
     known = ~np.isnan(sides)
     for name, column in (("truth", labels), ("scores", outputs)):
@@ -67,7 +73,9 @@ def group_fairness(
             raise InputError(f"{name} is missing at position {gaps[0]}. Drop such rows first.")
     labels, outputs, sides, persons = labels[known], outputs[known], sides[known], persons[known]
     sizes = [len(np.unique(persons[sides == side])) for side in (1, 0)]
-    figures = _figures(labels, outputs, sides, threshold, Bootstrap(persons, resamples, seed))
+    figures = _figures(
+        labels, outputs, sides, float(threshold), Bootstrap(persons, resamples, seed)
+    )
     return GroupFairness(
         **{name: figure.value for name, figure in figures.items()},
         intervals={name: (figure.low, figure.high) for name, figure in figures.items()},
@@ -93,17 +101,19 @@ def _figures(
 
 def _column(name: str, values: Iterable[Any]) -> pd.Series:
     problem = InputError(f"{name} must be one column, such as a list or a Series.")
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+    if isinstance(values, str | bytes | Set | Mapping) or not isinstance(values, Iterable):
         raise problem
     if len(getattr(values, "shape", "1")) != 1:
         raise problem
-    return pd.Series(np.asarray(values) if hasattr(values, "__array__") else list(values))
+    return pd.Series(np.asanyarray(values) if hasattr(values, "__array__") else list(values))
 
 
 def _numbers(name: str, values: Iterable[Any]) -> Floats:
     column = _column(name, values)
+    # Widened, a float32 score of 0.7 would fall below a threshold of 0.7.
+    precision = column.dtype if column.dtype in (np.float16, np.float32) else np.float64
     try:
-        return column.to_numpy(dtype=np.float64, na_value=np.nan)
+        return column.to_numpy(dtype=precision, na_value=np.nan)
     except (TypeError, ValueError):
         hint = "numbers" if name == "scores" else "True and False, as from `column == value`"
         raise InputError(f"{name} must hold {hint}.") from None

@@ -58,7 +58,7 @@ def _files(entries: list[OutsidePredictions], specs: list[TaskSpec]) -> Iterator
 def _read(
     file: PredictionFile, context: Context, specs: list[TaskSpec]
 ) -> tuple[pl.DataFrame, list[str]]:
-    entry = file.entry
+    entry, tasks = file.entry, context.recipe.tasks
     specs = [spec for spec in specs if entry.task in (None, spec.name)]
     if file.cells.is_empty():
         raise InputError(f"{entry.path} has a header but no rows. Export it again.")
@@ -66,12 +66,12 @@ def _read(
         _keys(own).with_columns(task=pl.lit(spec.name), scores=scores)
         for spec in specs
         if (own := _rows_about(file, spec, context)).cells.height
-        and (scores := read_scores(own, spec, context.recipe.tasks[spec.name])) is not None
+        and (scores := read_scores(own, spec, tasks[spec.name], len(specs) == 1)) is not None
     ]
     if not parts:
-        tasks = ", ".join(spec.name for spec in specs) or "any task"
+        names = ", ".join(spec.name for spec in specs) or "any task"
         raise InputError(
-            f"{entry.path} holds no predictions for {tasks}. Name a column after the task, or "
+            f"{entry.path} holds no predictions for {names}. Name a column after the task, or "
             "set `task` and `column` under evaluate.predictions."
         )
     given = pl.concat(parts).drop_nulls("scores")

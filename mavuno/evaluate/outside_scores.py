@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -16,6 +17,9 @@ from mavuno.votes.values import NotAValue, Scheme
 
 _SCORES = pl.List(pl.Float64)
 _UNGUARD = re.compile(r"^'(?=[=+\-@])")  # as `predict` writes a label such as +ve
+_PREDICTED = ("pred", "preds", "predicted", "prediction", "predictions")
+_PREDICTED_LABEL = ("y_pred", "pred_label", "predicted_label", "label_pred")
+_PROBABILITY_PREFIXES = ("prob_", "proba_", "probability_", "p_", "score_")
 _NO_ANSWER = ["-", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"]
 
 
@@ -52,8 +56,11 @@ class PredictionFile:
         return whole
 
 
-def read_scores(file: PredictionFile, spec: TaskSpec, task: Task) -> pl.Series | None:
-    """Lists of scores, null where the model gave none. None if the file lacks the task."""
+def read_scores(file: PredictionFile, spec: TaskSpec, task: Task, alone: bool) -> pl.Series | None:
+    """Lists of scores, null where the model gave none. None if the file lacks the task.
+
+    `alone` says that the file can be about no other task.
+    """
     entry, headers = file.entry, file.cells.columns
     if entry.columns:
         return _from_columns(file, spec, _named_columns(file, spec))
@@ -61,16 +68,37 @@ def read_scores(file: PredictionFile, spec: TaskSpec, task: Task) -> pl.Series |
         return _from_answers(file, spec, task, require_column(headers, entry.column, entry.path))
     if (column := find_column(headers, "scores")) and (entry.task or find_column(headers, "task")):
         return _from_lists(file, spec, column)
-    # Bare label names come last: beside a column of answers, they are a source's own labels.
-    prefixed, bare = (
-        [find_column(headers, prefix + label) for label in spec.labels]
-        for prefix in (f"{spec.name}_", "")
-    )
-    if prefixed and all(prefixed):
-        return _from_columns(file, spec, prefixed)
-    if column := find_column(headers, spec.name):
+    for prefix in (f"{spec.name}_", *_PROBABILITY_PREFIXES):
+        if columns := _label_columns(headers, spec, prefix):
+            return _from_columns(file, spec, columns)
+    if column := _answer_column(file, spec, alone):
         return _from_answers(file, spec, task, column)
-    return _from_columns(file, spec, bare) if bare and all(bare) else None
+    # Bare label names come last: beside a column of answers, they are a source's own labels.
+    columns = _label_columns(headers, spec, "")
+    return _from_columns(file, spec, columns) if columns else None
+
+
+def _label_columns(headers: list[str], spec: TaskSpec, prefix: str) -> list[str | None]:
+    columns = [find_column(headers, prefix + label) for label in spec.labels]
+    return columns if all(columns) else []
+
+
+def _answer_column(file: PredictionFile, spec: TaskSpec, alone: bool) -> str | None:
+    """Beside a column that is called a prediction, the task's own column holds the truth."""
+
+    def first_of(names: Iterable[str]) -> str | None:
+        return next(filter(None, (find_column(file.cells.columns, name) for name in names)), None)
+
+    name = spec.name
+    if column := first_of(n for w in _PREDICTED for n in (f"{name}_{w}", f"{w}_{name}")):
+        return column
+    unnamed, own = first_of([*_PREDICTED, *_PREDICTED_LABEL]), first_of([name])
+    if unnamed and own and not alone:
+        raise InputError(
+            f"{file.entry.path}: either {own!r} or {unnamed!r} may hold the predictions of {name}. "
+            "Set `task` and `column` under evaluate.predictions."
+        )
+    return (unnamed or own) if alone else own
 
 
 def _named_columns(file: PredictionFile, spec: TaskSpec) -> list[str | None]:

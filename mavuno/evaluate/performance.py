@@ -25,6 +25,7 @@ from mavuno.summaries.evaluate import (
 _MOST_PAIRED_MODELS = 12  # past this, each is compared with the leader only
 _MOST_CONFUSED_CLASSES = 100
 _UNDEFINED = {"r": "the predictions or the labels are constant", "auc": "only one class occurs"}
+_NO_LABELS = "no row has a label"
 _CLASS_RATES = {
     "precision": "never predicted",
     "recall": "no row has this label",
@@ -166,7 +167,7 @@ def _figures(rows: Rows, own: _Measured, baselines: list[_Measured]) -> dict:
         for index, label in enumerate(rows.labels)
     ]
     return {
-        "metrics": {n: estimate(d, _UNDEFINED.get(n, "undefined")) for n, d in own.overall.items()},
+        "metrics": {n: estimate(d, _UNDEFINED.get(n, _NO_LABELS)) for n, d in own.overall.items()},
         "verdicts": {name: verdict for name, verdict in verdicts.items() if verdict},
         "classes": classes,
         "over_folds": _spreads(own.by_fold),
@@ -180,7 +181,7 @@ def _merit(metric: str, draws: Floats) -> Floats:
 
 
 def _verdict(metric: str, draws: Floats, baselines: list[Floats]) -> Verdict | None:
-    if not baselines:
+    if not baselines or np.isnan(draws[0]):
         return None
     bar = max((_merit(metric, baseline) for baseline in baselines), key=lambda merit: merit[0])
     lead = _merit(metric, draws) - bar

@@ -25,6 +25,7 @@ from mavuno.sections.evaluate_words import headline
 from mavuno.stats.bootstrap import Bootstrap
 from mavuno.summaries.base import Finding
 from mavuno.summaries.evaluate import (
+    FEWEST_RESAMPLED,
     KEY_METRICS,
     EvaluateSummary,
     Scoreboard,
@@ -66,6 +67,7 @@ def evaluate(context: Context) -> EvaluateSummary:
             summary.tasks.append(results)
             doubts.append(disputed(rows, predictions, results.chosen))
         summary.findings += _unscored(spec.name, predictions, results)
+        summary.findings += _flawless(results, set(outside["model"].unique()), settings.min_group)
     evaluator.auditor.conclude()
     correct_p_values([fit for task in summary.tasks for fit in task.regressions])
     file_comparisons(summary.tasks, context.out)
@@ -94,7 +96,9 @@ class Evaluator:
         # A phase of pseudo-labelling is scored, but the model that it became is the one audited.
         audited = {model.name for model in self._trained.models if model.phase_of}
         for sitting in sorted(found, key=_audit_order):
-            bootstrap = Bootstrap(sitting.rows.units, settings.resamples, settings.seed)
+            units = sitting.rows.units
+            resamples = settings.resamples if len(np.unique(units)) >= FEWEST_RESAMPLED else 0
+            bootstrap = Bootstrap(units, resamples, settings.seed)
             board = scoreboard(sitting, bootstrap, np.array(results.edges), respondent)
             results.boards.append(board)
             if models := [model for model in sitting.models if model not in audited]:
@@ -150,6 +154,23 @@ def _check_features(settings: EvaluateSettings, records: pl.LazyFrame) -> None:
         if name not in known:
             hint = did_you_mean(name, known)
             raise InputError(f"evaluate.features: the taxonomy has no feature {name!r}. {hint}")
+
+
+def _flawless(results: TaskResults | None, outside: set[str], fewest: int) -> list[Finding]:
+    """A copy of the dataset, given as predictions, scores perfectly."""
+    if results is None:
+        return []
+    board = max(results.boards, key=lambda board: board.rows)
+    metric, best = ("mse", 0) if results.spec.type == "continuous" else ("accuracy", 1)
+    return [
+        Finding(
+            level="warn",
+            message=f"{scores.model} is right on every row of {results.spec.name}. If its file "
+            "holds the labels too, name the predictions with `column` under evaluate.predictions.",
+        )
+        for scores in board.models
+        if scores.model in outside and board.rows >= fewest and scores.metrics[metric].value == best
+    ]
 
 
 def _unscored(task: str, predictions: pl.DataFrame, results: TaskResults | None) -> list[Finding]:

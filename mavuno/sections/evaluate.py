@@ -14,7 +14,7 @@ from mavuno.sections.evaluate_words import (
     p_text,
     performance_sentences,
 )
-from mavuno.summaries.evaluate import Coefficient, EvaluateSummary, TaskResults
+from mavuno.summaries.evaluate import FEWEST_RESAMPLED, Coefficient, EvaluateSummary, TaskResults
 
 _SCORE_FIGURES = {
     "models": "The models with their 95% intervals. The dashed line is the best trivial answer.",
@@ -26,7 +26,7 @@ _SCORE_FIGURES = {
 _FAIRNESS_FIGURES = {
     "groups": "The people in each group that is large enough to audit.",
     "auc-xauc": "AUC against ΔxAUC, with 95% intervals. Above 0, the first group is ranked higher.",
-    "auc-impact": "AUC against disparate impact, with 95% intervals. The band is 0.8 to 1.25.",
+    "auc-impact": "AUC against disparate impact. 95% intervals are cut at 3; the band is 0.8–1.25.",
     "depth": "Disparate impact by the number of attributes crossed. Each dot is an intersection.",
 }
 _ERROR_FIGURES = {"coefficients": "The chosen model's coefficients, with 95% intervals."}
@@ -57,7 +57,9 @@ def _baselines(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
     yield from _figures(summary, _SCORE_FIGURES)
     yield Paragraph(
         f"Brackets hold 95% intervals from {summary.resamples:,} resamples of people, not of "
-        f"rows; a figure without them was the same in every resample. {MARKS_NOTE}"
+        f"rows; a figure without them was the same in every resample, or rests on under "
+        f"{FEWEST_RESAMPLED} people. {MARKS_NOTE}"
+        + (" results.json has scores by label, and paired comparisons." if public else "")
     )
     for task in summary.tasks:
         yield Heading(task.spec.name)
@@ -83,7 +85,12 @@ def _fairness(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
             "† or ‡ may be fair only because it has learnt nothing. Intervals are not corrected "
             "for the number of comparisons, and flags are. People with a missing or refused "
             "attribute are left out of its comparisons."
-            + ("" if public else " Every comparison is in fairness.csv, in the evaluate folder.")
+        )
+        yield Paragraph(
+            "The tables show the largest groups. results.json has more groups, models and "
+            "labels, the intersections, and F1 and error by group."
+            if public
+            else "Every comparison is in fairness.csv, in the evaluate folder."
         )
     for task in summary.tasks:
         if tables := list(fairness_tables(task, public)):
@@ -99,10 +106,14 @@ def _error_analysis(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
     yield Paragraph(
         "Least squares of human minus model on whether a text has each feature. For a score, a "
         "positive coefficient is under-prediction. For labels, the error is the probability that "
-        "the model withheld from the right answer. Standard errors are in parentheses, and are "
-        "clustered by person. P-values have Holm's correction over all tasks and models."
+        "the model withheld from the right answer. Standard errors are clustered by person, and "
+        "p-values have Holm's correction over all tasks and models."
     )
-    for interactions in (False,) if public else (False, True):
+    if public:
+        yield Paragraph("results.json has every coefficient.")
+        return
+    yield Paragraph("Standard errors are in parentheses.")
+    for interactions in (False, True):
         for task in summary.tasks:
             yield from _coefficients(task, interactions)
 

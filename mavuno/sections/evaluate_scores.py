@@ -3,7 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from mavuno.blocks import Block, Cell, Paragraph, Table
-from mavuno.sections.evaluate_words import METRIC_NAMES, number, p_text, population, shown
+from mavuno.sections.evaluate_words import (
+    METRIC_NAMES,
+    SCOPE_NAMES,
+    count,
+    number,
+    p_text,
+    population,
+    shown,
+)
 from mavuno.summaries.evaluate import KEY_METRICS, ModelScores, Scoreboard, TaskResults, Verdict
 from mavuno.summaries.train import TRIVIAL
 
@@ -31,27 +39,33 @@ def marked(task: TaskResults, scope: str, model: str) -> str:
         return f"{model} (baseline: always {answers[0]})"
     if scores.trivial:
         return f"{model} (baseline)"
-    return model + _MARKS[scores.verdicts.get(KEY_METRICS[task.spec.type][0])]
+    name = f"{model} (reads all of a person's answers)" if scores.reads_respondent else model
+    return name + _MARKS[scores.verdicts.get(KEY_METRICS[task.spec.type][0])]
 
 
 def score_tables(task: TaskResults, public: bool) -> Iterator[Block]:
-    spec = task.spec
+    """The card has one table a task. The report and the results file have the rest."""
+    spec, quoted = task.spec, task.boards[0]
     if spec.type == "continuous":
         rule = "at or above" if spec.ties == "high" else "above"
         yield Paragraph(
             f"“High” is a score {rule} the median, {spec.median:.4g} (ties: {spec.ties})."
         )
+    if public:
+        for board in task.boards:
+            if board is quoted or board.scope == "test":
+                keys = KEY_METRICS[spec.type]
+                yield _metrics(task, board, board.models, keys, "Scores", board is not quoted)
+        yield from _unanswered(quoted)
+        return
     for board in task.boards:
-        if board.scope != "validation" or not public or board is task.boards[0]:
-            yield from _main_tables(task, board)
-    board = task.boards[0]
-    yield _by_class(task, board)
-    if not public:
-        yield _metrics(task, board, board.models, _MORE_METRICS[spec.type], "More scores", True)
-    for board in task.boards[:1] if public else task.boards:
+        yield from _main_tables(task, board)
+    yield _by_class(task, quoted)
+    yield _metrics(task, quoted, quoted.models, _MORE_METRICS[spec.type], "More scores", True)
+    for board in task.boards:
         yield from _spreads(task, board)
         if board.differences and board.scope != "validation":
-            yield _differences(task, board, public)
+            yield _differences(task, board)
 
 
 def _main_tables(task: TaskResults, board: Scoreboard) -> Iterator[Block]:
@@ -63,11 +77,16 @@ def _main_tables(task: TaskResults, board: Scoreboard) -> Iterator[Block]:
         whole = [scores for scores in board.models if scores.trivial or scores.reads_respondent]
         title = "A separate setting: scores from all of a person's answers"
         yield _metrics(task, board, whole, keys, title, folded)
+    if not folded:
+        yield from _unanswered(board)
+
+
+def _unanswered(board: Scoreboard) -> Iterator[Block]:
     for scores in board.models:
-        if scores.unanswered and not folded:
+        if scores.unanswered:
             yield Paragraph(
-                f"{scores.model} gave no prediction for {scores.unanswered:,} of those rows, "
-                "which count as the trivial answer."
+                f"{scores.model} gave no prediction for {count(scores.unanswered, 'row')} "
+                f"{SCOPE_NAMES[board.scope]}, which count as the trivial answer."
             )
 
 
@@ -131,8 +150,7 @@ def _spreads(task: TaskResults, board: Scoreboard) -> Iterator[Block]:
             yield Table(["Model", *(METRIC_NAMES[key] for key in keys)], rows, caption, folded=True)
 
 
-def _differences(task: TaskResults, board: Scoreboard, public: bool) -> Table:
-    keys = KEY_METRICS[task.spec.type][: 1 if public else None]
+def _differences(task: TaskResults, board: Scoreboard) -> Table:
     rows: list[Sequence[Cell]] = [
         [
             METRIC_NAMES[own.metric],
@@ -143,7 +161,6 @@ def _differences(task: TaskResults, board: Scoreboard, public: bool) -> Table:
             p_text(own.folds_p),
         ]
         for own in board.differences
-        if own.metric in keys
     ]
     columns = ["Metric", "Model", "Minus", "Difference", "Paired bootstrap p", "Fold t-test p"]
     caption = f"Paired comparisons {population(board)}, with Holm's correction for each metric"

@@ -42,11 +42,12 @@ SCOPE_NAMES = {
 _MEASURES = {
     "true_positive_gap": "true-positive rate",
     "false_positive_gap": "false-positive rate",
-    "disparate_impact": "rate of positive predictions",
+    "disparate_impact": "chance of the label",
     "delta_xauc": "place in the ranking",
 }
 _AGREEMENT = {"llm": "an LLM", "unstated": "labels of unstated origin"}
 _MOST_LISTED = 5
+_NEARLY_ALWAYS = 0.95
 
 
 def count(number: int, noun: str) -> str:
@@ -104,6 +105,9 @@ def performance_sentences(summary: EvaluateSummary) -> Iterator[str]:
             yield f"{name}: only the trivial baseline was scored."
             continue
         first, *others = KEY_METRICS[task.spec.type]
+        if (reason := scores.metrics[first].reason) is not None:
+            yield f"{name}: {population(board)}, {METRIC_NAMES[first]} is undefined: {reason}."
+            continue
         bar = max(s.metrics[first].value or 0 for s in board.models if s.trivial)
         relation = {
             "beats": "which beats",
@@ -140,6 +144,7 @@ def fairness_sentences(summary: EvaluateSummary) -> Iterator[str]:
     verb = "survives" if flagged < 2 else "survive"
     yield f"Of {count(compared, 'comparison')} between groups, {flagged or 'none'} {verb} {test}."
     yield from _findings([(t, c) for t, audit in audits for c in audit.comparisons if c.flags])
+    yield from _one_answer_models(summary)
     widths = sorted(
         (figure.high - figure.low) / 2
         for _, audit in audits
@@ -162,6 +167,19 @@ def fairness_sentences(summary: EvaluateSummary) -> Iterator[str]:
             f"In {count(len(unopposed), 'intersection')}, of up to {max(unopposed)} attributes, "
             "too few people are privileged on every count, or on none, to compare the two."
         )
+
+
+def _one_answer_models(summary: EvaluateSummary) -> Iterator[str]:
+    """A model can rank well, and so go unmarked, while it gives nearly everyone one answer."""
+    for task in summary.tasks:
+        board = task.boards[0]
+        if task.spec.type != "multi" and (scores := board.scores(task.chosen or "")):
+            rows, label = max(zip(scores.predicted, task.labels, strict=True))
+            if rows >= _NEARLY_ALWAYS * board.rows:
+                yield (
+                    f"{task.spec.name}: {scores.model} answers “{label}” for "
+                    f"{rows / board.rows:.0%} of rows, so equal rates of that answer say little."
+                )
 
 
 def _findings(flagged: list[tuple[TaskResults, Comparison]]) -> Iterator[str]:
@@ -201,7 +219,7 @@ def error_sentences(summary: EvaluateSummary) -> Iterator[str]:
     tested = [term for term in terms if term[2].corrected_p is not None]
     found = [term for term in tested if (term[2].corrected_p or 0) <= SIGNIFICANCE]
     if tested and not found:
-        yield "No feature of the language goes with the errors, once p-values are corrected."
+        yield "No single feature is shown to go with the errors, once p-values are corrected."
     for task, fit, own in sorted(found, key=lambda term: term[2].corrected_p or 0)[:_MOST_LISTED]:
         value = own.value or 0
         if task.spec.type == "continuous":

@@ -1,5 +1,6 @@
 """The evaluate stage's summary. Its `public()` form is a release's machine-readable results."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Literal, Self
 
@@ -20,6 +21,7 @@ KEY_METRICS = {
     "continuous": ("auc", "f1", "rmse", "r"),
 }
 SIGNIFICANCE = 0.05
+FEWEST_RESAMPLED = 6  # people: five all favour the same of two equal models one time in 16
 # Exact figures for two large groups that differ by three people would give those three away.
 GROUP_DIGITS = 2
 MOST_AUDIT_ROWS = 500  # of comparisons, of violations and of scores by group, in one audit
@@ -211,6 +213,16 @@ class TaskResults(Facts):
     regressions: list[Regression] = []
     disputed: int = 0
     label_errors: list[LabelError] = []  # the most disputed; label-errors.csv has all
+
+    def main_label(self, audit: Audit) -> str:
+        """Where only one class is shown: the rarer of two, the most flagged, or the commonest."""
+        if self.spec.type == "continuous":
+            return self.labels[1]
+        rows = dict(zip(self.labels, self.distribution, strict=True))
+        if self.spec.type == "single" and len(rows) == 2:
+            return min(self.labels, key=rows.__getitem__)
+        flags = Counter(comparison.label for comparison in audit.comparisons if comparison.flags)
+        return max(self.labels, key=lambda label: (flags[label], rows[label]))
 
     def public(self) -> Self:
         audits = [audit.public() for audit in self.audits]

@@ -41,6 +41,7 @@ SHAPES = {
         f.select(ID="id", hisia_hasi="no", hisia_chanya="yes"),
         {"separator": ";"},
     ),
+    "prefixed": lambda f: (f.select("id", prob_hasi="no", prob_chanya="yes"), {}),
     "one probability": lambda f: (f, {"task": "hisia", "columns": {"chanya": "yes"}}),
     "percentages": lambda f: (
         f.with_columns(yes=pl.format("{}%", (100 * pl.col("yes")).round(2))),
@@ -158,3 +159,26 @@ def test_a_bad_file_is_refused_with_its_line(data, columns, entry, message):
     with pytest.raises(InputError, match=message) as refusal:
         scored(data, table, **entry)
     assert "Wanjiru" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "header", ["pred", "Prediction", "hisia_pred", "predicted hisia", "y_pred"]
+)
+def test_the_labels_beside_the_predictions_are_not_scored(data, header):
+    table = data.file.select("id", hisia=data.labels[0]["value"], **{header: data.answers})
+    summary = scored(data, table)
+    theirs, own = pair(summary)
+    assert theirs.metrics["accuracy"] == own.metrics["accuracy"] and not summary.findings
+
+
+def test_a_copy_of_the_labels_is_pointed_out(data):
+    table = data.file.select("id", hisia=data.labels[0]["value"], jibu=data.answers)
+    (finding,) = scored(data, table, unseen=True).findings
+    assert "right on every row of hisia" in finding.message
+
+
+def test_a_prediction_of_no_named_task_is_refused_beside_a_task_column(data):
+    data.task("mada", ["a", "b"] * 60, labels=["a", "b"])
+    table = data.file.select("id", hisia=data.labels[0]["value"], pred=data.answers)
+    with pytest.raises(InputError, match="either 'hisia' or 'pred'"):
+        scored(data, table)

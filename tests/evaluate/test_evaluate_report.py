@@ -1,5 +1,6 @@
 import matplotlib
 import numpy as np
+import polars as pl
 import pytest
 
 from mavuno.blocks import Bullets, Figure, Paragraph, Table
@@ -88,3 +89,50 @@ def test_scores_against_an_llm_are_called_agreement(upstream):
 def test_a_recipe_without_tasks_has_nothing_to_report(upstream):
     summary = stage.run(upstream(8).context())
     assert summary.headline == "nothing to evaluate" and sections(summary, public=True) == []
+
+
+def test_the_card_is_short_and_opens_on_tribes(survey):
+    summary = survey.evaluate(**survey.settings)
+    tables = blocks(summary, Table, public=True)
+    assert sum(len(table.rows) for table in tables if not table.folded) <= 16
+    assert sum(len(table.rows) for table in tables) <= 50
+    tribes = next(table for table in tables if table.caption.startswith("By tribe"))
+    names = [row[1].split()[0] for row in tribes.rows]
+    assert names == ["Kikuyu", "Luo", "Kamba", "Somali"] and not tribes.folded
+    shown = {
+        row[0] for table in tables if "other attributes" in table.caption for row in table.rows
+    }
+    assert {"gender", "age", "Bantu"} <= shown
+    assert any("harsh" in row[3] for t in tables if "Flagged" in t.caption for row in t.rows)
+
+
+def test_an_undefined_score_gets_a_reason_and_no_verdict(upstream):
+    data = upstream(80)
+    data.task("trust", [0.5] * 80, "continuous")
+    data.task("emotion", [[]] * 80, "multi", ["anger", "joy"])
+    for task in ("trust", "emotion"):
+        data.model("ngram", task, 0.4 * data.rng.random((80, 2)))
+    summary = data.evaluate()
+    trust, emotion = blocks(summary, Bullets)[0].items
+    assert trust.endswith("AUC is undefined: only one class occurs.")
+    assert emotion.endswith("macro F1 is undefined: no row has a label.")
+    cells = [str(cell) for table in blocks(summary, Table) for row in table.rows for cell in row]
+    assert not [cell for cell in cells if "undefined" in cell and cell.endswith("†")]
+
+
+def test_three_people_prove_nothing(upstream):
+    data = upstream(12, fold=pl.Series([None] * 12, dtype=pl.Int32))
+    truth = np.linspace(0, 1, 12)
+    data.task("trust", truth, "continuous")
+    data.model("ngram", "trust", np.column_stack([truth, truth]))
+    scores = data.evaluate().tasks[0].boards[0].scores("ngram")
+    assert scores.metrics["rmse"].value == 0 and "beats" not in scores.verdicts.values()
+
+
+def test_a_model_with_one_answer_is_not_passed_off_as_fair(upstream):
+    data = upstream(400, attr_gender=["Female", "Male"] * 200)
+    truth = data.rng.random(400)
+    data.task("trust", truth, "continuous")
+    data.model("ngram", "trust", np.column_stack([truth, 0.6 + 0.3 * truth]))
+    sentences = blocks(data.evaluate(), Bullets)[1].items
+    assert any("answers “high” for 100% of rows" in sentence for sentence in sentences)

@@ -61,6 +61,12 @@ def test_the_interval_matches_a_brute_force_bootstrap(rows):
     assert interval == pytest.approx(np.quantile(brute, [0.025, 0.975]), abs=0.015)
 
 
+def test_a_single_precision_score_on_the_threshold_is_positive(rows):
+    truth, scores, group = rows
+    narrow = mavuno.group_fairness(truth, scores.astype(np.float32), group, np.float64(0.7))
+    assert narrow == mavuno.group_fairness(truth, scores, group, 0.7)
+
+
 def test_people_are_resampled_whole(rows):
     once = mavuno.group_fairness(*rows)
     people = [f"person {n}" for n in range(300) for _ in range(5)]
@@ -105,6 +111,9 @@ def test_rows_with_no_group_are_left_out_in_any_kind_of_column(rows, column):
         (([1, 0], [1, np.nan], [1, 0]), "scores is missing at position 1"),
         (([1, 0], [1], [1, 0]), "differ in length"),
         (([1, 0], np.eye(2), [1, 0]), "scores must be one column"),
+        (([1, 0], {0: 0.9, 1: 0.1}, [1, 0]), "scores must be one column"),
+        (([1, 0], [1, 0], {True, False}), "privileged must be one column"),
+        (([1, 0], [1, 0], [1, 0], None), "a number as threshold"),
     ],
 )
 def test_bad_input_is_named(arguments, message):

@@ -1,6 +1,6 @@
 """Pictures of the fairness audit."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +20,7 @@ from mavuno.evaluate.figures.canvas import (
     short,
 )
 from mavuno.stats.estimate import Estimate
-from mavuno.summaries.evaluate import Audit, Comparison, Grouping, TaskResults
+from mavuno.summaries.evaluate import Comparison, Grouping, TaskResults
 
 _MOST_PANELS = 6
 _MOST_BARS = 10
@@ -116,7 +116,7 @@ def _points(tasks: list[TaskResults], measure: str) -> dict[str, list[_Point]]:
     for task, audit in ((t, a) for t in tasks for a in t.audits):
         board = next(board for board in task.boards if board.scope == audit.scope)
         places = {g.name: (g.kind, place) for place, g in enumerate(audit.groupings)}
-        label = _main_label(task, audit)
+        label = task.main_label(audit)
         series = task.spec.name if task.spec.type == "continuous" else f"{task.spec.name}: {label}"
         for own in (c for c in audit.comparisons if c.label == label):
             kind, place = places[own.grouping]
@@ -128,17 +128,6 @@ def _points(tasks: list[TaskResults], measure: str) -> dict[str, list[_Point]]:
                 order.setdefault(pair, (0, place) if kind == "named" else (1, -own.people))
     ordered = sorted(points, key=order.__getitem__)
     return {f"{short(a, 20)} against {short(b, 14)}": points[a, b] for a, b in ordered}
-
-
-def _main_label(task: TaskResults, audit: Audit) -> str:
-    """The one class of a task to draw: the rarer of two, or the most flagged, or the commonest."""
-    if task.spec.type == "continuous":
-        return task.labels[1]
-    flags = Counter(comparison.label for comparison in audit.comparisons if comparison.flags)
-    rows = dict(zip(task.labels, task.distribution, strict=True))
-    if len(rows) == 2:
-        return min(task.labels, key=rows.__getitem__)
-    return max(task.labels, key=lambda label: (flags[label], rows[label]))
 
 
 def impact_by_depth(tasks: list[TaskResults]) -> Figure | None:
@@ -174,7 +163,7 @@ def _by_depth(task: TaskResults) -> list[tuple[int, Comparison]]:
     found = []
     for audit in task.audits:
         depths = {grouping.name: grouping.depth for grouping in audit.groupings}
-        label = _main_label(task, audit)
+        label = task.main_label(audit)
         found += [
             (depth, own)
             for own in audit.comparisons

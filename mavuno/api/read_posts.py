@@ -35,6 +35,8 @@ def read_posts(
     for name in columns or {}:
         if name not in USUAL_HEADERS:
             raise InputError(f"{name!r} is not a field. {did_you_mean(name, USUAL_HEADERS)}")
+    if not all(isinstance(name, str | None) for name in (sheet, *(columns or {}).values())):
+        raise InputError("Give `sheet` and the headers in `columns` by name, not by number.")
     if dates not in (None, "day-first", "month-first"):
         raise InputError(f"`dates` is 'day-first' or 'month-first', not {dates!r}.")
     logs: list[FileLog] = []

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from mavuno.collect.proposal import Proposal, propose
-
-__all__ = ["draft_recipe", "propose"]
+from mavuno.recipe.sources import default_name
 
 _COMMENTS = {
+    "name": "Ids are made from this name, so keep it when the file is renamed or replaced.",
     "columns": "What each column was taken for. Set a wrong guess to null.",
     "attributes": "Demographics: audited for fairness, and released only k-anonymously.",
     "questions": "Each answer becomes a record. Use {column: ..., prompt: ...} to flag echoes.",
@@ -92,7 +92,8 @@ def draft_recipe(path: Path, name: str, folder: Path = Path()) -> str:
     whole, home = path.absolute(), folder.resolve()
     shares_a_folder = whole.parts[:2] == home.parts[:2]
     place = Path(os.path.relpath(whole, home)) if shares_a_folder else whole
-    source = dict(sorted(proposal.source.items(), key=lambda item: item[0] == "survey"))
+    source = {"name": default_name(path.name)} | proposal.source
+    source = dict(sorted(source.items(), key=lambda item: item[0] == "survey"))
     lines = [
         "# Drafted from the file's headers and first rows. Confirm each guess before you release.",
         f"name: {_flow(name)}",

@@ -1,20 +1,21 @@
 """Reads a survey's exports and waves into one frame of the people who consented."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
-from mavuno.collect.answers import YES, is_among
+from mavuno.collect.answers import is_among
+from mavuno.collect.consent import USUAL_CONSENT, consenting
 from mavuno.collect.intake import Intake
 from mavuno.errors import InputError
 from mavuno.files.dates import DateReader
 from mavuno.files.headers import find_column, first_column, header_key, require_column
 from mavuno.files.ids import exact_or_null
 from mavuno.files.log import FileLog
-from mavuno.files.numbers import parse_numbers, without_code
+from mavuno.files.numbers import parse_numbers
 from mavuno.files.rows import Rows
 from mavuno.files.tables import joined, stream_rows
 from mavuno.recipe.sources import Source
@@ -24,7 +25,6 @@ from mavuno.runtime.schemas import ATTRIBUTE
 _ROLES = {
     "respondent": "respondent_id respondent response_id participant_id resp_id user_id _uuid "
     "case_id id",
-    "consent": "consent informed_consent consented opt_in idhini ridhaa",
     "duration": "duration_in_seconds duration_seconds duration_in_minutes duration_minutes "
     "duration_min duration survey_duration interview_duration",
     "created_at": "recorded_date _submission_time submission_date survey_date completed_at "
@@ -41,10 +41,8 @@ _DEMOGRAPHICS = {
 }
 USUAL_ROLES = {role: names.split() for role, names in _ROLES.items()}
 USUAL_DEMOGRAPHICS = {name: names.split() for name, names in _DEMOGRAPHICS.items()}
-KNOWN_HEADERS = [n for names in (USUAL_ROLES | USUAL_DEMOGRAPHICS).values() for n in names]
+KNOWN_HEADERS = [*USUAL_CONSENT, *chain(*USUAL_ROLES.values(), *USUAL_DEMOGRAPHICS.values())]
 
-_AGREEMENT = (*YES, "agree", "agreed", "i agree", "i consent", "consent", "ok", "nakubali")
-_ASKS_CONSENT = re.compile("(?i)consent|ridhaa|agree to (take part|participate)|kubali kushiriki")
 _SENTENCE = r"(?:\p{L}\S*\s+){5}\p{L}"
 _TRIAL_RUNS = ("preview", "test")  # Qualtrics's DistributionChannel
 
@@ -84,41 +82,6 @@ def role_column(columns: Collection[str], role: str) -> str | None:
 
 def _role(columns: Collection[str], role: str, given: str | None, log: FileLog) -> str | None:
     return require_column(columns, given, log.path) if given else role_column(columns, role)
-
-
-def consent_columns(cells: pl.DataFrame) -> list[str]:
-    """The column named for consent, or else the questions that ask for it."""
-    if usual := role_column(cells.columns, "consent"):
-        return [usual]
-    return [column.name for column in cells if _ASKS_CONSENT.search(column.name) and column.count()]
-
-
-def _consenting(rows: Rows, survey: Survey, log: FileLog) -> pl.Series | None:
-    if declared := survey.consent:
-        columns = [require_column(rows.cells.columns, declared.column, log.path)]
-    else:
-        columns = consent_columns(rows.cells)
-    if len(columns) > 1:
-        raise InputError(
-            f"{log.path} has {len(columns)} questions about consent. Name the one that allows the "
-            f"use of the answers, as in `consent: {columns[0]}`."
-        )
-    column = next(iter(columns), None)
-    if column is None:
-        return None
-    answers = rows.cells[column]
-    if declared and declared.accept:
-        agreed = is_among(answers, declared.accept)
-    else:
-        # The words decide where there are any: in `1 - No`, 1 is only a code.
-        words = without_code(answers)
-        agreed = is_among(words, _AGREEMENT) | words.str.contains(r"(?i)^(yes|ndiy?o), ")
-    if len(answers) and not agreed.any():
-        raise InputError(
-            f"{log.path}: no answer in the column {column!r} reads as consent. List the answers "
-            "that give it, as in `consent: {column: HEADER, accept: [Nakubali]}`."
-        )
-    return agreed.fill_null(False)
 
 
 def _minutes(rows: Rows, survey: Survey, log: FileLog) -> pl.Series:
@@ -164,14 +127,17 @@ def _people(rows: Rows, source: Source, survey: Survey, log: FileLog) -> pl.Data
         log.remark("had an earlier row's respondent id", rows.lines.filter(again))
     wanted = source.columns.get("created_at", "")
     day = None if wanted is None else _role(free, "created_at", wanted, log)
-    dates = DateReader(log.path, source.dates)
+    days = cells[day] if day else nothing
+    times = DateReader(log.path, source.dates).read(days, rows.lines)
+    unread = days.is_not_null() & times.is_null()
+    log.remark("had an unreadable date, left empty", rows.lines.filter(unread))
     headers = {name: usual_column(free, usual) for name, usual in USUAL_DEMOGRAPHICS.items()}
     headers |= {n: h and find_column(cells.columns, h) for n, h in source.attributes.items()}
     return pl.DataFrame(
         {
             "line": rows.lines,
             "respondent": ids,
-            "created_at": dates.read(cells[day] if day else nothing, rows.lines),
+            "created_at": times,
             "minutes": _minutes(rows, survey, log),
         }
         | {ATTRIBUTE + name: cells[header] for name, header in headers.items() if header}
@@ -181,12 +147,12 @@ def _people(rows: Rows, source: Source, survey: Survey, log: FileLog) -> pl.Data
 def _responses(log: FileLog, known: Sequence[str]) -> Rows:
     rows = joined(stream_rows(log.path, log.sheet, [*KNOWN_HEADERS, *known]))
     log.headers = rows.cells.columns
-    log.count(rows.cells.height, rows.broken)
+    log.count(rows)
     log.refuse_if_mostly_broken()
     if channel := first_column(rows.cells.columns, ["DistributionChannel"]):
         trial = is_among(rows.cells[channel], _TRIAL_RUNS)
         log.remark("left out as previews or tests", rows.lines.filter(trial))
-        return Rows(rows.cells.filter(~trial), rows.lines.filter(~trial))
+        return rows.filter(~trial)
     return rows
 
 
@@ -194,12 +160,13 @@ def read_export(intake: Intake, survey: Survey, extras: Sequence[str], downloads
     """`extras` are columns that the export may or may not have."""
     source, declared = intake.source, survey.declared_columns
     wanted = list(dict.fromkeys([*declared, *extras]))
-    people, answers, asked, refused = [], [], False, 0
+    people, answers, asked, unasked, refused = [], [], [], [], 0
     for index, log in enumerate(intake.open_logs(downloads)):
         rows = _responses(log, wanted)
-        if (agreed := _consenting(rows, survey, log)) is not None:
-            asked, refused = True, refused + int((~agreed).sum())
-            rows = Rows(rows.cells.filter(agreed), rows.lines.filter(agreed))
+        agreed = consenting(rows, survey.consent, log.path)
+        (unasked if agreed is None else asked).append(log.place)
+        if agreed is not None:
+            rows, refused = rows.filter(agreed), refused + int((~agreed).sum())
         headers = {name: find_column(log.headers, name) for name in wanted}
         if not any(headers[question.column] for question in survey.questions.values()):
             require_column(log.headers, next(iter(survey.questions.values())).column, log.path)
@@ -207,7 +174,12 @@ def read_export(intake: Intake, survey: Survey, extras: Sequence[str], downloads
             intake.warn(f"{log.place} lacks {', '.join(lacking)}, which count as unanswered.")
         people.append(_people(rows, source, survey, log).with_columns(file=index))
         answers.append(pl.DataFrame({n: rows.cells[h] for n, h in headers.items() if h}))
+    if asked and unasked:
+        raise InputError(
+            f"{asked[0]} has a question on consent, and none was found in {unasked[0]}. Give that "
+            "column the same header there, or make that wave a source of its own."
+        )
     for name in [*declared, *filter(None, source.attributes.values())]:
         require_column(intake.headers, name, intake.logs[0].path)
     everyone, cells = pl.concat(people, how="diagonal"), pl.concat(answers, how="diagonal")
-    return Export(everyone, cells, asked, refused)
+    return Export(everyone, cells, bool(asked), refused)

@@ -30,6 +30,7 @@ class Intake:
     differences: list[ScoreDifference] = field(default_factory=list)
     columns: set[str] = field(default_factory=set)  # those that the recipe names and it has
     can_fetch_more: bool = False
+    made_ids: bool = False  # some of its records have ids that depend on its name
 
     @classmethod
     def of(cls, source: Source) -> "Intake":

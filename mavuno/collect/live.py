@@ -179,4 +179,4 @@ def live_rows(intake: Intake, context: Context) -> Iterator[Rows]:
     for rows in stream_dump(chain.from_iterable(s.values() for s in stores), Reading(), log):
         seconds = rows.cells["created_at"].dt.epoch("s")
         within = seconds.is_between(start, end, closed="left").fill_null(True)
-        yield Rows(rows.cells.filter(within), rows.lines.filter(within))
+        yield rows.filter(within)

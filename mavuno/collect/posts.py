@@ -51,6 +51,7 @@ def _identified(
             yield posts.with_columns(id="platform_id")
     if waiting:
         plan, start = planner.plan(pl.concat(narrow)), 0
+        intake.made_ids = plan["occurrence"].count() > 0
         for posts in waiting.drain():
             count = posts["platform_id"].null_count()
             yield planner.with_ids(posts, plan.slice(start, count))

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from mavuno.collect import exports
+from mavuno.collect.consent import consent_columns
 from mavuno.collect.exports import USUAL_DEMOGRAPHICS, USUAL_ROLES, usual_column
 from mavuno.errors import InputError
 from mavuno.files.dates import DateReader
@@ -85,6 +86,8 @@ def _task_for(column: pl.Series) -> dict[str, Any] | None:
     numbers = parse_numbers(distinct)
     if len(distinct) < 2:
         return None
+    if distinct.str.contains(r"^\[.*\]$").all():
+        return {"type": "multi", "column": column.name}
     if not numbers.has_nulls() and (len(distinct) > 12 or (numbers != numbers.round()).any()):
         return {"type": "continuous", "column": column.name}
     return {"column": column.name} if len(distinct) <= _MOST_CLASSES else None
@@ -115,7 +118,11 @@ def _add_tasks(proposal: Proposal, cells: pl.DataFrame, used: Iterable[str], gue
     free = [c for c in cells if c.name not in skipped and not _METADATA.search(_words(c.name))]
     found = {column.name: task for column in free if (task := _task_for(column))}
     named = {header: task for header, task in found.items() if _LABEL.search(_words(header))}
-    classes = [h for h, task in found.items() if guess and "type" not in task and h not in named]
+    classes = [
+        h
+        for h, task in found.items()
+        if guess and task.get("type") != "continuous" and h not in named
+    ]
     binary = [h for h in found if guess and set(cells[h].drop_nulls()) == {"0", "1"}]
     if len(binary) >= 3 and not named.keys() - binary:
         proposal.tasks, named = {"labels": {"columns": binary}}, {}
@@ -156,11 +163,11 @@ def _demographics(cells: pl.DataFrame) -> dict[str, str]:
     return {name: header for name, header in found.items() if header}
 
 
-def _survey(cells: pl.DataFrame, proposal: Proposal, path: Path) -> str | None:
+def _survey(cells: pl.DataFrame, consent: list[str], proposal: Proposal, path: Path) -> str | None:
     roles = {role: exports.role_column(cells.columns, role) for role in USUAL_ROLES}
-    roles["consent"] = next(iter(exports.consent_columns(cells)), None)
+    roles["consent"] = consent[0] if len(consent) == 1 else None  # else the run asks which
     attributes = _demographics(cells)
-    used = [*filter(None, roles.values()), *attributes.values()]
+    used = [*filter(None, roles.values()), *consent, *attributes.values()]
     questions: dict[str, str] = {}
     for header in _free_text(cells, [*used, *proposal.identifying], path):
         questions[_name(header, questions, drop="text")] = header
@@ -186,13 +193,13 @@ def _table(cells: pl.DataFrame, proposal: Proposal, path: Path) -> str | None:
     return fields.get("created_at")
 
 
-def _is_survey(cells: pl.DataFrame) -> bool:
+def _is_survey(cells: pl.DataFrame, consent: list[str]) -> bool:
     if names_x(cells.columns):
         return False
     if first_column(cells.columns, ["respondent_id", "respondent", "response_id", "_uuid"]):
         return True
-    signs = [exports.role_column(cells.columns, role) for role in ("consent", "duration")]
-    return "text" not in recognise(cells.columns) and any([*signs, *_demographics(cells)])
+    signs = [exports.role_column(cells.columns, "duration"), *_demographics(cells)]
+    return bool(consent) or ("text" not in recognise(cells.columns) and any(signs))
 
 
 def _share(path: Path, columns: dict[str, str | None]) -> str:
@@ -213,7 +220,10 @@ def propose(pattern: Path) -> Proposal:
         proposal.source["share"] = _share(path, {})
         return proposal
     proposal.identifying = _identifying(cells)
-    dated = (_survey if _is_survey(cells) else _table)(cells, proposal, path)
+    if _is_survey(cells, consent := consent_columns(rows)):
+        dated = _survey(cells, consent, proposal, path)
+    else:
+        dated = _table(cells, proposal, path)
     try:
         if dated:
             DateReader(path).read(rows.cells[dated], rows.lines)

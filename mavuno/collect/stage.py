@@ -11,6 +11,7 @@ from mavuno.collect.column_votes import COLLECTED_VOTES, check_task_columns
 from mavuno.collect.intake import Batch, Intake
 from mavuno.collect.live import live_rows
 from mavuno.collect.posts import described_columns, file_rows, post_batches
+from mavuno.collect.renames import check_renames
 from mavuno.collect.spill import Spill
 from mavuno.collect.surveys import Surveyed, one_row_each, read_survey
 from mavuno.files.ids import IdPlanner
@@ -58,6 +59,7 @@ def run(context: Context) -> CollectSummary:
         records = _kept_records(context, batches, schema, column_votes, forgotten)
         count = write_table(records, out / "records", schema, context.shard_rows)
         check_task_columns(recipe.tasks, intakes)
+        check_renames(intakes, context.vault)
         filed_votes = filed_votes.filter(~pl.col("id").is_in(pl.concat(forgotten).implode()))
         votes = chain(column_votes.drain(), [filed_votes])
         vote_count = write_table(votes, out / "votes", COLLECTED_VOTES, context.shard_rows)

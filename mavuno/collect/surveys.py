@@ -190,7 +190,7 @@ def read_survey(
     records = _records(people, cells, survey, name).with_columns(official_split=split)
     votes = joined_votes(list(_votes(records, cells, scores, tasks, intake, survey)))
     parts = [part for scored in scores.values() for part in scored.with_parts()]
-    intake.facts.kind = "survey"
+    intake.facts.kind, intake.made_ids = "survey", True
     intake.facts.survey = SurveyFacts(
         respondents=people["author"].n_unique(),
         consent_asked=export.consent_asked,

@@ -8,14 +8,11 @@ import polars as pl
 from mavuno.files.dates import DateReader
 from mavuno.files.headers import first_column
 from mavuno.files.tables import read_rows
+from mavuno.recipe.sources import ARCHIVE_COMPANIONS
 
-POSTS_FILE = re.compile(r"tweets?(-part\d+)?\.js")
+POSTS_FILE = re.compile(r"tweets?(-part\d+)?\.js(\.gz)?")
 
 _SHARED_START = 40  # characters that a cut post and its note must have in common
-
-
-def is_archive(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(".js")
 
 
 def _beside(path: Path, name: str, columns: dict[str, str]) -> pl.DataFrame | None:
@@ -31,13 +28,14 @@ def _beside(path: Path, name: str, columns: dict[str, str]) -> pl.DataFrame | No
 
 class Archive:
     def __init__(self, path: Path) -> None:
+        accounts, profiles, notes = ARCHIVE_COMPANIONS
         account = {"author": "account.username", "author_id": "account.accountId"}
         self._about = [
-            _beside(path, "account.js", account),
-            _beside(path, "profile.js", {"location": "profile.description.location"}),
+            _beside(path, accounts, account),
+            _beside(path, profiles, {"location": "profile.description.location"}),
         ]
         note = {"created_at": "noteTweet.createdAt", "whole": "noteTweet.core.text"}
-        self._notes = _beside(path, "note-tweet.js", note)
+        self._notes = _beside(path, notes, note)
         if self._notes is not None:
             rows = pl.int_range(self._notes.height, eager=True)
             times = DateReader(path).read(self._notes["created_at"], rows)

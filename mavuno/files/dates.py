@@ -109,8 +109,26 @@ class DateReader:
                 times = times.scatter(todo, _by_format(cells.gather(todo), pattern))
                 todo = todo.filter(times.gather(todo).is_null())
         if len(todo):
-            times = times.scatter(todo, self._as_typed(cells.gather(todo), lines.gather(todo)))
+            typed = self._as_typed(cells.gather(todo), lines.gather(todo))
+            slashed = cells.gather(todo).str.contains("^[0-9]{1,2}[/-][0-9]{1,2}[/-]")
+            self._refuse_if_half_converted(times.drop_nulls(), typed.filter(slashed).drop_nulls())
+            times = times.scatter(todo, typed)
         return times.alias(cells.name)
+
+    def _refuse_if_half_converted(self, converted: pl.Series, typed: pl.Series) -> None:
+        """A spreadsheet set to the other order swaps 01/02, and leaves 25/02 as text."""
+        days = converted.dt.date().unique()
+        if (
+            len(days) > 2
+            and len(typed)
+            and (days.dt.day() <= 12).all()
+            and (typed.dt.day() > 12).all()
+        ):
+            raise InputError(
+                f"{self._path} holds days up to the 12th as dates and later ones as text, so a "
+                "spreadsheet has likely swapped day and month. Use the original export, or leave "
+                "the dates out with `columns: {created_at: null}`."
+            )
 
     def _as_typed(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         cells = cells.str.to_lowercase().str.replace_all(r"\s+", " ")

@@ -1,6 +1,5 @@
 """CSV and TSV, read so that a stray quote mark costs one row and never swallows others."""
 
-import codecs
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -9,21 +8,21 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-import ftfy
+import chardet
 import numpy as np
 import polars as pl
-from ftfy.badness import is_bad
 
 from mavuno.errors import InputError
 from mavuno.files.headers import HEAD_ROWS, MOST_COLUMNS, Row, find_header, known_count
 from mavuno.files.layout import Layout
-from mavuno.files.rows import BLOCK, MOST_CELL_BYTES, Rows, line_series, where
-from mavuno.files.streams import open_bytes, utf8_blocks
+from mavuno.files.rows import BLOCK, MOST_CELL_BYTES, Rows, check_area, line_series, where
+from mavuno.files.streams import line_blocks, open_bytes
 
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"  # for a table of one column
 _INSIDE = r'(?:[^"]|"")*'
 _SAMPLE = 1 << 18
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 @dataclass(frozen=True)
@@ -62,15 +61,7 @@ class Tokens:
 
     def __init__(self, block: bytes, dialect: Dialect, more_follows: bool = False) -> None:
         self.dialect = dialect
-        self._undecodable: list[int] = []  # lines, counted from the block's first
-        try:
-            text = pl.Series("token", [block]).cast(pl.String)
-        except pl.exceptions.ComputeError:
-            text = pl.Series("token", [block.decode(errors="replace")])
-            lines = enumerate(block.split(b"\n"))
-            self._undecodable = [
-                n for n, raw in lines if raw.decode(errors="ignore").encode() != raw
-            ]
+        text = pl.Series("token", [block]).cast(pl.String)
         tokens = text.str.extract_all(dialect.pattern(more_follows))[0]
         ends = tokens.str.ends_with("\n").arg_true().to_numpy().astype(np.int64)
         self.unfinished = b""  # a last row whose quoted cell goes on in the next block
@@ -123,32 +114,20 @@ class Tokens:
             closed = rf'^ *"({_INSIDE}" *\n$|[^"\n]*"[^"\n{self.dialect.separator}])'
             unclosed = last.str.contains('^ *"') & ~last.str.contains(closed)
             faults = faults.scatter(unclosed.arg_true(), "a quote mark opens and never closes")
-        if self._undecodable:
-            rows = np.unique(
-                np.searchsorted(self.line_counts().cumsum(), self._undecodable, "right")
-            )
-            faults = faults.scatter(rows[rows < len(faults)], "it is not UTF-8, as the rest is")
         return faults
 
 
 def _blocks(path: Path) -> Iterator[bytes]:
     with open_bytes(path) as file:
-        head = file.read(BLOCK) + file.readline(BLOCK)
-        marked = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text, encoding = ftfy.guess_bytes(head[:2] if marked else head)  # a cut pair would fail
-        if text[:1000].count("\0") > len(text[:1000]) // 5:
-            raise InputError(
-                f"{path} is not a text table, or is UTF-16 with no byte-order mark. "
-                "Save it as CSV UTF-8."
-            )
-        # Text that the guess would garble is UTF-8 with some damaged rows.
-        garbled = not encoding.startswith("utf") and is_bad(text)
-        yield from utf8_blocks(file, "utf-8" if garbled else encoding, path)
+        found = chardet.detect(file.read(BLOCK), max_bytes=BLOCK, include_encodings=_ENCODINGS)
+        if not found["encoding"]:
+            raise InputError(f"{path} is not a text table. Save it as CSV UTF-8 or .xlsx.")
+        yield from line_blocks(file, found["encoding"].replace("ascii", "utf-8"), path)
 
 
 def _separator(block: bytes, known: Collection[str]) -> str:
     """The one that gives the most rows the same number of cells."""
-    sample = block.decode(errors="replace")
+    sample = block.decode()
     first, second, *_ = [*sample.lstrip().split("\n", 2), ""]
     scores = {}
     for separator in (s for s in _SEPARATORS if s in sample):
@@ -166,6 +145,17 @@ def _separator(block: bytes, known: Collection[str]) -> str:
         if second and not in_header and (known_count([first], known) or agreed < 0.5):
             return _NO_SEPARATOR
     return best
+
+
+def _is_list_of_texts(sample: bytes, path: Path, known: Collection[str]) -> bool:
+    """Whether this is a .txt file with one text a line, and no header."""
+    lines = [line for line in sample.decode().split("\n") if line.strip()]
+    if not path.name.lower().endswith((".txt", ".txt.gz")) or "text" not in known or not lines:
+        return False
+    if known_count(re.split(f"[{_SEPARATORS}]", lines[0]), known):
+        return False
+    shapes = Counter((s, line.count(s)) for line in lines for s in _SEPARATORS if s in line)
+    return max(shapes.values(), default=0) < 0.7 * len(lines)
 
 
 def _uses_quotes(block: bytes) -> bool:
@@ -200,7 +190,10 @@ def stream_delimited(path: Path, known: Collection[str]) -> Iterator[Rows]:
     if declared := re.match(rb'"?sep=([\t;,|])"?\n', first):  # Excel's own hint
         first, line = first[declared.end() :] or b"\n", 2
     sample = first[: first.find(b"\n", _SAMPLE) + 1 or None]
-    dialect = Dialect(declared[1].decode() if declared else _separator(sample, known))
+    if _is_list_of_texts(sample, path, known):
+        first, line, dialect = b"text\n" + first, 0, Dialect(_NO_SEPARATOR, quoted=False)
+    else:
+        dialect = Dialect(declared[1].decode() if declared else _separator(sample, known))
     layout = None
     for tokens in _token_blocks(chain([first], blocks), dialect):
         skipped = 0
@@ -214,5 +207,6 @@ def stream_delimited(path: Path, known: Collection[str]) -> Iterator[Rows]:
         counts, width = tokens.line_counts(), len(layout.names)
         lines = line_series(line + np.cumsum(counts) - counts)
         line += int(counts.sum())
+        check_area(len(lines), width, path)
         grid, faults = tokens.grid(width), tokens.faults(width, named)
         yield from layout.rows(grid[skipped:], lines[skipped:], faults[skipped:])

@@ -113,10 +113,13 @@ class Lookup:
 
 
 NO_LOOKUP = Lookup(Includes(), [])
+PLACEHOLDERS = ("Tombstone", "TweetRef")  # snscrape's stand-ins for posts that it could not get
 _NOBODY, _NOWHERE = User(), Place()
 
 
 def whole_text(post: Post) -> str | None:
+    if post.kind and post.kind.endswith(PLACEHOLDERS):
+        return None
     if long := post.note_tweet or post.note_post or post.extended_tweet:
         return long.text or long.full_text or post.full_text or post.text
     return post.rawContent or post.full_text or post.content or post.text

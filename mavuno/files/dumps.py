@@ -9,7 +9,15 @@ from urllib.parse import parse_qs, unquote_plus
 import msgspec
 import polars as pl
 
-from mavuno.files.dump_shapes import FIELDS, NO_LOOKUP, Includes, Lookup, Post, flatten
+from mavuno.files.dump_shapes import (
+    FIELDS,
+    NO_LOOKUP,
+    PLACEHOLDERS,
+    Includes,
+    Lookup,
+    Post,
+    flatten,
+)
 from mavuno.files.json_values import Values, as_text, decoded, stream_values
 from mavuno.files.rows import Broken, Rows, line_series
 
@@ -23,7 +31,6 @@ _NESTED_KEYS = {
 _X_USER_KEYS = {"screen_name", "displayname", "followersCount", "public_metrics"}
 # Lines that X and the scrapers write between posts.
 _NOTICES = ("meta", "errors", "delete", "limit", "scrub_geo", "status_withheld", "disconnect")
-_PLACEHOLDERS = ("Tombstone", "TweetRef")
 
 
 def head_records(path: Path) -> list[dict[str, Any]]:
@@ -94,7 +101,7 @@ def _posts_of(line: Any) -> tuple[list[Any], Lookup]:
 
 
 def _is_notice(line: Any) -> bool:
-    placeholder = line.kind and line.kind.endswith(_PLACEHOLDERS)
+    placeholder = line.kind and line.kind.endswith(PLACEHOLDERS)
     return bool(placeholder) or any(getattr(line, name, None) is not None for name in _NOTICES)
 
 
@@ -134,7 +141,7 @@ def dump_rows(stream: Iterable[Values], extras: Mapping[str, str]) -> Iterator[R
             query = _query(line) if told else line.query
             for post in posts:
                 row = flatten(post, lookup, query)
-                if row[2] is None or (post.kind and post.kind.endswith(_PLACEHOLDERS)):
+                if row[2] is None:
                     if post is not line or not _is_notice(line):
                         broken.append(Broken(number, "it is not a post"))
                     continue

@@ -1,6 +1,7 @@
 """Keeps X's ids exact, and gives every other record an id that never depends on its position."""
 
 from collections.abc import Sequence
+from math import log
 
 import polars as pl
 from xxhash import xxh3_64_intdigest
@@ -15,6 +16,7 @@ _SHORTEST = 10  # X's ids have had more digits since 2009; a shorter one in a ta
 _SPREADSHEET_DIGITS = 15
 _SEQUENCE = 4096  # an id ends in a 12-bit counter, which X keeps in the hundreds
 _RARE_SEQUENCE = 1024
+_ROUND = 10**11  # what is left when `1.91229E+18` is written out again
 
 
 def as_typed(ids: pl.Series) -> pl.Series:
@@ -43,9 +45,19 @@ def _zeroed(ids: pl.Series, numbers: pl.Series, in_table: bool) -> pl.Series:
     if round_hundreds.sum() > max(long.sum() / 2, 2):
         return round_hundreds
     zeros = long & ids.str.slice(_SPREADSHEET_DIGITS).str.contains("^000*$") & in_table
-    count, by_chance = zeros.sum(), (0.2 ** beyond.filter(long).cast(pl.Float64)).sum()
-    impossible = (numbers % _SEQUENCE >= _RARE_SEQUENCE) & (count > by_chance / 2)
-    return zeros & (impossible | (numbers % 10**8 == 0) | (count > 5 * by_chance))
+    # An id's last bits are often zero, so a decimal zero comes as often as one time in five.
+    by_chance = float((0.2 ** beyond.filter(long).cast(pl.Float64)).sum())
+    if _is_improbable(int(zeros.sum()), by_chance):
+        return zeros
+    # A few may still be ruined, if their counters are unlike those of the column's other ids.
+    unlike = long & (numbers % _SEQUENCE >= _RARE_SEQUENCE)
+    telling = (unlike & ~zeros).sum() == 0
+    return zeros & ((unlike & telling) | (numbers % _ROUND == 0))
+
+
+def _is_improbable(count: int, expected: float) -> bool:
+    """Whether chance gives so many less than once in a hundred times, by Chernoff's bound."""
+    return count > expected and count - expected + count * log(expected / count) < log(0.01)
 
 
 def settle_ids(given: pl.Series, urls: pl.Series, from_x: bool, in_table: bool) -> pl.DataFrame:

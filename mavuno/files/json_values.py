@@ -21,7 +21,7 @@ from mavuno.files.rows import (
     line_series,
     trimmed,
 )
-from mavuno.files.streams import open_bytes, utf8_blocks
+from mavuno.files.streams import line_blocks, open_bytes
 
 # An array, as an account archive or `json.dump` writes it, or an indented object.
 _NOT_LINES = re.compile(r"\s*(?:(?:window\.YTD[\w.]*\s*=\s*)?\[(?=\s*(?:[{\]]|$))|(?=\{\s*\n))")
@@ -46,11 +46,11 @@ def stream_values(path: Path) -> Iterator[Values]:
         opening = _NOT_LINES.match(head.decode(encoding, "ignore"))
         file.seek(0)
         if opening:
-            text = io.TextIOWrapper(file, encoding, "surrogateescape", newline="")
-            yield from _items(text, 1 + text.read(opening.end()).count("\n"), path)
+            with io.TextIOWrapper(file, encoding, "replace") as text:
+                yield from _items(text, 1 + text.read(opening.end()).count("\n"), path)
             return
         line = 1
-        for block in utf8_blocks(file, encoding, path):
+        for block in line_blocks(file, encoding, path):
             raw = io.BytesIO(block).readlines()
             yield Values(raw, range(line, line + len(raw)))
             line += len(raw)
@@ -77,7 +77,7 @@ def _items(file: IO[str], line: int, path: Path) -> Iterator[Values]:
                     ) from None
                 end = following or len(text)
             lines.append(line + text.count("\n", start, begin))
-            raw.append(text[begin:end].encode(errors="surrogateescape"))
+            raw.append(text[begin:end].encode())
             line, start = line + text.count("\n", start, end), end
         yield Values(raw, lines)
         text = text[start:]
@@ -94,7 +94,7 @@ def _next_item(text: str, begin: int) -> int | None:
 
 def repaired(raw: bytes) -> bytes:
     """Strict JSON from what Python writes: NaN becomes null, and half an emoji becomes U+FFFD."""
-    value = json.loads(raw.decode("utf-8-sig").strip().rstrip(","), parse_constant=lambda _: None)
+    value = json.loads(raw.strip().rstrip(b","), parse_constant=lambda _: None)
     return _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)).encode()
 
 
@@ -104,7 +104,7 @@ def reason_for(error: Exception) -> str:
     if isinstance(error, msgspec.ValidationError):
         place = re.search(r"at `\$\.([\w.\[\]]+)`$", str(error))
         return f"{place[1]} has the wrong type" if place else "it is not a JSON object"
-    return "it is not UTF-8" if isinstance(error, UnicodeError) else "it is not valid JSON"
+    return "it is not valid JSON"
 
 
 def decoded(

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.files.rows import Broken
+from mavuno.files.rows import Broken, Rows
 
 _LINES_SHOWN = 5
 _ENOUGH_TO_JUDGE = 50_000
@@ -38,9 +38,13 @@ class FileLog:
             remark.count += len(lines)
             remark.lines = [*remark.lines, *lines.head(_LINES_SHOWN)][:_LINES_SHOWN]
 
-    def count(self, rows: int, broken: list[Broken]) -> None:
-        self.rows += rows
-        self.broken += broken
+    def count(self, rows: Rows) -> None:
+        self.rows += rows.cells.height
+        self.broken += rows.broken
+        if pl.String in rows.cells.dtypes:
+            damaged = pl.any_horizontal(pl.col(pl.String).str.contains("\ufffd", literal=True))
+            lines = rows.lines.filter(rows.cells.select(damaged).to_series())
+            self.remark("had a damaged character, shown as \ufffd", lines)
         if len(self.broken) > _ENOUGH_TO_JUDGE:
             self.refuse_if_mostly_broken()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.files.archives import POSTS_FILE, Archive, is_archive
+from mavuno.files.archives import POSTS_FILE, Archive
 from mavuno.files.dates import DateOrder, DateReader
 from mavuno.files.dump_shapes import FIELDS
 from mavuno.files.dumps import dump_rows, head_records, is_dump
@@ -20,7 +20,7 @@ from mavuno.files.post_tables import KNOWN_HEADERS, names_x, recognise
 from mavuno.files.rows import Rows, trimmed
 from mavuno.files.streams import format_of, read_ahead
 from mavuno.files.tables import stream_rows
-from mavuno.recipe.sources import default_name
+from mavuno.recipe.sources import default_name, is_archive
 from mavuno.runtime.fingerprints import files_under
 from mavuno.runtime.schemas import RECORDS
 from mavuno.runtime.tables import conform
@@ -85,6 +85,11 @@ def _table_rows(path: Path, reading: Reading, log: FileLog) -> Iterator[Rows]:
                 f"{path} has no column that is recognised as the text. Name it with "
                 f"`columns: {{text: HEADER}}`. Its headers: {', '.join(shown(cells.columns))}."
             )
+        if cells.height == 1 and (cells[fields["text"]].item() or "").startswith('[{"'):
+            raise InputError(
+                f"{path} holds its posts inside {fields['text']!r}. Save that list alone, as "
+                "a JSON array or as JSON Lines."
+            )
         extras = {EXTRA + name: find_column(cells.columns, name) for name in reading.extras}
         frame = pl.DataFrame({name: cells[h] for name, h in (fields | extras).items() if h})
         frame = frame.with_columns(from_x=names_x(cells.columns))
@@ -124,6 +129,7 @@ def _typed(rows: Rows, dates: DateReader, log: FileLog) -> pl.DataFrame:
     lost = ids["ruined"] & ids["platform_id"].is_null()
     log.remark("had a rounded id, restored from the URL", rows.lines.filter(ids["ruined"] & ~lost))
     log.remark("had an id that a spreadsheet ruined, and got a new one", rows.lines.filter(lost))
+    log.remark("had no text", rows.lines.filter(cells["text"].is_null()))
     when = _with_time(cells) if "time" in cells.columns else cells["created_at"]
     parsed = {
         "created_at": dates.read(when, rows.lines),
@@ -151,7 +157,7 @@ def _typed(rows: Rows, dates: DateReader, log: FileLog) -> pl.DataFrame:
 def _finished(batches: Iterator[Rows], reading: Reading, log: FileLog) -> Iterator[Rows]:
     dates = DateReader(log.path, reading.dates)
     for rows in read_ahead(batches):
-        log.count(rows.cells.height, rows.broken)
+        log.count(rows)
         if rows.cells.width:
             yield Rows(_typed(rows, dates, log), rows.lines)
     log.refuse_if_mostly_broken()

@@ -1,7 +1,8 @@
 """What every reader yields, and the limits that they share."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ BLOCK = 4 << 20  # bytes or characters read at a time
 MOST_CELL_BYTES = 1_000_000
 MOST_LINE_BYTES = 32 << 20
 MOST_NESTING = 64
+MOST_CELLS = 64_000_000  # held at once, empty ones included
 
 LONG_CELL = f"a value is longer than the limit of {MOST_CELL_BYTES:,} bytes"
 
@@ -35,6 +37,10 @@ class Rows:
     cells: pl.DataFrame
     lines: pl.Series  # where each row starts: its line, or its row in a sheet
     broken: list[Broken] = field(default_factory=list)
+    wording: Mapping[str, str] = field(default_factory=dict)  # the question behind a header
+
+    def filter(self, kept: pl.Series) -> "Rows":
+        return replace(self, cells=self.cells.filter(kept), lines=self.lines.filter(kept))
 
     def without(self, faulty: pl.Series, reason: str) -> "Rows":
         """Move the marked rows among the broken ones."""
@@ -42,7 +48,7 @@ class Rows:
         if not faulty.any():
             return self
         broken = self.broken + [Broken(line, reason) for line in self.lines.filter(faulty)]
-        return Rows(self.cells.filter(~faulty), self.lines.filter(~faulty), sorted(broken))
+        return replace(self.filter(~faulty), broken=sorted(broken))
 
     def within_limits(self) -> "Rows":
         lengths = pl.col(pl.String).str.len_bytes()
@@ -50,6 +56,14 @@ class Rows:
             return self
         too_long = self.cells.select(pl.max_horizontal(lengths) > MOST_CELL_BYTES)
         return self.without(too_long.to_series(), LONG_CELL)
+
+
+def check_area(rows: int, columns: int, path: Path) -> None:
+    if rows * columns > MOST_CELLS:
+        raise InputError(
+            f"{path} spans {rows:,} rows and {columns:,} columns, past the limit of {MOST_CELLS:,} "
+            "cells. Delete any stray cells far from the table, or split the file."
+        )
 
 
 def trimmed(cells: pl.Expr) -> pl.Expr:

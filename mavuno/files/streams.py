@@ -1,15 +1,15 @@
 """Opens a file, gzipped or not, and tells its format from its first bytes."""
 
-import codecs
 import gzip
 import io
+import json
 import re
 import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, AnyStr, Literal, TypeVar, cast
+from typing import IO, Literal, TypeVar, cast
 
 from mavuno.errors import InputError
 from mavuno.files.rows import BLOCK, MOST_LINE_BYTES
@@ -25,7 +25,7 @@ _SIGNATURES: dict[bytes, Format] = {
     b"$FL3": "spss",
 }
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".js"}
-_JSON_START = re.compile(rb'[\s\xef\xbb\xbf\xff\xfe]*(\{\s*"|\[\s*\{|window\.YTD)')
+_JSON_START = re.compile(r'\s*(\{\s*"|\[\s*\{|window\.YTD)')
 
 
 @contextmanager
@@ -51,33 +51,23 @@ def format_of(path: Path) -> Format:
     if known := _SIGNATURES.get(start[:4]):
         return known
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    looks_like_json = _JSON_START.match(start.replace(b"\0", b""))
+    looks_like_json = _JSON_START.match(start.decode(json.detect_encoding(start), "ignore"))
     return "json" if looks_like_json or suffix in _JSON_SUFFIXES else "delimited"
 
 
-def _whole_lines(file: IO[AnyStr], newline: AnyStr, path: Path) -> Iterator[AnyStr]:
-    while block := file.read(BLOCK):
-        rest = file.readline(MOST_LINE_BYTES)
-        if len(rest) == MOST_LINE_BYTES:
-            raise InputError(
-                f"{path} has a line longer than the limit of {MOST_LINE_BYTES >> 20} MB. "
-                "Check that it is a table or JSON Lines, with one record a line."
-            )
-        block += rest
-        yield block if block.endswith(newline) else block + newline
-
-
-def utf8_blocks(file: IO[bytes], encoding: str, path: Path) -> Iterator[bytes]:
+def line_blocks(file: IO[bytes], encoding: str, path: Path) -> Iterator[bytes]:
     """The file from its start, as UTF-8 blocks of a few megabytes that each end a line."""
     file.seek(0)
-    if not encoding.startswith("utf-8"):
-        text = io.TextIOWrapper(file, encoding, "replace")
-        yield from (block.encode() for block in _whole_lines(text, "\n", path))
-        return
-    for block in _whole_lines(file, b"\n", path):
-        if b"\r" in block:
-            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        yield block.removeprefix(codecs.BOM_UTF8)
+    with io.TextIOWrapper(file, encoding, "replace") as text:
+        while block := text.read(BLOCK):
+            rest = text.readline(MOST_LINE_BYTES)
+            if len(rest) == MOST_LINE_BYTES:
+                raise InputError(
+                    f"{path} has a line longer than the limit of {MOST_LINE_BYTES >> 20} MB. "
+                    "Check that it is a table or JSON Lines, with one record a line."
+                )
+            block += rest
+            yield (block if block.endswith("\n") else block + "\n").encode()
 
 
 def read_ahead(items: Iterator[T]) -> Iterator[T]:

@@ -46,6 +46,7 @@ def joined(batches: Iterable[Rows]) -> Rows:
         pl.concat([part.cells for part in parts], how="diagonal"),
         pl.concat([part.lines for part in parts]),
         [row for part in parts for row in part.broken],
+        parts[0].wording,
     )
 
 

@@ -1,6 +1,8 @@
 """Parquet and SPSS files, whose typed columns are read as the text that a CSV would hold."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 
 import polars as pl
@@ -9,6 +11,7 @@ from mavuno.errors import InputError
 from mavuno.files.headers import column_names
 from mavuno.files.json_values import as_text
 from mavuno.files.rows import Rows, line_series, trimmed
+from mavuno.files.streams import open_bytes
 
 _BATCH_ROWS = 25_000
 _EXACT_FLOATS = 2.0**53
@@ -39,11 +42,12 @@ def stream_parquet(path: Path) -> Iterator[Rows]:
     import pyarrow.parquet as pq
 
     try:
-        file, row = pq.ParquetFile(path), 1
-        yield _rows(pl.DataFrame(file.schema_arrow.empty_table()), row, path)
-        for batch in file.iter_batches(_BATCH_ROWS):
-            yield _rows(pl.DataFrame(batch), row, path)
-            row += batch.num_rows
+        with open_bytes(path) as content:
+            file, row = pq.ParquetFile(content), 1
+            yield _rows(pl.DataFrame(file.schema_arrow.empty_table()), row, path)
+            for batch in file.iter_batches(_BATCH_ROWS):
+                yield _rows(pl.DataFrame(batch), row, path)
+                row += batch.num_rows
     except (pa.ArrowException, OSError) as error:
         raise InputError(
             f"{path} is a damaged or unfinished Parquet file. Copy it again."
@@ -55,7 +59,8 @@ def stream_spss(path: Path) -> Iterator[Rows]:
     import pyreadstat
 
     try:
-        frame, meta = pyreadstat.read_sav(str(path), output_format="polars")
+        with open_bytes(path) as file:
+            frame, meta = pyreadstat.read_sav(BytesIO(file.read()), output_format="polars")
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise InputError(f"{path} is a damaged SPSS file. Export it again.") from error
     for name, labels in meta.variable_value_labels.items():
@@ -65,4 +70,5 @@ def stream_spss(path: Path) -> Iterator[Rows]:
             for code, label in zip(codes, labels.values(), strict=True)
         }
         frame = frame.with_columns(_as_text(frame[name]).replace(named))
-    yield _rows(frame, 1, path)
+    wording = {name: label for name, label in meta.column_names_to_labels.items() if label}
+    yield replace(_rows(frame, 1, path), wording=wording)

@@ -1,8 +1,11 @@
 """Sheets of Excel and OpenDocument workbooks."""
 
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import fastexcel
 import polars as pl
@@ -10,17 +13,47 @@ import polars as pl
 from mavuno.errors import InputError, did_you_mean
 from mavuno.files.headers import HEAD_ROWS, find_column, find_header, known_count
 from mavuno.files.layout import Layout
-from mavuno.files.rows import EmptySheet, Rows, line_series, trimmed, where
+from mavuno.files.rows import BLOCK, EmptySheet, Rows, check_area, line_series, trimmed, where
+from mavuno.files.streams import open_bytes
+
+_FILLED_CELL = r'<(?:\w+:)?c r="[A-Z]+[0-9]+"[^>/]*>'
+
+
+def _check_sheet_sizes(content: bytes, path: Path) -> None:
+    """An .xlsx sheet is loaded as a full grid, so one far cell could take all the memory."""
+    if not is_zipfile(BytesIO(content)):
+        return
+    with ZipFile(BytesIO(content)) as archive:
+        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            rows, columns, xml = 0, 0, b""
+            with archive.open(name) as sheet:
+                while block := sheet.read(BLOCK):
+                    xml = xml[-200:] + block
+                    cells = pl.Series([xml.decode("latin-1")]).str.extract_all(_FILLED_CELL)[0]
+                    numbers = cells.str.extract('([0-9]+)"').cast(pl.Int64, strict=False)
+                    rows = max([rows, *numbers.top_k(1).drop_nulls()])
+                    columns = max(
+                        [columns, *map(_position, cells.str.extract("([A-Z]+)").unique())]
+                    )
+            check_area(rows, columns, path)
+
+
+def _position(letters: str) -> int:
+    return sum(26**power * (ord(letter) - 64) for power, letter in enumerate(letters[::-1]))
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[fastexcel.ExcelReader]:
+    with open_bytes(path) as file:
+        content = file.read()
     try:
-        yield fastexcel.read_excel(path.read_bytes())
-    except fastexcel.FastExcelError as error:
+        _check_sheet_sizes(content, path)
+        yield fastexcel.read_excel(content)
+    except (fastexcel.FastExcelError, BadZipFile, zlib.error, RuntimeError) as error:
         raise InputError(
             f"{path} is not a workbook that can be read. If it is a zip archive, unpack it; if it "
-            "has a password or is damaged, open it and save it again as .xlsx."
+            "has a password, is damaged or has a stray cell far from its table, mend that and save "
+            "it as .xlsx."
         ) from error
 
 

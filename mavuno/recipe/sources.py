@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from urllib.parse import unquote, urlsplit
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, computed_field, field_validator, model_validator
 
 from mavuno.errors import did_you_mean
 from mavuno.files.post_tables import USUAL_HEADERS
@@ -18,12 +20,17 @@ if TYPE_CHECKING:
     from mavuno.recipe import Recipe
 
 _ORIGINS = ("path", "url", "x", "snscrape")
+ARCHIVE_COMPANIONS = ("account.js", "profile.js", "note-tweet.js")
 
 
 def default_name(file_name: str) -> str:
     """A file's name without its extensions or wildcards, so that no folder or format shows."""
     stem = re.sub(r"(\.[A-Za-z]{1,7})?(\.gz)?$", "", file_name, count=1, flags=re.IGNORECASE)
     return re.sub(r"[*?\[\]]", "", stem).strip("-_. ") or "files"
+
+
+def is_archive(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(".js")
 
 
 class Source(Settings):
@@ -66,17 +73,32 @@ class Source(Settings):
     synthetic: bool = False
     """The text is made up, which the card then says first."""
 
-    @model_validator(mode="before")
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def read_beside(self) -> list[Path]:
+        """An archive's other files, which join the cache key by being listed here."""
+        if not self.path or not is_archive(self.path):
+            return []
+        return [self.path.with_name(name) for name in ARCHIVE_COMPANIONS]
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the recipe gives the name, which otherwise follows the file's."""
+        return "name" in self.model_fields_set
+
+    @model_validator(mode="wrap")
     @classmethod
-    def _name_after_origin(cls, given: Any) -> Any:
+    def _name_after_origin(cls, given: Any, validate: Callable[[Any], Self]) -> Self:
         if isinstance(given, str):
             given = {"path": given}
         if not isinstance(given, dict) or given.get("name"):
-            return given
+            return validate(given)
         origin = next((key for key in _ORIGINS if given.get(key)), "")
         place = unquote(urlsplit(str(given["url"])).path) if origin == "url" else given.get("path")
         file_name = re.split(r"[/\\]", str(place or origin).rstrip("/\\"))[-1]
-        return given | {"name": default_name(file_name)}
+        source = validate(given | {"name": default_name(file_name)})
+        source.model_fields_set.discard("name")
+        return source
 
     @field_validator("columns")
     @classmethod

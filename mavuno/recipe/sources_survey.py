@@ -120,8 +120,9 @@ class Survey(Settings):
     """The header of the respondent's id, where it is not recognised."""
     panel: str | None = None
     """Sources with the same panel are waves: one respondent id is one person in all of them."""
-    consent: Annotated[Consent, BeforeValidator(_column_alone)] | None = None
-    """People who did not consent never enter the records. A header about consent is found."""
+    consent: Annotated[Consent, BeforeValidator(_column_alone)] | Literal[False] | None = None
+    """People who did not consent never enter the records. Left out, a question about consent is
+    looked for; `false` says that the export has none."""
     duration: Annotated[Duration, BeforeValidator(_column_alone)] | None = None
     """The time taken, where its header is not recognised."""
     attention: Annotated[list[AttentionCheck], BeforeValidator(_listed)] = []

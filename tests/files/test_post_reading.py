@@ -196,6 +196,60 @@ def test_a_true_id_that_ends_in_zeros_stays(tmp_path):
     assert ids[-1].endswith("0000") and read_post_frame(path)["platform_id"].to_list() == ids
 
 
+def test_zeros_are_judged_by_the_whole_column(tmp_path):
+    def lost(ids):
+        path = table(tmp_path, "tweet_id,text\n" + "".join(f"{id},sawa\n" for id in ids))
+        return read_post_frame(path)["platform_id"].null_count()
+
+    ids = [int(ID) + 7919 * n for n in range(40_000)]
+    assert sum(id % 10_000 == 0 for id in ids) == 4
+    assert lost(ids) == 0
+    assert lost([*ids[:200], *(id // 10_000 * 10_000 for id in ids[200:220])]) == 20
+    assert lost([int(ID) // 4096 * 4096 + 4096 * n + 1 for n in range(400)] + [RUINED[3]]) == 1
+
+
+@pytest.mark.parametrize("suffix", ["xls", "ods"])
+def test_older_and_open_workbooks(suffix):
+    posts = read_post_frame(Path(__file__).parent / "workbooks" / f"posts.{suffix}")
+    assert posts["platform_id", "text", "created_at", "like_count"].rows() == [
+        (ID, "na café\nmstari", datetime(2025, 4, 2, 7, 5, tzinfo=UTC), 3),
+        (None, "NA", WHEN, 1200),
+    ]
+
+
+def test_a_retweet_of_a_deleted_post_keeps_its_own_text(tmp_path):
+    gone = {"_type": "snscrape.modules.twitter.Tombstone", "id": 4, "text": "This was deleted"}
+    retweet = SHAPES["twscrape"] | {"rawContent": "RT @juma: Safari…", "retweetedTweet": gone}
+    assert read_post_frame(dump(tmp_path, retweet, gone))["text"].item() == "RT @juma: Safari…"
+
+
+def test_a_list_of_posts_is_not_taken_for_one_text(tmp_path):
+    with pytest.raises(InputError, match="inside 'tweets'"):
+        read_posts(dump(tmp_path, {"tweets": [{"text": "sawa"}, {"text": "poa"}]}))
+
+
+def test_rows_with_no_text_and_numbered_sheets_get_a_message(tmp_path):
+    path = table(tmp_path, "text,label\nsawa,pos\n,neg\n")
+    with pytest.warns(UserWarning, match="1 row had no text; line 3"):
+        read_posts(path)
+    with pytest.raises(InputError, match="by name"):
+        read_posts(path, sheet=0)
+
+
+def test_a_text_file_with_no_header_is_one_post_a_line(tmp_path):
+    texts = ["Habari, yako", '"Poa sana', "Sawa, basi, twende", "Leo, tena"]
+    assert read_post_frame(table(tmp_path, "\n".join(texts), "a.txt"))["text"].to_list() == texts
+    assert (
+        read_post_frame(table(tmp_path, "text,label\nsawa,pos", "b.txt"))["text"].item() == "sawa"
+    )
+
+
+def test_a_damaged_character_is_reported(tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(b'{"text": "sawa"}\n{"text": "po\xffa"}\n')
+    with pytest.warns(UserWarning, match="1 row had a damaged character.*line 2"):
+        assert list(read_posts(tmp_path / "a.jsonl").text) == ["sawa", "po\ufffda"]
+
+
 def test_a_table_s_own_id_stays_unless_it_names_two_texts(tmp_path):
     posts = read_post_frame(table(tmp_path, "id,tweet\n1,sawa\n2,poa\n2,basi\n1,sawa\n"))
     assert posts["id"][0] == posts["id"][3] == "1" and "2" not in posts["id"]
@@ -257,6 +311,13 @@ def test_day_and_month_are_never_guessed():
         dates("03/03/2024", "01/02/2024")
     with pytest.raises(InputError, match="day first on line 2 and the month first on line 3"):
         dates("25/02/2024", "02/25/2024")
+
+
+def test_dates_that_a_spreadsheet_half_converted_are_refused():
+    converted = [f"2024-0{day}-02 00:00:00" for day in (1, 3, 5)]
+    with pytest.raises(InputError, match="swapped day and month"):
+        dates(*converted, "25/02/2024")
+    assert None not in dates(*converted, "2024-02-20 00:00:00", "25/02/2024")
 
 
 def test_what_is_no_date_is_empty():

@@ -56,6 +56,8 @@ SAVED = {
     "pipes": table(delimiter="|"),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": table(delimiter="\t").encode("utf-16"),
+    "utf-16 with no mark": CLEAN.encode("utf-16-le"),
+    "windows-1252 with cr": CLEAN.replace("\n", "\r").encode("cp1252"),
     "windows-1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
     "crlf": CLEAN.replace("\n", "\r\n"),
@@ -95,6 +97,57 @@ def test_a_fuller_table_below_does_not_pass_the_first_one_over(save):
         read_table(path, known=["id", "text", "date"])
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "sawa,pos\npoa,pos\n\nmbaya,neg\novyo,neg\n",
+        "a,pos\nb,pos\nc,pos\nd,mixed\ne,neg\nf,neg\ng,neg\n",
+        "ni bei nafuu sana,pos\nleo ni siku njema,pos\n\nsawa,neg\nhii ni poa sana,pos\n",
+    ],
+)
+def test_sorted_or_spaced_rows_are_no_second_table(save, rows):
+    assert read_table(save("text,label\n" + rows)).height == rows.count(",")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("block", range(40, 48, 2))
+def test_the_encoding_is_found_wherever_its_sample_ends(save, monkeypatch, encoding, block):
+    monkeypatch.setattr(delimited, "BLOCK", block)
+    assert read_table(save(("text\n" + "😂" * 30).encode(encoding))).item() == "😂" * 30
+
+
+def test_a_file_that_starts_in_plain_ascii_may_go_on_in_utf8(save, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK", 50)
+    start = "text;label\nHabari, yako, leo;pos\nPoa, sana, tu;neg\n"
+    assert read_table(save(start + "café 😂;pos\n"))["text"][-1] == "café 😂"
+
+
+def test_a_sheet_with_one_far_cell_is_refused_before_it_is_loaded(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["text", "sawa"])
+        sheet.write("XFD1048576", "x")
+    with pytest.raises(InputError, match="1,048,576 rows and 16,384 columns"):
+        read_table(tmp_path / "a.xlsx")
+
+
+def test_far_formatting_is_no_content(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["text", "sawa"])
+        sheet.write_blank("XFD1048576", None, book.add_format({"bold": True}))
+    assert read_table(tmp_path / "a.xlsx").item() == "sawa"
+
+
+def test_typed_files_may_be_gzipped(tmp_path, save):
+    frame = pl.DataFrame({"text": ["na"]})
+    frame.write_parquet(tmp_path / "a.parquet")
+    frame.write_excel(tmp_path / "a.xlsx")
+    pyreadstat.write_sav(frame.to_pandas(), str(tmp_path / "a.sav"))
+    for file in list(tmp_path.iterdir()):
+        assert read_table(save(gzip.compress(file.read_bytes()), "a.gz")).equals(frame)
+
+
 def test_ticked_boxes_that_repeat_their_headers_are_data(save):
     assert read_table(save("Uber,Bolt,Why\nUber,Bolt,Zote ni poa\n")).height == 1
 
@@ -106,10 +159,10 @@ def test_a_single_column_keeps_its_commas(save):
 
 def test_a_broken_row_costs_only_itself(save):
     lines = [b"id,text", b'1,"two', b'lines"', b'2,"never closed', b"3,sawa", b'4,"poa"', b"5,a,b"]
-    lines += [b"6", b"7,bad \xff byte", "8,nzuri 😂".encode(), b'9,"Poa" alisema']
+    lines += [b"6", "8,nzuri 😂".encode(), b'9,"Poa" alisema']
     rows = joined(stream_rows(save(b"\n".join(lines))))
-    assert [row.line for row in rows.broken] == [4, 7, 8, 9]
-    assert rows.lines.to_list() == [2, 5, 6, 10, 11]
+    assert [row.line for row in rows.broken] == [4, 7, 8]
+    assert rows.lines.to_list() == [2, 5, 6, 9, 10]
     assert rows.cells["text"].to_list() == [
         "two\nlines",
         "sawa",
@@ -131,7 +184,11 @@ def test_a_broken_row_costs_only_itself(save):
         (b"PK\x03\x04 not a workbook", "not a workbook"),
         (b"PAR1 cut short", "Parquet"),
         (b"$FL2 cut short", "SPSS"),
-        (CLEAN.encode("utf-16-le"), "byte-order mark"),
+        (b"\0\1\2\3" * 9, "not a text table"),
+        (b"text,label\nsawa,pos\npoa,pos\n\nKaunti,Eneo\nKisumu,Nyanza\n", "line 5: a second"),
+        (b"text,label\nni bei nafuu sana,pos\n\nMji,Eneo\nKisumu,Nyanza\n", "line 4: a second"),
+        (b"text,age\na,1\nb,2\nc,3\nMji,Eneo\nd,x\ne,y\nf,z\n", "line 5: a second table"),
+        (b"a," * 9_999 + b"a\n" + b"b\n" * 10_000, "limit of 64,000,000 cells"),
         (b"text,label\n" + b"a" * 1_000_001 + b",pos\n", "line 2: a value is longer"),
         (b'{"a":' * 100 + b"1" + b"}" * 100, "deeper than the limit"),
         (b'{"a":' + b"[" * 100_000 + b"\n", "nested too deeply"),

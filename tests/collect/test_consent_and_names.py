@@ -1,0 +1,129 @@
+import json
+
+import pandas as pd
+import polars as pl
+import pyreadstat
+import pytest
+
+from mavuno.collect.draft import draft_recipe
+from mavuno.errors import InputError
+from mavuno.runtime.withdrawals import withdraw
+
+QUALTRICS = """\
+ResponseId,RecordedDate,Q1,Why
+Response ID,Recorded Date,Do you agree to take part?,Why?
+"{""ImportId"":""_recordId""}",a,b,c
+R_1,2024-01-01,Yes,Sawa
+R_2,2024-01-01,No,Siri
+"""
+
+
+def texts(project, files, name=None, **survey):
+    for file, content in files.items():
+        (project.root / file).write_text(content)
+    path = next(iter(files)) if len(files) == 1 else "w*"
+    source = {"path": path, "survey": {"questions": {"why": "Why"}} | survey}
+    project.content["sources"] = [source | ({"name": name} if name else {})]
+    project.run("collect")
+    return project.table("collect", "records")["text"].to_list()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        QUALTRICS,
+        "id,Are you willing to participate?,Why\n1,Yes,Sawa\n2,No,Siri\n",
+        "id,Q0_OptIn,Why\n1,1,Sawa\n2,0,Siri\n",
+        "id,Consent,Consent date,Why\n1,2 - Yes,2024-01-01,Sawa\n2,1 - No,2024-01-01,Siri\n",
+        "id;Idhini ya kushiriki;Why\n1;Ndiyo, nakubali;Sawa\n2;Yes, but not my answers;Siri\n",
+    ],
+)
+def test_consent_is_found_however_it_is_asked(project, content):
+    assert texts(project, {"w.csv": content}) == ["Sawa"]
+
+
+def test_consent_is_found_in_an_spss_variable_s_label(project):
+    frame = pd.DataFrame({"id": [1, 2], "Q1": [1, 2], "Why": ["Sawa", "Siri"]})
+    pyreadstat.write_sav(
+        frame,
+        str(project.root / "w.sav"),
+        column_labels={"Q1": "Do you consent?"},
+        variable_value_labels={"Q1": {1: "Yes", 2: "No"}},
+    )
+    assert texts(project, {}) == ["Sawa"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id,Consent,Why\n1,2,Sawa\n2,1,Siri\n", "which answer is consent"),
+        ("id,ConsentWithdrawn,Why\n1,No,Sawa\n2,Yes,Siri\n", "which answer is consent"),
+        ("id,Consent,Consent to share,Why\n1,Yes,Yes,Sawa\n2,Yes,No,Siri\n", "2 questions"),
+    ],
+)
+def test_doubtful_consent_stops_the_run(project, content, message):
+    with pytest.raises(InputError, match=message):
+        texts(project, {"w.csv": content})
+
+
+def test_the_recipe_settles_doubtful_consent(project):
+    files = {"w.csv": "id,Consent,Why\n1,2,Sawa\n2,1,Poa\n"}
+    assert texts(project, files, consent={"column": "Consent", "accept": 2}) == ["Sawa"]
+    assert texts(project, files, consent=False) == ["Sawa", "Poa"]
+
+
+def test_a_wave_whose_consent_is_not_found_stops_the_run(project):
+    waves = {"w1.csv": "id,Consent,Why\n1,Yes,Sawa\n", "w2.csv": "id,Q0,Why\n2,No,Siri\n"}
+    with pytest.raises(InputError, match=r"none was found in w2\.csv"):
+        texts(project, waves)
+
+
+def test_a_draft_names_its_source_and_does_not_choose_between_consents(tmp_path):
+    (tmp_path / "w.csv").write_text("id,Consent A,Consent B,Why\n1,Yes,No,Bei ni nafuu sana\n")
+    draft = draft_recipe(tmp_path / "w.csv", "demo")
+    assert "    name: w\n" in draft and "survey:" in draft and "consent:" not in draft
+
+
+def test_a_column_of_lists_is_drafted_as_a_multi_label_task(tmp_path):
+    rows = [{"text": "sawa", "labels": labels} for labels in (["a", "b"], ["b", "a"], [])]
+    (tmp_path / "a.json").write_text(json.dumps(rows))
+    assert "{type: multi, column: labels}" in draft_recipe(tmp_path / "a.json", "demo")
+
+
+def test_a_renamed_file_does_not_bring_a_forgotten_person_back(project):
+    export = "id,Why\n1,Sawa\n2,Siri\n"
+    texts(project, {"draft.csv": export})
+    texts(project, {"poll.csv": export})  # nothing depends on the name yet
+    withdraw(project.workspace.vault, authors=["poll/2"])
+    with pytest.raises(InputError, match="set `name: poll`"):
+        texts(project, {"final.csv": export})
+    assert texts(project, {"final.csv": export}, name="poll") == ["Sawa"]
+    assert texts(project, {"other.csv": "id,Why\n2,Poa\n"}, name="other") == ["Poa"]
+
+
+@pytest.mark.parametrize(("first", "moves"), [("", True), ("1912285560976163417", False)])
+def test_a_rename_after_a_release_stops_only_where_ids_would_change(project, first, moves):
+    def collect(file):
+        (project.root / file).write_text(f"tweet_id,text\n{first},sawa\n")
+        project.content["sources"] = [file]
+        return project.run("collect")["collect"].records
+
+    collect("a.csv")
+    project.workspace.vault.write_ledger("1.0.0", pl.DataFrame({"id": ["1"], "split": ["test"]}))
+    if moves:
+        with pytest.raises(InputError, match="set `name: a`"):
+            collect("b.csv")
+    else:
+        assert collect("b.csv") == 1
+
+
+def test_a_change_beside_an_archive_s_posts_is_noticed(project):
+    def write(name, item):
+        (project.root / f"{name}.js").write_text(f"window.YTD.{name}.part0 = {json.dumps([item])}")
+
+    write("tweets", {"tweet": {"id_str": "1912285560976163417", "full_text": "sawa"}})
+    project.content["sources"] = ["tweets.js"]
+    project.run("collect")
+    write("account", {"account": {"username": "amina", "accountId": "7"}})
+    project.run("collect")
+    assert project.table("collect", "records")["author"].to_list() == ["amina"]

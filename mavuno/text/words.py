@@ -117,7 +117,8 @@ def spellings(forms: pl.Series) -> pl.Series:
 
 def _unstretched(word: str) -> str:
     def shorten(run: re.Match[str]) -> str:
-        return run[1] if run.end() == len(word) else run[1] * 2
+        # `saaana` and `whyyyy` stretch a single letter, and `goood` and `hellllo` a double one.
+        return run[1] if run.end() == len(word) or run[1] in "aiuhwy" else run[1] * 2
 
     return re.sub(r"([a-z])\1\1+", shorten, word)
 

@@ -16,6 +16,7 @@ TEXTS = {
     "asanteee sanaaa": "sw",
     "𝐡𝐚𝐛𝐚𝐫𝐢 𝐲𝐚𝐤𝐨": "sw",
     "niaje": "sw",
+    "nooooo waaaay": "en",
     "Hi Denis, kindly DM your number. ^JK": "en",
     "pls sort my bundles asap": "en",
     "Andũ aingĩ nĩ mathiire thoko rũcinĩ": "ki",
@@ -161,3 +162,17 @@ def test_batches_change_nothing(monkeypatch):
 
 def test_the_model_is_small():
     assert sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 10e6
+
+
+@pytest.mark.parametrize(
+    ("stretched", "plain"),
+    [("nooooo waaaay", "no way"), ("saaaawa kabiiiisa", "sawa kabisa"), ("so goooood", "so good")],
+)
+def test_stretched_letters_change_nothing(stretched, plain):
+    assert mavuno.identify_language([stretched]).equals(mavuno.identify_language([plain]))
+
+
+def test_sheng_forms_are_found_and_their_swahili_lookalikes_are_not():
+    assert tags("budako amego na kumethoka") == ["sheng", "sheng", "sw", "sheng"]
+    assert tags("umenichocha") == ["sheng"]
+    assert "sheng" not in tags("wanachochea vita na kuchekesha watu wakizozana")

@@ -7,13 +7,10 @@ from typing import Self
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.files.archives import is_archive
-from mavuno.files.dumps import head_records, is_dump
 from mavuno.files.headers import find_column, require_column, shown
 from mavuno.files.log import FileLog
 from mavuno.files.post_tables import KNOWN_HEADERS, recognise
-from mavuno.files.posts import read_post_frame
-from mavuno.files.streams import format_of
+from mavuno.files.posts import holds_dump, read_post_frame
 from mavuno.files.tables import read_table
 from mavuno.recipe import Recipe
 from mavuno.runtime.progress import say
@@ -28,7 +25,7 @@ class Sheet:
     def read(cls, path: Path, recipe: Recipe, column: str | None, sheet: str | None) -> Self:
         if not path.is_file():
             raise InputError(f"There is no file at {path}. Check the path and its spelling.")
-        if format_of(path) == "json" and not column and _holds_posts(path):
+        if not column and holds_dump(path):
             return cls(_posts(path), {None: "text"})
         asked = [
             q for source in recipe.sources if source.survey for q in source.survey.questions.items()
@@ -64,10 +61,6 @@ class Sheet:
             .with_row_index("group")
             for question, header in self.texts.items()
         )
-
-
-def _holds_posts(path: Path) -> bool:
-    return is_archive(path) or any(map(is_dump, head_records(path)))
 
 
 def _posts(path: Path) -> pl.DataFrame:

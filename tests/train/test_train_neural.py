@@ -89,11 +89,11 @@ def test_morphology_lets_wmbnn_read_verb_forms_it_never_saw(rides, morphology, g
 
 def test_fasttext_puts_words_of_one_topic_together():
     rng = np.random.default_rng(0)
-    words = pl.Series(["gari", "dereva", "nauli", "njia", "homa", "tiba", "kliniki", "muuguzi"])
-    texts = [rng.integers(4, size=10) + 4 * (text % 2) for text in range(400)]
+    words = pl.Series([f"neno{number}" for number in rng.permutation(80)])
+    texts = [rng.integers(40, size=20) + 40 * (text % 2) for text in range(1500)]
     vectors = fasttext_vectors(words, texts, 12, seed=0).numpy()
     similarity = vectors @ vectors.T
-    assert min(similarity[:4, :4].min(), similarity[4:, 4:].min()) > similarity[:4, 4:].max()
+    assert similarity[:40, :40].mean() > 0.3 > -0.3 > similarity[:40, 40:].mean()
 
 
 def test_an_encoder_learns_and_loads_in_plain_transformers_with_its_whole_vocabulary(

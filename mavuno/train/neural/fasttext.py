@@ -61,6 +61,7 @@ def fasttext_vectors(
     words: pl.Series, texts: list[np.ndarray], size: int, seed: int
 ) -> torch.Tensor:
     """A vector for each word, learnt from texts that are arrays of positions in `words`."""
+    torch.manual_seed(seed)
     rng, model = np.random.default_rng(seed), _SkipGram(words, size)
     optimiser = torch.optim.Adagrad(model.parameters(), lr=_RATE)
     tokens = np.concatenate(texts)

@@ -70,7 +70,9 @@ def _generalise(values: pl.Series, age_bands: Sequence[int]) -> tuple[pl.Series,
         names = [f"{low}-{high - 1}" for low, high in pairwise(starts)]
         return _banded(values, numbers, starts, names), "to age bands"
     if np.unique(known).size > _FEW_VALUES:
-        quartiles = np.unique(np.quantile(known, [0.25, 0.5, 0.75], method="lower")).tolist()
+        # Rounded, since an edge is one person's own value, and can be a long run of digits.
+        edges = np.quantile(known, [0.25, 0.5, 0.75], method="lower")
+        quartiles = sorted({float(f"{edge:.4g}") for edge in edges})
         names = [f"{low:.12g} to under {high:.12g}" for low, high in pairwise(quartiles)]
         return _banded(values, numbers, quartiles, names), "to quartiles"
     return None

@@ -3,16 +3,17 @@
 import json
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 
-from mavuno.blocks import Bullets, Notice, Paragraph, Section
+from mavuno.blocks import Block, Bullets, Figure, Heading, Notice, Paragraph, Section, Table
 from mavuno.recipe.release import ReleaseSettings
 from mavuno.release.manifest import Manifest
-from mavuno.release.markdown import escape, render
+from mavuno.release.markdown import escape, fold, render
 from mavuno.release.prose import Prose
 from mavuno.runtime.workspace import Workspace
 from mavuno.sections.label import stand_in_notice
@@ -93,7 +94,8 @@ class Card:
         for stage, summary in upstream.items():
             place = partial(_copy_figure, workspace.folder(stage), folder)
             sections = import_module(f"mavuno.sections.{stage}").sections(summary, public=True)
-            parts += [(section.title, render(section.blocks, place)) for section in sections]
+            show = _results if stage == "evaluate" else render
+            parts += [(section.title, show(section.blocks, place)) for section in sections]
         citation = f"To cite this version:\n\n```bibtex\n{self.bibtex}\n```"
         parts += [
             *((section.title, render(section.blocks)) for section in (privacy, checks)),
@@ -119,7 +121,6 @@ class Card:
         if manifest.votes:
             code.append(f'votes = datasets.load_dataset({place}, "votes"{revision})')
         lines = [
-            "## Loading",
             f"Version {manifest.version}, released on {manifest.date} under {manifest.license}. "
             "CHANGELOG.md lists the changes, results.json holds the scores, and manifest.json "
             "the checksums and the recipe.",
@@ -136,6 +137,22 @@ class Card:
 
 def _joined(*paragraphs: str) -> str:
     return "\n\n".join(filter(None, paragraphs))
+
+
+def _results(blocks: Sequence[Block], place: Callable[[str], str]) -> str:
+    """The findings and their first figure, then the main tables. results.json has the others."""
+    main = [block for block in blocks if not (isinstance(block, Table) and block.folded)]
+    main = [
+        block
+        for block, following in pairwise([*main, Heading("")])
+        if not (isinstance(block, Heading) and isinstance(following, Heading))
+    ]
+    end = next((n for n, block in enumerate(main) if isinstance(block, Table | Heading)), len(main))
+    end = next((n + 1 for n, block in enumerate(main) if isinstance(block, Figure)), end)
+    shown = [block for n, block in enumerate(main) if n < end or isinstance(block, Notice)]
+    rest = render([block for block in main[end:] if not isinstance(block, Notice)], place)
+    caption = "Tables and further figures (results.json holds every number)"
+    return _joined(render(shown, place), rest and fold(caption, rest))
 
 
 def _with_stand_in_notice(body: str, synthetic: Sequence[str]) -> str:

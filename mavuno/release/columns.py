@@ -8,7 +8,7 @@ import polars as pl
 from mavuno.recipe import Recipe
 from mavuno.release.schema import TEXT_COLUMN
 from mavuno.release.sharing import shares_text
-from mavuno.runtime.schemas import TAXONOMY, with_prefix
+from mavuno.runtime.schemas import ATTRIBUTE, TAXONOMY, with_prefix
 from mavuno.summaries.label import TaskSpec
 from mavuno.summaries.release import Column, ColumnType, SharedSource
 
@@ -54,11 +54,20 @@ def plan_columns(
     return _with_distinct_names(outputs)
 
 
+def is_described(rows: pl.LazyFrame) -> pl.Expr:
+    """Survey rows, and any others that carry demographics."""
+    attributes = with_prefix(rows.collect_schema(), ATTRIBUTE)
+    given = (pl.col(name).is_not_null() for name in attributes)
+    return pl.any_horizontal(pl.col("kind") == "survey", *given)
+
+
 def _text_tags(recipe: Recipe, rows: pl.LazyFrame) -> list[Output]:
     month = pl.col("created_at").dt.strftime("%Y-%m")
+    # A respondent's place leaves only as a demographic: here it would show what k blanked.
+    county = pl.when(~is_described(rows)).then("county")
     optional = {
         "author": [output("author", "string", "The author's pseudonym.")],
-        "county": [output("county", "string", "The county that the author's location names.")],
+        "county": [output("county", "string", "The county of a post's author.", county)],
         "month": [output("month", "string", "The month of writing.", month)],
         "taxonomy": [
             output(f"taxonomy_{name.removeprefix(TAXONOMY)}", "int32", "A taxonomy count.", name)

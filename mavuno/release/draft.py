@@ -10,7 +10,7 @@ import polars as pl
 from mavuno.release import sharing
 from mavuno.release.columns import Output, label_field, plan_columns
 from mavuno.release.diff import index_rows, row_digests
-from mavuno.release.personal import Handles
+from mavuno.release.personal import Handles, forgotten_handles
 from mavuno.release.respondents import describe_respondents
 from mavuno.release.schema import (
     ROWS_PER_FILE,
@@ -115,9 +115,13 @@ def plan_draft(
     respondents = describe_respondents(context, rows.filter(sharing.shares_text(sources)))
     write_shard(respondents.by_row.sort("row"), scratch / "respondents.parquet")
     write_shard(_labels_by_row(context, tasks), scratch / "labels.parquet")
-    posts = scan(context.workspace.folder("collect") / "records").filter(pl.col("kind") != "survey")
-    authors = pl.concat([posts.select("author"), posts.select(author="referenced_author")])
-    handles = Handles.store(authors, context.recipe.curate.keep_handles, scratch / "known.parquet")
+    handles = Handles.store(
+        scan(context.workspace.folder("collect") / "records"),
+        context.recipe.curate.keep_handles,
+        scratch / "known.parquet",
+        forgotten_handles(context.vault, scan(context.workspace.folder("curate") / "records")),
+        [word for task in tasks for word in (task.name, *task.labels)],
+    )
     outputs = plan_columns(context.recipe, rows, sources, tasks, respondents.outputs)
     return Draft(scratch, outputs, handles, respondents.anonymity)
 

@@ -111,6 +111,7 @@ class Repository:
         """As a user would, but into an empty cache."""
         import datasets
 
+        datasets.disable_progress_bars()
         datasets.config.USE_PARQUET_EXPORT = False  # that copy lags behind a new commit
         try:
             return datasets.load_dataset(

@@ -124,7 +124,7 @@ def _ask_x(ids: pl.Series, budget: float, answers: Path, manifest: Manifest) -> 
 def _write_copy(
     release: Path, output: Path, manifest: Manifest, texts: pl.LazyFrame
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The counts by split and label, and the rows that are left out for want of text."""
+    """The wanted rows counted by split and label, and those left out for want of text."""
     first, *others = (column for column in manifest.columns if column.name != "text")
     columns = [first, TEXT_COLUMN, *others]
     counts, missing, splits = [], [], dict.fromkeys(manifest.splits, 0)
@@ -132,10 +132,9 @@ def _write_copy(
         for split in manifest.splits:
             names = manifest.files_of(split)
             for index, name in enumerate(names):
-                rows = _with_texts(read_shard(release / name), texts).with_columns(
-                    pl.lit(split).alias("split")
-                )
-                counts += _count(rows, manifest)
+                released = read_shard(release / name).with_columns(split=pl.lit(split))
+                rows = _with_texts(released, texts)
+                counts += _count(rows.join(_without_text(released), on="id", how="semi"), manifest)
                 status = pl.when("is known").then(pl.lit("gone")).otherwise(pl.lit("not found"))
                 missing.append(_without_text(rows).select("id", "split", status=status))
                 if (kept := rows.drop_nulls("text")).height:

@@ -24,6 +24,12 @@ def render(content: Sequence[blocks.Block], place_figure: Callable[[str], str] =
     return "\n\n".join(filter(None, (_block(block, place_figure) for block in content)))
 
 
+def fold(caption: str, markdown: str) -> str:
+    """Closed until the reader opens it."""
+    summary = " ".join(caption.translate(_ENTITIES).split())
+    return f"<details><summary>{summary}</summary>\n\n{markdown}\n\n</details>"
+
+
 def _block(block: blocks.Block, place_figure: Callable[[str], str]) -> str:
     match block:
         case blocks.Paragraph(text):
@@ -55,6 +61,5 @@ def _table(table: blocks.Table) -> str:
     ]
     grid = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
     if table.folded:
-        caption = " ".join(table.caption.translate(_ENTITIES).split()) or "Details"
-        return f"<details><summary>{caption}</summary>\n\n{grid}\n\n</details>"
+        return fold(table.caption or "Details", grid)
     return f"{escape(table.caption)}\n\n{grid}" if table.caption else grid

@@ -7,7 +7,7 @@ import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
 from mavuno.release.anonymity import anonymise
-from mavuno.release.columns import Output, output
+from mavuno.release.columns import Output, is_described, output
 from mavuno.runtime.schemas import ATTRIBUTE, ITEM, with_prefix
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import scan
@@ -63,12 +63,9 @@ def describe_respondents(context: Context, rows: pl.LazyFrame) -> Respondents:
 
 
 def _answers(context: Context, rows: pl.LazyFrame) -> pl.DataFrame:
-    """Survey rows, and any others that carry demographics, with their authors' items."""
+    """The rows that demographics describe, with their authors' items."""
     attributes = with_prefix(rows.collect_schema(), ATTRIBUTE)
-    described = pl.any_horizontal(
-        pl.col("kind") == "survey", *(pl.col(name).is_not_null() for name in attributes)
-    )
-    answers = rows.filter(described).select("row", "id", "author", *attributes)
+    answers = rows.filter(is_described(rows)).select("row", "id", "author", *attributes)
     collected = context.workspace.folder("collect")
     items = scan(collected / "respondents").drop("source", "minutes", "failed_attention")
     raw = scan(collected / "records").filter(pl.col("kind") == "survey").select("row", "author")

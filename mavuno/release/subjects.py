@@ -11,12 +11,11 @@ from mavuno.recipe import Recipe
 from mavuno.release.sharing import opaque_ids
 from mavuno.runtime.tables import scan
 from mavuno.runtime.vault import Vault
-from mavuno.runtime.withdrawals import author_key, is_withdrawn, writing
+from mavuno.runtime.withdrawals import AUTHOR_COLUMNS, author_key, is_withdrawn, writing
 from mavuno.runtime.workspace import Workspace
 from mavuno.summaries.collect import CollectSummary
 
 _PSEUDONYM = "[0-9a-f]{24}"
-_AUTHOR_COLUMNS = ("author", "referenced_author")
 _RETWEET_PREFIX = r"^RT @\w+:\s*"
 _RETWEET_CHARACTERS = 80  # X cuts a retweet's text short, but never before this
 
@@ -41,7 +40,7 @@ def find_subjects(recipe: Recipe, workspace: Workspace, request: Request) -> Sub
     """Look the request up in the collected records and the ledger."""
     vault, ledger = workspace.vault, workspace.vault.ledger()
     records = scan(workspace.folder("collect") / "records")
-    records = records.with_columns(author_key(pl.col(n)).alias(n) for n in _AUTHOR_COLUMNS)
+    records = records.with_columns(author_key(pl.col(n)).alias(n) for n in AUTHOR_COLUMNS)
     ids = pl.concat([records.select("id"), ledger.select("id")])
     named = _unveiled([*map(_post_id, request.posts)], ids, vault, "release")
     handles = _unveiled([*map(_handle, request.authors)], records.select("author"), vault, "author")
@@ -57,7 +56,7 @@ def find_subjects(recipe: Recipe, workspace: Workspace, request: Request) -> Sub
     echoes = pl.col("referenced_id").is_in(list(own)) | pl.col("referenced_author").is_in(people)
     copies = {*_values(records.filter(echoes), "id"), *_retweets_by_text(records, named)} - own
 
-    seen = pl.concat([records.select(author=name) for name in (*_AUTHOR_COLUMNS, "author_id")])
+    seen = pl.concat([records.select(author=name) for name in (*AUTHOR_COLUMNS, "author_id")])
     unmatched = _unmatched(vault, "--post", "id", named, ids)
     unmatched += _unmatched(vault, "--author", "author", handles, seen)
     going = pl.col("id").is_in(list(own | copies))
@@ -69,8 +68,10 @@ def find_subjects(recipe: Recipe, workspace: Workspace, request: Request) -> Sub
         "authors": people,
         "author_ids": accounts,
         "writings": _own_writings(records, going),
+        "handles": people + [h for n in AUTHOR_COLUMNS for h in _values(records.filter(going), n)],
     }
-    return Subjects(len(own), len(copies), tombstones, unmatched, sources)
+    held = len(_values(ids.filter(pl.col("id").is_in(list(own))), "id"))
+    return Subjects(held, len(copies), tombstones, unmatched, sources)
 
 
 def _own_writings(records: pl.LazyFrame, going: pl.Expr) -> list[str]:

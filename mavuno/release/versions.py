@@ -40,7 +40,13 @@ def version_findings(context: Context, changed: Diff | None, since: Diff | None)
     if version not in known and version_order(version) < version_order(latest):
         return _stop(f"Version {latest} exists already. Set a higher `version` than {version}.")
     replaceable = version == latest and not history.published_to(version)
-    if changed and not (context.replace and replaceable):
+    if context.replace and version in known and not replaceable:
+        # This run drew its splits afresh, so its changes would call for the wrong number.
+        return _stop(
+            f"Version {version} is published or has a successor, so it cannot be replaced. "
+            "Run again without --replace: if its rows changed, that names the version to use."
+        )
+    if changed and not context.replace:
         other_way = ", or add --replace while it is unpublished" if replaceable else ""
         state = "is published" if history.published_to(version) else "exists"
         return _stop(

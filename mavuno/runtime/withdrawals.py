@@ -10,13 +10,15 @@ from mavuno.errors import InputError
 from mavuno.runtime.atomic import write_durably
 from mavuno.runtime.vault import Vault
 
+AUTHOR_COLUMNS = ("author", "referenced_author")
 # The columns that each kind of tombstone is compared with.
 _COLUMNS = {
     "posts": ("id", "platform_id", "referenced_id"),
     "copies": ("id", "platform_id"),
-    "authors": ("author", "referenced_author"),
+    "authors": AUTHOR_COLUMNS,
     "author_ids": ("author_id",),
     "writings": ("writing",),
+    "handles": ("named handle",),
 }
 
 
@@ -26,6 +28,7 @@ class Tombstones(BaseModel):
     authors: list[str] = []
     author_ids: list[str] = []
     writings: list[str] = []
+    handles: list[str] = []  # who wrote any of these. It withdraws nothing, and keeps them masked
 
 
 def _file(vault: Vault) -> Path:

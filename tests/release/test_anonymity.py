@@ -82,3 +82,9 @@ def test_the_health_survey_keeps_most_of_its_cells(reference_data):
     assert round(facts.unique_before / facts.people, 2) == 0.49
     assert min(Counter(safe.rows()).values()) >= 5
     assert sum(a.blanked for a in facts.attributes) < 0.07 * 5 * facts.people
+
+
+def test_quartile_edges_are_short():
+    people = pl.DataFrame({"bmi": [str(20 + number / 7) for number in range(40)]})
+    bands = set(anonymise(people, 5, [18])[0]["bmi"])
+    assert bands == {"under 21.29", "21.29 to under 22.71", "22.71 to under 24.14", "24.14+"}

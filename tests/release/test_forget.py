@@ -133,3 +133,20 @@ def test_bought_pages_lose_quotes_and_retweets_and_are_not_bought_again(
     assert collected(project)["text"].to_list() == ["safari njema"]
     stored = everything_in(project.workspace.vault.root)
     assert not any(word in stored for word in ("amina", "siri", "imenishangaza"))
+
+
+@pytest.mark.parametrize("subject", [("--author", "@gone_rider7"), ("--post", str(FIRST_ID + 9))])
+def test_a_forgotten_handle_stays_masked_in_what_others_wrote(fresh, forget, subject):
+    posts = make_posts(10)
+    posts[0]["rawContent"] = "muulize Gone_Rider7 leo"
+    posts[9]["user"] = {"username": "gone_rider7", "id": 1}
+    write_posts(fresh.root / "posts.jsonl", posts)
+    fresh.content |= {"sources": fresh.content["sources"][:1], "tasks": {}}
+    assert "Their records: 1." in forget(fresh, *subject)
+    pipeline.run(fresh.recipe, fresh.workspace, "release", pipeline.Options(workers=1))
+    assert fresh.rows().height == 9
+    assert "muulize @user leo" in fresh.rows()["text"]
+
+
+def test_a_post_that_was_never_collected_is_not_counted(fresh, forget):
+    assert "Their records: 0." in forget(fresh, "--post", "12345", "--dry-run")

@@ -29,6 +29,7 @@ def test_a_dump_gives_the_text_and_what_is_missing_by_label(ids_only, cli, tmp_p
     yes, no = (posts.filter(split="train", happy=index).height for index in (1, 0))
     train = " ".join(result.stdout.partition("validation")[0].split())
     assert f"happy: no 0 of {no} missing (0.0%) happy: yes {yes} of {yes} missing (100.0%)" in train
+    assert train.startswith(f"train {yes} of {yes + no} missing")  # not the survey's own text
     dataset = load(tmp_path / "text")
     texts = {row["id"]: row["text"] for split in dataset.values() for row in split}
     wanted = {str(post["id"]): post["rawContent"] + " <phone>" for post in POSTS[::2]}

@@ -9,12 +9,20 @@ from mavuno.text.normalise import normalise
 from mavuno.text.redaction import redact_column
 
 
+def handles_of(posts, folder, public=(), **options):
+    records = pl.LazyFrame(posts, {"author": pl.String, "text": pl.String}, orient="row")
+    records = records.with_columns(
+        kind=pl.lit("post"),
+        referenced_author=pl.lit(None, pl.String),
+        is_retweet=pl.col("text").str.starts_with("RT "),
+    )
+    return Handles.store(records, public, folder / "known.parquet", **options)
+
+
 @pytest.fixture(scope="module")
 def handles(tmp_path_factory):
-    authors = pl.LazyFrame({"author": ["@Wanjiku_254", "nairobi", "Safaricom_Care", "user", None]})
-    return Handles.store(
-        authors, ["@Safaricom_Care"], tmp_path_factory.mktemp("known") / "h.parquet"
-    )
+    posts = [(name, "") for name in ["@Wanjiku_254", "nairobi", "Safaricom_Care", "user", None]]
+    return handles_of(posts, tmp_path_factory.mktemp("known"), ["@Safaricom_Care"])
 
 
 @pytest.mark.parametrize(
@@ -52,6 +60,29 @@ def test_left_alone(handles, text):
 def test_masking_takes_only_known_authors(handles):
     texts = pl.Series(["Wanjiku_254 yuko nairobi na covid_19 @nairobi", None, "sawa"])
     assert handles.mask(texts).to_list() == ["@user yuko nairobi na covid_19 @user", None, "sawa"]
+
+
+@pytest.mark.parametrize("word", ["Covid19", "vision2030", "100bob", "form_4", "urgent_fix"])
+def test_an_author_named_like_a_term_or_a_class_does_not_mask_it(word, tmp_path):
+    handles = handles_of([(word, "")], tmp_path, vocabulary=["Urgent_fix (today)"])
+    assert handles.mask(pl.Series([f"{word} na @{word}"])).item() == f"{word} na @user"
+
+
+@pytest.mark.parametrize(
+    ("others", "masked"),
+    [
+        ([(f"fan{n}", f"Azimio22 {n}") for n in range(5)], False),
+        ([(None, f"#azimio22 {n}") for n in range(5)], False),
+        ([(f"fan{n}", f"azimio22 {n}") for n in range(4)], True),
+        ([("one", f"azimio22 {n}") for n in range(9)], True),
+        ([(f"fan{n}", "azimio22 pasted") for n in range(9)], True),
+        ([(f"fan{n}", f"RT azimio22 {n}") for n in range(9)], True),
+        ([(f"fan{n}", f"{'@' * (n % 2)}azimio22 {n}") for n in range(12)], True),
+    ],
+)
+def test_a_handle_is_a_word_only_when_many_people_write_it_so(others, masked, tmp_path):
+    handles = handles_of([("azimio22", ""), *others], tmp_path)
+    assert handles.mask(pl.Series(["azimio22"])).item() == ("@user" if masked else "azimio22")
 
 
 PIECES = ["@", "user", "ksh", "amina", " ", ".", "-", "/=", "0712", "345", "678", "000", "254", "_"]

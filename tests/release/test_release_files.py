@@ -161,3 +161,24 @@ def test_the_prose_merges_with_the_computed_sections(fresh):
     for title in ("Funnel", "Languages", "Labels", "Baselines", "Fairness", "Privacy", "Citation"):
         assert card.count(f"\n## {title}\n") == 1
     assert all(f"]({name})" in card for name in fresh.files() if name.startswith("figures/"))
+
+
+def test_the_county_column_does_not_show_where_respondents_live(fresh):
+    fresh.edit("curate", "records", lambda rows: rows.with_columns(county=pl.lit("Lamu")))
+    fresh.content["release"]["columns"] = ["county"]
+    assert not fresh.stops()
+    assert set(fresh.rows().select("source", "county").rows()) == {
+        ("posts", "Lamu"),
+        ("survey", None),
+    }
+
+
+def test_the_card_shows_findings_and_folds_their_tables(released):
+    card = released.files()["README.md"].decode()
+    titles = [line for line in card.splitlines() if line.startswith("## ")]
+    assert len(titles) == len(set(titles))
+    baselines = card.partition("## Baselines")[2].partition("\n## ")[0]
+    shown, folded = baselines.split("<details>")
+    assert "- happy: " in shown
+    assert "| Model |" not in shown
+    assert "| Model |" in folded

@@ -53,7 +53,8 @@ def test_a_published_version_never_changes(existing):
     existing.write_prose("Better words.")
     assert "kept as it is" in existing.run().findings[-1].message
     relabel(existing)
-    assert "is published with other rows" in existing.stops(replace=True)
+    assert "is published with other rows" in existing.stops()
+    assert "Run again without --replace" in existing.stops(replace=True)
     assert existing.files() == before
 
 

@@ -160,7 +160,9 @@ def read_export(intake: Intake, survey: Survey, extras: Sequence[str], downloads
     """`extras` are columns that the export may or may not have."""
     source, declared = intake.source, survey.declared_columns
     wanted = list(dict.fromkeys([*declared, *extras]))
-    people, answers, asked, unasked, refused = [], [], [], [], 0
+    people, answers, refused = [], [], 0
+    asked: list[str] = []
+    unasked: list[str] = []
     for index, log in enumerate(intake.open_logs(downloads)):
         rows = _responses(log, wanted)
         agreed = consenting(rows, survey.consent, log.path)

@@ -1,5 +1,6 @@
 """CSV and TSV, read so that a stray quote mark costs one row and never swallows others."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -122,7 +123,10 @@ def _blocks(path: Path) -> Iterator[bytes]:
         found = chardet.detect(file.read(BLOCK), max_bytes=BLOCK, include_encodings=_ENCODINGS)
         if not found["encoding"]:
             raise InputError(f"{path} is not a text table. Save it as CSV UTF-8 or .xlsx.")
-        yield from line_blocks(file, found["encoding"].replace("ascii", "utf-8"), path)
+        file.seek(0)
+        with io.TextIOWrapper(file, found["encoding"].replace("ascii", "utf-8"), "replace") as text:
+            for block in line_blocks(text, path):
+                yield (block if block.endswith("\n") else block + "\n").encode()
 
 
 def _separator(block: bytes, known: Collection[str]) -> str:

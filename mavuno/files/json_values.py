@@ -45,15 +45,17 @@ def stream_values(path: Path) -> Iterator[Values]:
         encoding = json.detect_encoding(head)
         opening = _NOT_LINES.match(head.decode(encoding, "ignore"))
         file.seek(0)
-        if opening:
-            with io.TextIOWrapper(file, encoding, "replace") as text:
+        with io.TextIOWrapper(file, encoding, "replace") as text:
+            if opening:
                 yield from _items(text, 1 + text.read(opening.end()).count("\n"), path)
-            return
-        line = 1
-        for block in line_blocks(file, encoding, path):
-            raw = io.BytesIO(block).readlines()
-            yield Values(raw, range(line, line + len(raw)))
-            line += len(raw)
+                return
+            # The parser takes UTF-8 as it is, which is much faster than decoding it first.
+            recoded = map(str.encode, line_blocks(text, path))
+            line = 1
+            for block in line_blocks(file, path) if encoding == "utf-8" else recoded:
+                raw = io.BytesIO(block).readlines()
+                yield Values(raw, range(line, line + len(raw)))
+                line += len(raw)
 
 
 def _items(file: IO[str], line: int, path: Path) -> Iterator[Values]:
@@ -94,7 +96,8 @@ def _next_item(text: str, begin: int) -> int | None:
 
 def repaired(raw: bytes) -> bytes:
     """Strict JSON from what Python writes: NaN becomes null, and half an emoji becomes U+FFFD."""
-    value = json.loads(raw.strip().rstrip(b","), parse_constant=lambda _: None)
+    text = raw.decode("utf-8-sig", "replace").strip().rstrip(",")
+    value = json.loads(text, parse_constant=lambda _: None)
     return _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)).encode()
 
 

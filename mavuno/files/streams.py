@@ -1,7 +1,6 @@
 """Opens a file, gzipped or not, and tells its format from its first bytes."""
 
 import gzip
-import io
 import json
 import re
 import zlib
@@ -9,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Literal, TypeVar, cast
+from typing import IO, AnyStr, Literal, TypeVar, cast
 
 from mavuno.errors import InputError
 from mavuno.files.rows import BLOCK, MOST_LINE_BYTES
@@ -55,19 +54,16 @@ def format_of(path: Path) -> Format:
     return "json" if looks_like_json or suffix in _JSON_SUFFIXES else "delimited"
 
 
-def line_blocks(file: IO[bytes], encoding: str, path: Path) -> Iterator[bytes]:
-    """The file from its start, as UTF-8 blocks of a few megabytes that each end a line."""
-    file.seek(0)
-    with io.TextIOWrapper(file, encoding, "replace") as text:
-        while block := text.read(BLOCK):
-            rest = text.readline(MOST_LINE_BYTES)
-            if len(rest) == MOST_LINE_BYTES:
-                raise InputError(
-                    f"{path} has a line longer than the limit of {MOST_LINE_BYTES >> 20} MB. "
-                    "Check that it is a table or JSON Lines, with one record a line."
-                )
-            block += rest
-            yield (block if block.endswith("\n") else block + "\n").encode()
+def line_blocks(file: IO[AnyStr], path: Path) -> Iterator[AnyStr]:
+    """Blocks of a few megabytes that each hold whole lines."""
+    while block := file.read(BLOCK):
+        rest = file.readline(MOST_LINE_BYTES)
+        if len(rest) == MOST_LINE_BYTES:
+            raise InputError(
+                f"{path} has a line longer than the limit of {MOST_LINE_BYTES >> 20} MB. "
+                "Check that it is a table or JSON Lines, with one record a line."
+            )
+        yield block + rest
 
 
 def read_ahead(items: Iterator[T]) -> Iterator[T]:

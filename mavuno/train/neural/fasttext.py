@@ -15,7 +15,7 @@ _WINDOW = 5
 _NEGATIVES = 5
 _SUBSAMPLING = 1e-4
 _SPAN = 128  # tokens that are scored against each other and share their negative samples
-_SPANS_A_STEP = 32
+_SPANS_A_STEP = 8
 _NOISE_WORDS = 32
 _RATE = 0.1
 

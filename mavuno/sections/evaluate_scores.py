@@ -44,7 +44,7 @@ def marked(task: TaskResults, scope: str, model: str) -> str:
 
 
 def score_tables(task: TaskResults, public: bool) -> Iterator[Block]:
-    """The card has one table a task. The report and the results file have the rest."""
+    """The card has the quoted and the test scores. The report and results.json have the rest."""
     spec, quoted = task.spec, task.boards[0]
     if spec.type == "continuous":
         rule = "at or above" if spec.ties == "high" else "above"

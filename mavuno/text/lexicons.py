@@ -50,17 +50,19 @@ def shipped(name: str) -> tuple[str, ...]:
 
 
 def read_entries(path: Path) -> tuple[str, ...]:
-    from charset_normalizer import from_path
+    import chardet
 
     try:
-        decoded = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        saved = path.read_bytes()
     except OSError as error:
         raise InputError(
             f"Cannot read the lexicon {path}: {error.strerror}. Check its path in the recipe."
         ) from error
-    if decoded is None:
+    encodings = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+    found = chardet.detect(saved, max_bytes=len(saved) + 1, include_encodings=encodings)
+    if not found["encoding"]:
         raise InputError(f"The lexicon {path} is not plain text. Save it as UTF-8 text.")
-    return _parse(str(decoded), path)
+    return _parse(saved.decode(found["encoding"], "replace"), path)
 
 
 def _parse(text: str, path: Path) -> tuple[str, ...]:

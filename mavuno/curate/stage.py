@@ -16,12 +16,13 @@ from mavuno.curate.survey import review_surveys
 from mavuno.curate.twins import find_twins, overlaps
 from mavuno.curate.votes import move_votes, own_votes
 from mavuno.curate.write import pieces, write_piece
+from mavuno.files.word_lists import read_lexicons
 from mavuno.runtime.schemas import VOTES
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import scan, shards, write_table
 from mavuno.summaries.curate import CurateSummary
 from mavuno.summaries.validation import SuiteResult
-from mavuno.text.lexicons import Lexicons, read_lexicons
+from mavuno.text.lexicons import Lexicons
 from mavuno.validation.suite import Validation, save, validate
 from mavuno.votes.values import canonical_votes
 

@@ -1,6 +1,5 @@
 """CSV and TSV, read so that a stray quote mark costs one row and never swallows others."""
 
-import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -9,21 +8,19 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-import chardet
 import numpy as np
 import polars as pl
 
 from mavuno.errors import InputError
 from mavuno.files.headers import HEAD_ROWS, MOST_COLUMNS, Row, find_header, known_count
 from mavuno.files.layout import Layout
-from mavuno.files.rows import BLOCK, MOST_CELL_BYTES, Rows, check_area, line_series, where
-from mavuno.files.streams import line_blocks, open_bytes
+from mavuno.files.rows import MOST_CELL_BYTES, Rows, check_area, line_series, where
+from mavuno.files.streams import line_blocks, open_text
 
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"  # for a table of one column
 _INSIDE = r'(?:[^"]|"")*'
 _SAMPLE = 1 << 18
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 @dataclass(frozen=True)
@@ -119,14 +116,9 @@ class Tokens:
 
 
 def _blocks(path: Path) -> Iterator[bytes]:
-    with open_bytes(path) as file:
-        found = chardet.detect(file.read(BLOCK), max_bytes=BLOCK, include_encodings=_ENCODINGS)
-        if not found["encoding"]:
-            raise InputError(f"{path} is not a text table. Save it as CSV UTF-8 or .xlsx.")
-        file.seek(0)
-        with io.TextIOWrapper(file, found["encoding"].replace("ascii", "utf-8"), "replace") as text:
-            for block in line_blocks(text, path):
-                yield (block if block.endswith("\n") else block + "\n").encode()
+    with open_text(path) as text:
+        for block in line_blocks(text, path):
+            yield (block if block.endswith("\n") else block + "\n").encode()
 
 
 def _separator(block: bytes, known: Collection[str]) -> str:

@@ -16,6 +16,7 @@ _SHORTEST = 10  # X's ids have had more digits since 2009; a shorter one in a ta
 _SPREADSHEET_DIGITS = 15
 _SEQUENCE = 4096  # an id ends in a 12-bit counter, which X keeps in the hundreds
 _RARE_SEQUENCE = 1024
+_ENOUGH_FLOATS = 8
 _ROUND = 10**11  # what is left when `1.91229E+18` is written out again
 
 
@@ -35,7 +36,7 @@ def exact_or_null(ids: pl.Series) -> pl.Series:
 
 
 def _zeroed(ids: pl.Series, numbers: pl.Series, in_table: bool) -> pl.Series:
-    """Which whole-number ids were rounded by JavaScript, or cut to 15 digits by a spreadsheet.
+    """Which whole-number ids were rounded as floats, or cut to 15 digits by a spreadsheet.
 
     A true id can end in zeros too, so it takes more of them than chance gives.
     """
@@ -44,6 +45,10 @@ def _zeroed(ids: pl.Series, numbers: pl.Series, in_table: bool) -> pl.Series:
     round_hundreds = long & (numbers % 100 == 0)
     if round_hundreds.sum() > max(long.sum() / 2, 2):
         return round_hundreds
+    # Floats written out in full. Only a true id whose counter is 0 is as often an exact float.
+    exact = long & (numbers.cast(pl.Float64).cast(pl.UInt64, strict=False) == numbers)
+    if exact.sum() == long.sum() and (exact & (numbers % _SEQUENCE > 0)).sum() >= _ENOUGH_FLOATS:
+        return exact
     zeros = long & ids.str.slice(_SPREADSHEET_DIGITS).str.contains("^000*$") & in_table
     # An id's last bits are often zero, so a decimal zero comes as often as one time in five.
     by_chance = float((0.2 ** beyond.filter(long).cast(pl.Float64)).sum())

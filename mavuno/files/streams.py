@@ -1,6 +1,7 @@
 """Opens a file, gzipped or not, and tells its format from its first bytes."""
 
 import gzip
+import io
 import json
 import re
 import zlib
@@ -9,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, AnyStr, Literal, TypeVar, cast
+
+import chardet
 
 from mavuno.errors import InputError
 from mavuno.files.rows import BLOCK, MOST_LINE_BYTES
@@ -23,6 +26,7 @@ _SIGNATURES: dict[bytes, Format] = {
     b"$FL2": "spss",
     b"$FL3": "spss",
 }
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".js"}
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*\{|window\.YTD)')
 
@@ -40,6 +44,17 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
                 f"{path} is a damaged or unfinished gzip file. Copy it again, or keep what is "
                 "readable with `gzip -dc`."
             ) from error
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[IO[str]]:
+    with open_bytes(path) as file:
+        found = chardet.detect(file.read(BLOCK), max_bytes=BLOCK, include_encodings=_ENCODINGS)
+        if not found["encoding"]:
+            raise InputError(f"{path} is not text. Save it as UTF-8, or a table as .xlsx.")
+        file.seek(0)
+        with io.TextIOWrapper(file, found["encoding"].replace("ascii", "utf-8"), "replace") as text:
+            yield text
 
 
 def format_of(path: Path) -> Format:

@@ -5,7 +5,6 @@ word, a phrase, or a verb stem after a hyphen (`-bonga`), which stands for all i
 """
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -39,33 +38,13 @@ class Lexicons:
         return shipped(name) + swahili + dict(self.additions).get(name, ())
 
 
-def read_lexicons(files: Mapping[LexiconName, Path]) -> Lexicons:
-    return Lexicons(tuple((name, read_entries(path)) for name, path in sorted(files.items())))
-
-
 @cache
 def shipped(name: str) -> tuple[str, ...]:
     path = WORDLISTS / f"{name}.txt"
-    return _parse(path.read_text(encoding="utf-8"), path)
+    return parse_entries(path.read_text(encoding="utf-8"), path)
 
 
-def read_entries(path: Path) -> tuple[str, ...]:
-    import chardet
-
-    try:
-        saved = path.read_bytes()
-    except OSError as error:
-        raise InputError(
-            f"Cannot read the lexicon {path}: {error.strerror}. Check its path in the recipe."
-        ) from error
-    encodings = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
-    found = chardet.detect(saved, max_bytes=len(saved) + 1, include_encodings=encodings)
-    if not found["encoding"]:
-        raise InputError(f"The lexicon {path} is not plain text. Save it as UTF-8 text.")
-    return _parse(saved.decode(found["encoding"], "replace"), path)
-
-
-def _parse(text: str, path: Path) -> tuple[str, ...]:
+def parse_entries(text: str, path: Path) -> tuple[str, ...]:
     entries = []
     for number, line in enumerate(text.splitlines(), 1):
         for cell in re.split(r"[,;\t]", line.partition("#")[0]):

@@ -204,6 +204,7 @@ def test_zeros_are_judged_by_the_whole_column(tmp_path):
     ids = [int(ID) + 7919 * n for n in range(40_000)]
     assert sum(id % 10_000 == 0 for id in ids) == 4
     assert lost(ids) == 0
+    assert lost([f"{float(id):.0f}" for id in ids[:50]]) == 50
     assert lost([*ids[:200], *(id // 10_000 * 10_000 for id in ids[200:220])]) == 20
     assert lost([int(ID) // 4096 * 4096 + 4096 * n + 1 for n in range(400)] + [RUINED[3]]) == 1
 

@@ -112,12 +112,12 @@ def test_sorted_or_spaced_rows_are_no_second_table(save, rows):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 @pytest.mark.parametrize("block", range(40, 48, 2))
 def test_the_encoding_is_found_wherever_its_sample_ends(save, monkeypatch, encoding, block):
-    monkeypatch.setattr(delimited, "BLOCK", block)
+    monkeypatch.setattr(streams, "BLOCK", block)
     assert read_table(save(("text\n" + "😂" * 30).encode(encoding))).item() == "😂" * 30
 
 
 def test_a_file_that_starts_in_plain_ascii_may_go_on_in_utf8(save, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK", 50)
+    monkeypatch.setattr(streams, "BLOCK", 50)
     start = "text;label\nHabari, yako, leo;pos\nPoa, sana, tu;neg\n"
     assert read_table(save(start + "café 😂;pos\n"))["text"][-1] == "café 😂"
 
@@ -184,7 +184,7 @@ def test_a_broken_row_costs_only_itself(save):
         (b"PK\x03\x04 not a workbook", "not a workbook"),
         (b"PAR1 cut short", "Parquet"),
         (b"$FL2 cut short", "SPSS"),
-        (b"\0\1\2\3" * 9, "not a text table"),
+        (b"\0\1\2\3" * 9, "is not text"),
         (b"text,label\nsawa,pos\npoa,pos\n\nKaunti,Eneo\nKisumu,Nyanza\n", "line 5: a second"),
         (b"text,label\nni bei nafuu sana,pos\n\nMji,Eneo\nKisumu,Nyanza\n", "line 4: a second"),
         (b"text,age\na,1\nb,2\nc,3\nMji,Eneo\nd,x\ne,y\nf,z\n", "line 5: a second table"),

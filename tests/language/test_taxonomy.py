@@ -2,8 +2,8 @@ import polars as pl
 import pytest
 
 from mavuno.errors import InputError
+from mavuno.files.word_lists import read_entries, read_lexicons
 from mavuno.text.language import analyse, word_tags
-from mavuno.text.lexicons import read_entries, read_lexicons
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_reads_a_list_as_editors_save_it(tmp_path, encoding):
 
 def test_a_bad_list_is_refused_with_its_place(tmp_path):
     path = tmp_path / "list.txt"
-    with pytest.raises(InputError, match="Cannot read the lexicon"):
+    with pytest.raises(InputError, match="There is no file"):
         read_entries(path)
     path.write_text("mbogi\nkeja = house\n")
     with pytest.raises(InputError, match=r"list\.txt, line 2"):

@@ -10,7 +10,7 @@ from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 
-from mavuno.blocks import Block, Bullets, Figure, Heading, Notice, Paragraph, Section, Table
+from mavuno.blocks import Block, Bullets, Figure, Heading, Notice, Paragraph, Section
 from mavuno.recipe.release import ReleaseSettings
 from mavuno.release.manifest import Manifest
 from mavuno.release.markdown import escape, fold, render
@@ -22,6 +22,7 @@ from mavuno.summaries.base import Summary
 from mavuno.summaries.label import LabelSummary, TaskSpec
 from mavuno.summaries.release import ReleaseSummary
 
+_LONG_SECTION = 4_000  # characters
 _LABEL_LIMITS = {
     "llm": "come from an LLM, so scores measure agreement with it and not accuracy",
     "unstated": "are of unstated origin, so scores measure agreement with them and not accuracy",
@@ -94,7 +95,7 @@ class Card:
         for stage, summary in upstream.items():
             place = partial(_copy_figure, workspace.folder(stage), folder)
             sections = import_module(f"mavuno.sections.{stage}").sections(summary, public=True)
-            show = _results if stage == "evaluate" else render
+            show = _findings_first if stage == "evaluate" else render
             parts += [(section.title, show(section.blocks, place)) for section in sections]
         citation = f"To cite this version:\n\n```bibtex\n{self.bibtex}\n```"
         parts += [
@@ -139,20 +140,19 @@ def _joined(*paragraphs: str) -> str:
     return "\n\n".join(filter(None, paragraphs))
 
 
-def _results(blocks: Sequence[Block], place: Callable[[str], str]) -> str:
-    """The findings and their first figure, then the main tables. results.json has the others."""
-    main = [block for block in blocks if not (isinstance(block, Table) and block.folded)]
-    main = [
-        block
-        for block, following in pairwise([*main, Heading("")])
-        if not (isinstance(block, Heading) and isinstance(following, Heading))
-    ]
-    end = next((n for n, block in enumerate(main) if isinstance(block, Table | Heading)), len(main))
-    end = next((n + 1 for n, block in enumerate(main) if isinstance(block, Figure)), end)
-    shown = [block for n, block in enumerate(main) if n < end or isinstance(block, Notice)]
-    rest = render([block for block in main[end:] if not isinstance(block, Notice)], place)
-    caption = "Tables and further figures (results.json holds every number)"
-    return _joined(render(shown, place), rest and fold(caption, rest))
+def _findings_first(blocks: Sequence[Block], place: Callable[[str], str]) -> str:
+    """Findings and one figure. The other figures are folded, and long tables by task."""
+    further = [block for block in blocks if isinstance(block, Figure)][1:]
+    blocks = [block for block in blocks if block not in further]
+    headings = {n: block.text for n, block in enumerate(blocks) if isinstance(block, Heading)}
+    parts = [render(blocks, place)]
+    if headings and len(parts[0]) > _LONG_SECTION:
+        notices = [block for block in blocks[min(headings) :] if isinstance(block, Notice)]
+        parts = [render([*blocks[: min(headings)], *notices], place)]
+        for start, end in pairwise([*headings, len(blocks)]):
+            tables = [block for block in blocks[start + 1 : end] if block not in notices]
+            parts.append(fold(f"Tables for {headings[start]}", render(tables, place)))
+    return _joined(*parts, fold("More figures", render(further, place)) if further else "")
 
 
 def _with_stand_in_notice(body: str, synthetic: Sequence[str]) -> str:

@@ -56,8 +56,9 @@ class Handles:
         handle, posts = pl.col("handle"), records.filter(pl.col("kind") != "survey")
         named = [posts.select(handle=author_key(pl.col(name))) for name in AUTHOR_COLUMNS]
         named.append(pl.LazyFrame({"handle": list(forgotten)}, {"handle": pl.String}))
-        known = pl.concat(named).filter(handle.str.contains("^[a-z0-9_]+$"))
-        known = known.filter(~handle.is_in([*allowed, "user"])).unique().collect(engine="streaming")
+        authors = pl.concat(named).filter(handle.str.contains("^[a-z0-9_]+$"))
+        private = authors.filter(~handle.is_in([*allowed, "user"]))
+        known = private.unique().collect(engine="streaming")
         suspects = known.filter(_is_distinctive(handle))
         words = re.findall("[a-z0-9_]+", " ".join(vocabulary).lower())
         words += _in_common_use(records, suspects) if suspects.height else []

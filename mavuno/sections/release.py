@@ -74,7 +74,7 @@ def _privacy(summary: ReleaseSummary) -> Section:
     if count := sum(source.without_id for source in summary.sources):
         measures.append(f"Posts withheld because they have no usable id: {count:,}.")
     if summary.votes:
-        measures.append("Human annotators appear under pseudonyms.")
+        measures.append("The votes name no person: any annotator appears under a pseudonym.")
     anonymity = _anonymity(summary.anonymity) if summary.anonymity else []
     return Section("Privacy", [Bullets(measures), *anonymity])
 

@@ -173,12 +173,16 @@ def test_the_county_column_does_not_show_where_respondents_live(fresh):
     }
 
 
-def test_the_card_shows_findings_and_folds_their_tables(released):
-    card = released.files()["README.md"].decode()
+def test_the_card_names_each_section_once_and_folds_long_results(fresh, monkeypatch):
+    monkeypatch.setattr("mavuno.release.card._LONG_SECTION", 500)
+    assert not fresh.stops()
+    card = fresh.files()["README.md"].decode()
     titles = [line for line in card.splitlines() if line.startswith("## ")]
     assert len(titles) == len(set(titles))
     baselines = card.partition("## Baselines")[2].partition("\n## ")[0]
-    shown, folded = baselines.split("<details>")
+    shown, folded = baselines.split("<details>", 1)
     assert "- happy: " in shown
+    assert shown.count("![") == 1
+    assert "![" in folded
     assert "| Model |" not in shown
-    assert "| Model |" in folded
+    assert "| Model |" in folded.partition("Tables for happy")[2]

@@ -10,10 +10,13 @@ PLACES = {
         "Nairobi", "Kanairo", "NRB", "Buruburu", "Karen", "South B", "Lang’ata", "Nàiróbì", "047",
         "𝓝𝓪𝓲𝓻𝓸𝓫𝓲", "ɴᴀɪʀᴏʙɪ", "иαιяσвι", "N A I R O B I", "Nairobiiii", "#NairobiKenya",
         "Mombasa Road", "London / Nairobi", "Johannesburg, Nairobi", "Soweto, Kayole",
-        "Kayole Soweto", "Naiobi", "Nairobii", "Niarobi", "ÜT: -1.2833,36.8167",
+        "Kayole Soweto", "Naiobi", "Nairobii", "Niarobi", "Na1robi", "Huruma flats",
+        "Born in London, living in Nairobi", "ÜT: -1.2833,36.8167",
     ],
     ("KE", "Vihiga"): ["Mbale, Kenya", "Luanda, Vihiga"],
-    ("KE", "Nakuru"): ["Rongai, Nakuru", "Naivasha"],
+    ("KE", "Nakuru"): ["Rongai, Nakuru", "Naivasha", "Nakuruu"],
+    ("KE", "Mombasa"): ["Msa 001"],
+    ("NZ", None): ["Taita, NZ"],
     ("KE", "Uasin Gishu"): ["Uganda Road, Eldoret", "Kisumu Road, Eldoret"],
     ("KE", "Kakamega"): ["Kakamega, Maraba"],
     ("KE", "Murang'a"): ["Mũrang'a", "MURANGA COUNTY"],
@@ -24,10 +27,16 @@ PLACES = {
     ("UG", None): ["Mbale, Uganda", "Busia Uganda", "Mbale", "+256", "Busia, UG"],
     ("US", None): ["Karen, Texas", "Karen TX", "Kenyan in Texas", "Killeen, TX 254"],
     ("TZ", None): ["Arusha", "Meru, Arusha", "Kilimani, Zanzibar", "Dar"],
-    ("GB", None): ["Eastleigh, Hampshire", "London 🇰🇪"],
+    ("GB", None): [
+        "Eastleigh, Hampshire", "London 🇰🇪", "Eastleigh, Southampton",
+        "Born in Kenya, based in London",
+    ],
     ("NR", None): ["Nauru"],
     ("GE", None): ["Tbilisi, Georgia"],
-    (None, None): ["Wakanda", "Proud Kikuyu", "Karen's heart", "Home", "Mandela", "", None],
+    (None, None): [
+        "Wakanda", "Proud Kikuyu", "Karen's heart", "Home", "Mandela", "", None, "Not in Kenya",
+        "Kenyan living abroad", "Room 254", "007",
+    ],
 }  # fmt: skip
 
 

@@ -83,6 +83,20 @@ hi mambo ni ngumu, hey stranger things is back. thanks for the help. Sorry for t
 hey [name:bobo] kindly restart. hi [name:ogutu] - confirm. hello [name:elphas shikuku], Glad to help, [name:Naomi].
 ksh100.00 sent to [name:abdikadir hussein gedi] for account pochi, jina [name:Nicholus Mwenda], TSC no [id:654321]
 Dear esteemed customer, good morning Kisii. Hello Naomba msaada. IT IS TRUE. Jambo likiwa jema
+Hi. [name:Kiprono] please DM. Hello 👋 [name:Zeddy], sorry. Hi - [name:Zeddy], pole. Hi [name:J. Mwangi], sawa
+Hi [name:Denis] and [name:Mary], karibu. Hi[name:Denis], pole. Hi [name:zeddy254], DM us ^[name:Caro]
+[name:Zeddy], kindly DM. Okay [name:Zeddy], we will check. Thank you [name:Zeddy] for the feedback
+We regret the experience [name:Zeddy]. Is it working now [name:Kelvin]? Pole kwa usumbufu [name:Kipngeno], sawa
+I spoke to [name:Brian] jana, it is registered under [name:Zedekia Ongondi]
+Beneficiary: [name:Zedekia Ongondi] Amount: 3000, name [name:Zedekia Ongondi]
+nimetuma 500 kwa [name:zedekia ongondi] badala ya [name:mary]
+[name:ZEDEKIA ONGONDI] has sent you Ksh 1,500. Reference: [mpesa:EQA8D7F6G5H4]
+KES 500 credited to acc [account:460****4500] by [name:ZEDEKIA ONGONDI], card ending [account:4432]
+Trans ID [mpesa:MP240101.0930.H12345], code [mpesa:TGH 4JK 7LMN], reverse [mpesa:TDKLPWQZXM] na [mpesa:tdk5pwqzxm]
+ID yangu ilipotea ni [id:987654], account for my fibre is [account:654321], acc [account:0100 2003 0045 00]
+[plate:K.D.A 123A] na [plate:kdb 450k] na [plate:47CG123A], PIN [pin:A00 9876543M], IG: [handle:shiko_wa_mtaa]
+William Ruto and Martha Karua met. We have 5G in Nyali, Bamburi. Karibu sana Nyumbani
+my account balance is 150250, I sent 2000 to Pochi La Biashara, STRENGTHEN the payment
 Bei ni Ksh 1,500, KES 250000, 1500/=, Sh 700000000, Tsh 2345678, 750 000 000 na 82240969Kshs
 KES 500K, KSH 200M, KCB 100M loan, kaa 100m, Ksh 254,123,456,789, Ksh1234567, KSH1500000
 On 07/12/2023 10:30, 01-02-2024 11, 07.05.2023 12.30, 2020-10-23 20:31:24, tarehe 25082019

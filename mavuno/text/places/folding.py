@@ -9,6 +9,8 @@ _STYLED_LETTER = re.compile(r"LATIN (?:\w+ ){1,3}([A-Z])(?: WITH .*)?$")
 _GLUED = re.compile(r"(nairobi(?!an)|mombasa(?!ni)|kenya(?![nt]|a\b))")
 _SPACED_OUT = re.compile(r"\b(?:[a-z] ){3,}[a-z]\b")
 _STRETCHED = re.compile(r"([a-z])\1\1+")
+_VOWEL_OF = dict(zip("013€£", "oieee", strict=True))
+_DIGIT_FOR_VOWEL = re.compile(r"(?<=[a-z])[013€£](?=[a-z])")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 
 
@@ -21,7 +23,8 @@ def plain(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """The lower-case words of a `plain` text."""
-    spaced = _STRETCHED.sub(r"\1", " ".join(_WORD.findall(text.lower())))
+    spelt = _DIGIT_FOR_VOWEL.sub(lambda digit: _VOWEL_OF[digit[0]], text.lower())
+    spaced = _STRETCHED.sub(r"\1", " ".join(_WORD.findall(spelt)))
     joined = _SPACED_OUT.sub(lambda letters: letters[0].replace(" ", ""), spaced)
     return _GLUED.sub(r" \1 ", joined).split()
 

@@ -19,7 +19,9 @@ _OFTEN_MISSPELT = (
     "nairobi", "mombasa", "eldoret", "machakos", "kakamega", "naivasha",
     "kitengela", "kirinyaga", "nyandarua", "nyahururu", "bungoma", "kajiado", "nanyuki", "garissa",
     "marsabit", "laikipia", "syokimau", "embakasi", "kasarani", "githurai", "roysambu",
-    "kawangware", "kileleshwa", "kapsabet", "kerugoya", "mlolongo",
+    "kawangware", "kileleshwa", "kapsabet", "kerugoya", "mlolongo", "nakuru", "kisumu", "kericho",
+    "kilifi", "kiambu", "malindi", "westlands", "makueni", "turkana", "muranga", "kilimani",
+    "buruburu", "eastleigh", "dagoretti", "kariobangi", "kiserian", "nyamira", "langata",
 )  # fmt: skip
 _VOWELS = "aeiouy"
 
@@ -67,7 +69,10 @@ def kenyan_names() -> dict[str, Name]:
     for number, county in enumerate(COUNTIES, start=1):
         reach = names[key(county)].reach if key(county) in names else Reach.ANYWHERE
         names[key(county)] = Name(KENYA, "region", reach, county)
-        names[f"{number:03}"] = Name(KENYA, "town", Reach.ALONE, county)
+        is_spy = number == 7  # 007
+        names[f"{number:03}"] = Name(
+            KENYA, "town", Reach.NOWHERE if is_spy else Reach.ALONE, county
+        )
         for phrase in (f"{key(county)} county", f"county {number:03}"):
             names[phrase] = Name(KENYA, "region", Reach.ANYWHERE, county)
     slips = {
@@ -89,7 +94,7 @@ def _slips(name: str) -> Iterator[str]:
 
 @cache
 def all_names() -> dict[str, Name]:
-    """Where a name is both Kenyan and foreign it is Kenyan, unless its table marks it `??`."""
+    """A name that is Kenyan and foreign is Kenyan, unless it is `??`, or `?` and a country."""
     names = {}
     reaches = {reach.value: reach for reach in Reach}
     for line in gzip.decompress((TABLES / "gazetteer.tsv.gz").read_bytes()).decode().splitlines():
@@ -98,7 +103,9 @@ def all_names() -> dict[str, Name]:
     for country, section in _sections("abroad.txt").items():
         names |= {name: Name(country, "country", reach) for name, reach in _entries(section)}
     for name, meaning in kenyan_names().items():
-        if meaning.reach is not Reach.NOWHERE or name not in names:
+        is_country = name in names and names[name].level == "country"  # Nauru is no slip
+        yields = meaning.reach is Reach.NOWHERE or (meaning.reach is Reach.ALONE and is_country)
+        if not yields or name not in names:
             names[name] = meaning
     return names
 

@@ -17,12 +17,15 @@ from mavuno.text.places.gazetteer import (
 )
 
 # "Nairobi / London" lists two places, while "Mbale, Uganda" describes one.
-_BETWEEN_PLACES = re.compile(r"[/|&;✈→↔⇄➡>]|\s(?:and|via|to|or|na|x)\s")
+_BETWEEN_PLACES = re.compile(r"[/|&;✈→↔⇄➡>]|\s(?:and|via|to|or|x)\s")
 _BETWEEN_SEGMENTS = re.compile(r"[,()•·:\n]|\s[-–—]|[-–—]\s|\.\s|\.\.")
 _FILLER = {
-    "area", "at", "based", "beach", "born", "center", "central", "centre", "city", "county",
-    "currently", "east", "estate", "from", "greater", "in", "jijini", "ke", "kwa", "living",
-    "market", "mjini", "near", "north", "south", "the", "town", "village", "ward", "west",
+    "apartments", "area", "at", "base", "based", "beach", "born", "campus", "center", "central",
+    "centre", "city", "core", "county", "court", "currently", "east", "end", "estate", "finest",
+    "flats", "from", "gardens", "ghetto", "greater", "hood", "in", "inner", "jijini", "junction",
+    "ke", "kwa", "land", "living", "mall", "market", "massive", "mjini", "mtaa", "near", "north",
+    "one", "phase", "plains", "province", "region", "side", "sides", "south", "stage", "the",
+    "town", "two", "uni", "university", "village", "ward", "west",
 }  # fmt: skip
 _STREET = {
     "ave", "avenue", "close", "drive", "highway", "lane", "rd", "road", "st", "street", "way",
@@ -35,7 +38,20 @@ _US_STATE = re.compile(
 )
 _FLAG = re.compile("[🇦-🇿]{2}")
 _DIALLING_CODE = re.compile(r"\+ ?(\d{3})|(?<![\d.-])(254)(?:\d{9})?(?!\d|(?: \w+)? (?:st|ave|rd))")
-_KENYAN_HINT = re.compile(r"(?i:\bkenyans?\b|[,.]\s?ke\W{0,3}$|^\W{0,3}ke\W{0,3}$)|\bKE\W{0,3}$")
+_KENYAN_HINT = re.compile(
+    r"(?i:\bkenyans?\b|[,.]\s?ke\W{0,3}$|^\W{0,3}ke\W{0,3}$|\bbox \d{1,6} ?- ?\d{3}00\b)"
+    r"|\bKE\W{0,3}$"
+)
+_COUNTRY_CODE = re.compile(r", ?([A-Z]{2})\W{0,3}$")
+# What a location says without its saying where the person is.
+_NOT_HERE = re.compile(
+    r"(?i)\b(?:not (?:in|from)|(?:far|away) from|outside(?: of)?(?= kenya)|nje ya|mbali na|formerly"
+    r"|ex(?=[ -]))[ -]\w{1,30}|\bkenyans?(?: \w{1,10}){0,2} (?:abroad|diaspora|majuu|overseas)"
+    r"|\b(?:room|route|apt|suite|unit|hwy|highway|exit|flight|district|tx)\W{1,3}254\b"
+)
+_LIVES_IN = re.compile(r"(?i)\b(?:(?:based|living|lives?|residing) in|now|currently|naishi)\b")
+# Not every code: after a Kenyan town, "EA" is East Africa and "KN" is a try at Kenya.
+_TYPED_CODES = {"AU", "BR", "ET", "FR", "GB", "GH", "IT", "JP", "MY", "NG", "NZ", "PH", "RW", "ZA"}
 _DIALLED = {
     "254": KENYA, "255": "TZ", "256": "UG", "250": "RW", "257": "BI", "211": "SS", "251": "ET",
     "252": "SO", "243": "CD", "233": "GH", "234": "NG", "260": "ZM", "263": "ZW", "265": "MW",
@@ -55,8 +71,14 @@ class _Mention(NamedTuple):
 
 
 def read_location(location: str) -> Place:
-    """The country and county. Of several places listed, a Kenyan one wins, else the first."""
-    text = plain(location)
+    """Of several places, the one lived in wins, then a Kenyan one, then the first."""
+    text = _NOT_HERE.sub(" ", plain(location))
+    *origin, home = _LIVES_IN.split(text)
+    place = _read(home)
+    return _read(text) if origin and place.country in (None, KENYA) else place
+
+
+def _read(text: str) -> Place:
     parts = [list(_mentions(part)) for part in _BETWEEN_PLACES.split(text)]
     countries = [_country(mentions) for mentions in parts]
     named = [country for country in countries if country] or _hinted_countries(text)
@@ -72,8 +94,8 @@ def _mentions(part: str) -> Iterator[_Mention]:
     for segment in _BETWEEN_SEGMENTS.split(part):
         tokens = words(segment)
         spans = list(_longest_names(tokens))
-        named = sum(token not in _FILLER for start, stop in spans for token in tokens[start:stop])
-        only_names = named == sum(token not in _FILLER and not token.isdigit() for token in tokens)
+        named = {at for start, stop in spans for at in range(start, stop)}
+        only_names = all(at in named or _is_filler(token) for at, token in enumerate(tokens))
         for start, stop in spans:
             text = " ".join(tokens[start:stop])
             name = all_names()[text]
@@ -83,8 +105,14 @@ def _mentions(part: str) -> Iterator[_Mention]:
                 yield _Mention(text, name, counts)
             elif name.country == KENYA and name.level != "country":  # a road leads elsewhere
                 yield _Mention("", Name(KENYA, "town", Reach.ALONE), counts)
-    if _US_STATE.search(part):
+    if _US_STATE.search(part) and "nairobi" not in part.lower():
         yield _Mention("", Name("US", "region", Reach.ANYWHERE), counts=True)
+    elif (code := _COUNTRY_CODE.search(part)) and code[1] in _TYPED_CODES:
+        yield _Mention("", Name(code[1], "region", Reach.ANYWHERE), counts=True)
+
+
+def _is_filler(token: str) -> bool:
+    return token in _FILLER or token.isdigit()
 
 
 def _longest_names(tokens: list[str]) -> Iterator[tuple[int, int]]:
@@ -109,7 +137,10 @@ def _country(mentions: list[_Mention]) -> str | None:
     evidence = [mention for mention in mentions if mention.counts]
     if any(name.country == KENYA and name.reach is Reach.ANYWHERE for _, name, _ in evidence):
         # Many an estate shares its name with a small town abroad: "Kakamega, Maraba".
-        evidence = [m for m in evidence if (m.name.level, m.name.reach) != ("town", Reach.ALONE)]
+        if not _ends_abroad(evidence):
+            evidence = [
+                m for m in evidence if (m.name.level, m.name.reach) != ("town", Reach.ALONE)
+            ]
         if not any(m.name.country != KENYA and m.text not in kenyan_names() for m in evidence):
             return KENYA  # "Kayole Soweto": the foreign name is an estate's too
     abroad = [mention.name for mention in evidence if mention.name.country != KENYA]
@@ -126,6 +157,13 @@ def _country(mentions: list[_Mention]) -> str | None:
             return KENYA
     countries = [name for name in wide if name.level == "country"]
     return (countries[-1:] or wide[-1:] or abroad)[0].country
+
+
+def _ends_abroad(evidence: list[_Mention]) -> bool:
+    """A small Kenyan place and then a foreign town, as in "Eastleigh, Southampton"."""
+    *places, last = evidence
+    is_small = all(m.name.level == "town" and m.text not in _CITIES for m in places)
+    return is_small and last.name.country != KENYA and last.text not in kenyan_names()
 
 
 def _hinted_countries(text: str) -> list[str]:

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from mavuno.text.columns import rewrite_matching
-from mavuno.text.redaction import names, numbers, online
+from mavuno.text.redaction import names, numbers, online, parties
 from mavuno.text.redaction.rule import Rule
 
 KINDS = (
@@ -41,8 +41,9 @@ def redact_column(texts: pl.Series, keep_handles: Iterable[str] = ()) -> pl.Data
 
 def _redact(texts: pl.Series, kept: str, passes: int) -> tuple[pl.Series, pl.Series]:
     anonymous, handles = online.redact_handles(online.redact_addresses(texts), kept)
-    redacted = rewrite_matching(anonymous, numbers.TRIGGER, partial(_apply, numbers.RULES))
-    redacted = _apply(names.RULES, redacted)
+    redacted = anonymous
+    for family in (numbers, parties, names):
+        redacted = rewrite_matching(redacted, family.TRIGGER, partial(_apply, family.RULES))
     # Removing one item can uncover another that was typed against it.
     changed = (redacted != anonymous).arg_true()
     if passes > 1 and len(changed):
@@ -59,7 +60,7 @@ def _apply(rules: Iterable[Rule], texts: pl.Series) -> pl.Series:
 
 
 def _count_new_placeholders(before: pl.Series, after: pl.Series) -> pl.DataFrame:
-    rows = after.str.contains("<", literal=True).arg_true()
+    rows = after.str.contains(f"<(?:{'|'.join(KINDS)})>").arg_true()
     old, new = before.gather(rows).str, after.gather(rows).str
     counts = {
         kind: pl.zeros(len(after), pl.UInt32, eager=True).scatter(

@@ -1,94 +1,45 @@
-"""Names in the places where a name is expected: payment messages, greetings, introductions."""
+"""The name of a person who is greeted, thanked or introduced."""
 
 import re
 from collections.abc import Callable
-from functools import cache
-from importlib.resources import files
 
-import polars as pl
-
+from mavuno.text.redaction.name_words import (
+    WORD,
+    WORDS,
+    first_word,
+    is_capitalised_name,
+    is_full_name,
+    is_known_name,
+    is_likely_name,
+    is_listed_word,
+    is_ordinary,
+    is_strange,
+    known_name,
+    leading_name,
+)
 from mavuno.text.redaction.rule import Match, Rule, following, preceding
-from mavuno.text.spelling import shipped_model
-from mavuno.text.tags import ENGLISH, SWAHILI
 
-_WORD = r"[^\W\d_]{1,24}(?:['’-][^\W\d_]{1,24}){0,2}"
-_WORDS = rf"(?P<value>{_WORD}(?:(?:(?<=\b\w)\.)?[ \xa0]{{1,3}}{_WORD}){{0,4}})(?![\w>])"
-_TITLE = (
-    r"(?:(?:mr|mrs|ms|miss|dr|prof|eng|hon|mhe|dk|dkt|bw|bi|bwana|ndugu|dada|kaka|mzee|mama|baba|madam"
-    r"|sir|bro|siz|dear|there|mpendwa|mteja|anko|uncle|aunty|coach|pastor)(?:\. ?| ))"
+TITLE = (
+    r"(?:(?:mr|mrs|ms|miss|dr|prof|eng|hon|mhe|dk|dkt|bw|bi|bwana|ndugu|dada|kaka|mzee|mama|baba"
+    r"|madam|sir|bro|siz|dear|there|mpendwa|mteja|anko|uncle|aunty|coach|pastor|pst|rev|mwl)"
+    r"(?:\. ?| ))"
 )
-_CARE_OPENERS = ("kindly", "please", "sorry", "apologies")
-_SETS_OFF = re.compile(r"[,.!\u2600-\u27bf\U0001f300-\U0001faff]| [-–] ")
-_RAREST_WORD = -13  # a log share: rarer words of the language model are often names
+_CARE_OPENERS = ("kindly", "please", "sorry", "apologies", "we", "tafadhali", "pole")
+_EMOJI = r"\u2600-\u27bf\ufe0f\U0001f300-\U0001faff"
+_SETS_OFF = re.compile(rf"[,.!?]| ?[{_EMOJI}]| [-–] ")
 _OPENERS = ("Hope", "Will", "May", "April")  # "Hi Hope," but "Hi Hope you are well"
-# Third-person prefixes are left out: they would take Anastasia and Walibora for verbs.
-_SWAHILI_VERB = re.compile(
-    r"(?:(?:ni|tu|u|i|li|zi)(?:na|me|li|ta|ki|si|nge)|hatu|hamu?|hau|sija|naom|nash|ku)[a-z]{3,}[aeu]"
+# What follows one of these is a place or a thing, and not the person who is spoken to.
+_GOVERNED = re.compile(
+    r"(?i)\b(?:in|at|to|of|on|from|with|for|about|by|and|the|a|an|your|our|my|via|kwa|[ywlz]a|cha"
+    r"|na|ni|katika|is|\w+ing|ku\w+) $"
 )
-_ENGLISH_ENDING = re.compile(r"[a-z]{3,}(?:tions?|ments?|ness|ully|ians|ists|ing|n['’]t)")
-
-
-@cache
-def _listed(name: str) -> frozenset[str]:
-    lines = files(__package__).joinpath(f"{name}.txt").read_text(encoding="utf-8").splitlines()
-    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
-
-
-@cache
-def _dictionary() -> frozenset[str]:
-    words = shipped_model().words.filter(pl.col("language").is_in([SWAHILI, ENGLISH]))
-    return frozenset(words.filter(pl.col("log_share") > _RAREST_WORD)["word"].to_list())
-
-
-def _is_known_name(word: str) -> bool:
-    bare, known = word.replace("'", "").replace("’", ""), _listed("known_names")
-    return bare.lower() in known or (bare[0].isupper() and bare.capitalize() in known)
-
-
-def _is_listed_word(word: str) -> bool:
-    return re.split("['’-]", word.lower())[0] in _listed("not_names")
-
-
-def _is_ordinary(word: str) -> bool:
-    is_inflected = _SWAHILI_VERB.fullmatch(word.lower()) or _ENGLISH_ENDING.fullmatch(word.lower())
-    return not _is_known_name(word) and (_is_listed_word(word) or bool(is_inflected))
-
-
-def _is_strange(word: str) -> bool:
-    """In no Swahili or English word list, which is the only sign of a name that has no capital."""
-    return len(word) > 2 and not _is_ordinary(word) and word.lower() not in _dictionary()
-
-
-def _is_capitalised_name(word: str) -> bool:
-    return len(word) > 1 and word[0].isupper() and not _is_ordinary(word)
-
-
-def _leading_name(match: Match, *, first_is_name: bool) -> str:
-    """The first word if it is a name, with the surnames that follow it."""
-    if not first_is_name:
-        return ""
-    first, *rest = re.finditer(_WORD, match["value"])
-    end = first.end()
-    for word in rest[:2]:
-        same_style = word[0].isupper() == first[0].isupper()
-        is_surname = (
-            _is_strange(word[0])
-            if first[0].islower()
-            else same_style and _is_capitalised_name(word[0])
-        )
-        if not (_is_known_name(word[0]) or is_surname):
-            break
-        end = word.end()
-    return match["value"][:end]
-
-
-def _first_word(match: Match) -> str:
-    return match["value"].split()[0].rstrip(".")
 
 
 def _stands_alone(match: Match) -> bool:
     """Whether punctuation or an emoji sets off one or two words, as in "hi denno, ..."."""
-    return len(match["value"].split()) <= 2 and _SETS_OFF.match(following(match)) is not None
+    words, after = match["value"].split(), following(match)
+    is_last = not after and len(words) == 1 and is_likely_name(words[0])
+    return len(words) <= 2 and (is_last or _SETS_OFF.match(after) is not None)
 
 
 def _opens_sentence(match: Match) -> bool:
@@ -98,141 +49,165 @@ def _opens_sentence(match: Match) -> bool:
 
 def _greeted(match: Match) -> str:
     """After "Hello" or "Dear", any word is a name unless it is an ordinary one."""
-    word = _first_word(match)
+    word = first_word(match)
     is_set_off = _opens_sentence(match) and _stands_alone(match)
-    if word.islower() or match[0].isupper():  # the case tells nothing
+    if len(word) == 1:  # an initial
+        could_be_name = word.isupper() and re.match(r"\w\. [A-Z][a-z]", match["value"]) is not None
+    elif word.islower() or match[0].isupper():  # the case tells nothing
         words = match["value"].split()
-        could_be_name = is_set_off and len(word) > 1 and not any(map(_is_ordinary, words))
+        could_be_name = is_set_off and not any(map(is_ordinary, words))
         if _opens_sentence(match) and len(words) > 1:
-            is_asked = words[1].lower() in _CARE_OPENERS and not _is_ordinary(word)
-            could_be_name |= is_asked or _is_strange(word)
+            is_asked = words[1].lower() in _CARE_OPENERS and not is_ordinary(word)
+            could_be_name |= is_asked or is_strange(word)
     elif is_set_off and match["value"] == word:
-        could_be_name = word in _OPENERS or not _is_listed_word(word)
+        could_be_name = word in _OPENERS or not is_listed_word(word)
     else:
-        could_be_name = _is_capitalised_name(word)
-    return _leading_name(match, first_is_name=could_be_name or _is_known_name(word))
+        could_be_name = is_capitalised_name(word)
+    return leading_name(match, first_is_name=could_be_name or is_known_name(word))
 
 
 def _greeted_at_opening(match: Match) -> str:
     """Inside a sentence, "habari" is news, "jambo" a matter and "hi" a short "hii"."""
     if _opens_sentence(match) or match[0].startswith("Hi"):
         return _greeted(match)
-    return _known(match) if match[0].lower().startswith("hi") else ""
+    return known_name(match) if match[0].lower().startswith("hi") else ""
 
 
 def _addressed(match: Match) -> str:
     """After "Pole" or "Thanks", which precede all sorts of words, a name needs more evidence."""
-    word, at_opening = _first_word(match), _opens_sentence(match)
-    if _is_known_name(word):
-        return _leading_name(match, first_is_name=at_opening or not word.islower())
-    looks_it = _is_strange(word) if word.islower() or word.isupper() else _is_capitalised_name(word)
-    return _leading_name(match, first_is_name=at_opening and _stands_alone(match) and looks_it)
+    word, *rest = match["value"].split()
+    if not _opens_sentence(match):
+        return "" if word.islower() else known_name(match)
+    is_asked = bool(rest) and rest[0].lower() in (*_CARE_OPENERS, "for", "kwa")
+    looks_it = is_strange(word) if word.islower() or word.isupper() else is_capitalised_name(word)
+    is_name = is_known_name(word) or (looks_it and _stands_alone(match))
+    return leading_name(match, first_is_name=is_name or (is_asked and is_strange(word)))
+
+
+def _likely_at_opening(match: Match) -> str:
+    """After a word such as "Okay" or "Hi!", which is as often followed by a new sentence."""
+    word = first_word(match)
+    is_name = is_known_name(word) or (is_likely_name(word) and _stands_alone(match))
+    return leading_name(match, first_is_name=is_name and _opens_sentence(match))
 
 
 def _closing(match: Match) -> str:
-    """The last word of "Sorry about that, Denis."."""
-    word = match["value"]
-    is_set_off = preceding(match).endswith(", ") and word.istitle() and _is_strange(word)
-    return word if is_set_off or _is_known_name(word) else ""
-
-
-def _known(match: Match) -> str:
-    return _leading_name(match, first_is_name=_is_known_name(_first_word(match)))
-
-
-def _introduced(match: Match) -> str:
-    word = _first_word(match)
-    looks_it = _is_strange(word) and (word.istitle() or "<phone>" in preceding(match))
-    return _leading_name(match, first_is_name=looks_it or _is_known_name(word))
-
-
-def _known_up_to_phone(match: Match) -> str:
-    return match["value"] if _known(match) == match["value"] else ""
-
-
-_AMOUNT = re.compile(r"(?i)(?:[kt]shs?|kes)\.? ?\d|\d ?(?:[kt]shs?|bob|/=)|<mpesa>")
-_PHONE_AFTER = re.compile(r"[\s.(-]{0,3}<(?:phone|number)>")
-_DATE_AFTER = re.compile(r"(?i)\.?\s{1,3}(?:on|tarehe|mnamo) \d")
-_END_OF_PARTY = re.compile(
-    r"(?i)\s+(?:on|for|tarehe|mnamo|kwa|new|at|via|in|and|na|but|by|instead)\b.*"
-)
-_BUSINESS = re.compile(
-    r"(?i)\b(?:ltd|limited|plc|bank|sacco|kplc|safaricom|airtel|kcb|equity|m-?shwari|m-?pesa"
-    r"|fuliza|supermarkets?|naivas|quickmart|carrefour|zuku|dstv|gotv|nhif|kra|e-?citizen"
-    r"|sportpesa|betika|paybill|till)\b"
-)
-
-
-def _party(match: Match) -> str:
-    """The sender or recipient in a payment message, which may be retyped in any case."""
-    party = _END_OF_PARTY.sub("", match["value"])
-    words = re.findall(_WORD, party)
-    if _BUSINESS.search(party):
-        return _known(match)
-    rest = match.string[(end := match.start("value") + len(party)) : end + 20]
-    has_amount = _AMOUNT.search(preceding(match))
-    beside_phone = _PHONE_AFTER.match(rest) or ("<phone>" in match[0] and rest.startswith("."))
-    ends_as_message = beside_phone or (has_amount and _DATE_AFTER.match(rest))
-    is_named = ends_as_message or (has_amount and any(map(_is_known_name, words)))
-    if (ends_as_message and party.isupper()) or (is_named and not any(map(_is_ordinary, words))):
-        return party
-    if not has_amount:
+    """The last word of a clause such as "Sorry about that, Denis."."""
+    word, before = match["value"], preceding(match)
+    is_known = is_known_name(word)
+    if not (is_known or is_strange(word)) or not _IN_CARE_SENTENCE.search(before):
         return ""
-    is_name = _is_known_name(words[0]) or (party.isupper() and len(words) > 1)
-    return _leading_name(match, first_is_name=is_name and not _is_ordinary(words[0]))
+    previous = before.rsplit(maxsplit=1)[-1] if before.strip() else ""
+    stands_out = previous[:1].islower() or previous == "DM"
+    is_name = is_known or (stands_out and (word.istitle() or previous.endswith(",")))
+    return word if is_name and not _GOVERNED.search(before) else ""
 
 
-_PAID = r"(?:sent|paid|transferred|cash) to|(?:ime|zime|ume)(?:tumwa|lipwa|tuma|lipa) kwa"
-_RECEIVED = r"[0-9](?:/=)? (?:from|kutoka(?: kwa)?|kwenda(?: kwa)?|to)|received from"
-_PARTY = rf"(?:{_PAID}|{_RECEIVED})"
+def _called(match: Match) -> str:
+    """The first word of "Denis, kindly DM us"."""
+    word = first_word(match)
+    is_name = is_known_name(word.capitalize()) or is_strange(word)
+    return leading_name(match, first_is_name=is_name)
+
+
+def _labelled(match: Match) -> str:
+    word = first_word(match)
+    is_name = is_likely_name(word) or is_full_name(match["value"].split())
+    is_listed = is_strange(word) and ("<phone>" in preceding(match) or match["value"] == word)
+    return leading_name(match, first_is_name=is_name or is_listed)
+
+
 _GREETING = (
-    r"hello+|hallo|hey+|dear|greetings|good (?:morning|afternoon|evening|day)|hujambo"
+    r"hello+|hallo|hey+|dear|greetings|good ?(?:morning|afternoon|evening|day)|hujambo"
     r"|shikamoo|mpendwa|my name is|my names are|jina langu ni|(?:ni)?naitwa"
 )
-_OPENING_GREETING = r"hi|helo|jambo|habari(?: yako| [yz]a (?:asubuhi|mchana|jioni|leo))?"
+_OPENING_GREETING = r"hi|helo|jambo|habari(?: yako| gani| [yz]a (?:asubuhi|mchana|jioni|leo))?"
 _COURTESY = (
-    r"morning|afternoon|evening|sorry|apologies|thanks|thank you|congratulations|regards|noted"
-    r"|(?:you(?:'re| are) )?(?:most )?welcome"
-    r"|(?:pole|ah?sante|karibu|hongera)(?: sana)?|samahani|niaje|sasa|mambo|vipi|salamu|halo"
+    r"morning|afternoon|evening|sorry|apologies|apologi[sz]e|thanks|thank you|congratulations"
+    r"|regards|noted|(?:you(?:'re| are) )?(?:most |always )?welcome(?: back)?"
+    r"|anytime|no worries|understood|happy birthday|(?:our|my) pleasure"
+    r"|(?:much )?appreciated|(?:tunaomba )?radhi"
+    r"|(?:pole|ah?sante|karibu|hongera|shukrani?)(?: sana| tena)?"
+    r"|samahani|niaje|sasa|mambo|vipi|salamu|halo"
+)
+_INTERJECTION = (
+    r"hiii+|(?:hi|hello|hey)[.!]|ok(?:ay)?|alright|sure|great|cheers|confirmed|yes|sawa|sema|oya"
+    r"|rada|wozza|mambo|niaje|vipi"
 )
 _APOLOGY = (
-    r"(?:thanks|thank you|sorry|apologies|apologi[sz]e) (?:for|about)|(?:pole|asante) kwa|glad to"
+    r"(?:thanks|thank you|sorry|apologies|apologi[sz]e) (?:for|about|to)|glad to"
+    r"|(?:pole|ah?sante|radhi) kwa"
 )
+# Marks a sentence of customer care, which may end in the customer's name.
+_CARE_SENTENCE = (
+    rf"{_APOLOGY}|(?:glad|happy) (?:to|it|that|you|we)"
+    r"|we (?:regret|appreciate|value|have|want|will|shall)"
+    r"|(?:have|enjoy) (?:a \w+|your) (?:day|evening|night|weekend)|to (?:hear|know)|tafadhali"
+    r"|(?:kindly|please) (?:dm|share|confirm|check|bear|advise)|(?:your|via|our) dm"
+    r"|sorted|resolved|working now|affected|let us know|get back"
+)
+_IN_CARE_SENTENCE = re.compile(rf"(?i)\b(?:{_CARE_SENTENCE})\b[^.!?\n]*$")
+_CARE_REQUEST = (
+    r"kindly|apologies|sorry (?:for|about)|please (?:dm|share|confirm|check|try)|tafadhali"
+    r"|you have received|your (?:loan|account|payment|request)|we (?:have responded|apologi[sz]e)"
+)
+_LABEL = (
+    r"(?:ma)?jina(?: lake| la)?(?: ni| inakuja| inatoka| linakuja)?:?|anaitwa"
+    r"|(?:names?|beneficiary|sender|receiver|recipient)(?: ?:| -| is)"
+    r"|(?:account|acc|by the|his|her) name(?: of| is)?"
+    r"|registered (?:under|to|as)"
+)
+_INTRODUCTION = r"i?'?m|am|mimi ni|this is|agent|(?:spoke|talked) (?:to|with)|served by"
+_OPENING = r"(?:^|[.!?>\n]|@user)[ :]{0,4}"
 
 
 def _after(cue: str, personal_part: Callable[[Match], str], trigger: str = "") -> Rule:
+    trigger = trigger or rf"(?-u:\b)(?i-u:{cue})[,\s]"
+    gap = rf"(?: ?[,–-]\s{{0,3}}| ?[{_EMOJI}]{{1,4}}[ ,]{{0,2}}|\s{{1,3}}|(?<=:))"
     return Rule(
-        "name",
-        trigger or rf"(?:^|[^A-Za-z])(?i-u:{cue})[,\s]",
-        rf"\b(?i:(?:{cue})(?: ?,\s{{0,3}}|\s{{1,3}}){_TITLE}{{0,2}}+){_WORDS}",
-        personal_part,
+        "name", trigger, rf"\b(?=[A-Za-z])(?ai:(?:{cue}){gap}{TITLE}{{0,2}}+){WORDS}", personal_part
     )
 
 
 # These words are so frequent that the trigger looks for the capital or the sentence opening too.
 _COURTESY_TRIGGER = (
-    rf"(?i-u:{_COURTESY})[,\s]+(?i-u:{_TITLE})*[A-Z]|(?:^|[.!?>\n]|@user) *(?i-u:{_COURTESY})[,\s]"
+    rf"(?i-u:\b(?:{_COURTESY}))[,\s]+(?i-u:{TITLE})*[A-Z]"
+    rf"|{_OPENING}(?i-u:(?:we )?(?:{_COURTESY}))[,\s]"
 )
 
+TRIGGER = (
+    rf"(?i-u:\b(?:(?:{_GREETING}|{_OPENING_GREETING}|{_COURTESY})[,\s]|{_CARE_SENTENCE}|{_LABEL})"
+    rf"|, ?(?:{_CARE_REQUEST}))|(?i-u:\b(?:{_INTERJECTION}|{_INTRODUCTION})),? [A-Z]"
+    r"|Hi[A-Z]|<name>|\^ ?[A-Z][a-z]"
+)
+"""No rule matches a text without this."""
+
 RULES = (
-    Rule(
-        "name",
-        rf"(?i-u:{_PARTY})\s+[A-Za-z<]",
-        rf"(?i:{_PARTY})\s{{1,8}}(?:<phone>[ -]{{1,3}})?{_WORDS}",
-        _party,
-    ),
     _after(_GREETING, _greeted),
     _after(_OPENING_GREETING, _greeted_at_opening),
-    _after(_COURTESY, _addressed, _COURTESY_TRIGGER),
+    _after(rf"(?:we )?(?:{_COURTESY})", _addressed, _COURTESY_TRIGGER),
+    _after(_INTERJECTION, _likely_at_opening, rf"{_OPENING}(?i-u:{_INTERJECTION}),? [A-Z]"),
     Rule(
         "name",
-        rf"(?i-u:{_APOLOGY}) ",
-        rf"\b(?i:{_APOLOGY})(?: {_WORD}){{1,5}}?,? (?P<value>{_WORD})"
-        r"(?=[.!]|, (?i:we|kindly|please)|$)",
+        rf"(?i-u:\b(?:{_CARE_SENTENCE}))[^.!?\n]* [A-Z][A-Za-z']+(?:[^ A-Za-z]| [^A-Za-z]| for|$)"
+        rf"|(?i-u:{_APOLOGY}) ",
+        rf" (?P<value>{WORD})(?=[.!?,]| ?(?:[:;^{_EMOJI}]|$)| for assistance)",
         _closing,
     ),
-    _after(r"(?:ma)?jina(?: lake| ni)?:?|names?:", _introduced),
-    Rule("name", "<mpesa>", rf"\b(?=[A-Z]){_WORDS}", _known),
-    Rule("name", "<phone>", rf"<phone>[ (:,-]{{1,3}}(?i:{_TITLE})?{_WORDS}", _known),
-    Rule("name", "<phone>", rf"\b{_WORDS}(?=[ (:,-]{{1,3}}<phone>)", _known_up_to_phone),
+    Rule(
+        "name",
+        rf"{_OPENING}[A-Za-z']+(?: [A-Za-z']+)?, ?(?i-u:{_CARE_REQUEST})",
+        rf"{_OPENING}(?P<value>{WORD}(?: {WORD})?), ?(?i:{_CARE_REQUEST})",
+        _called,
+    ),
+    _after(_LABEL, _labelled, rf"(?i-u:\b(?:{_LABEL}))[,\s]*[A-Za-z]"),
+    _after(_INTRODUCTION, known_name, rf"(?i-u:\b(?:{_INTRODUCTION})) [A-Z]"),
+    Rule(
+        "name",
+        r"(?i-u:\b(?:hi|hello|hey|dear) [a-z]{3,}[0-9_])",  # a user name without its "@"
+        r"(?i)\b(?:hi|hello|hey|dear) (?!covid)(?P<value>[a-z]{3,20}[\d_]\w{0,20})[,.!]",
+    ),
+    Rule("name", r"Hi[A-Z][a-z]", rf"\bHi(?=[A-Z]){WORDS}", known_name),
+    Rule("name", "<name> (?:and|na|&) [A-Z]", rf"<name> (?:and|na|&) {WORDS}", known_name),
+    Rule("name", r"\^ ?[A-Z][a-z]{2}", r"\^ ?(?P<value>[A-Z][a-z]{2,20})\b"),  # an agent signs
 )

@@ -19,7 +19,8 @@ _EMAIL = "(?i)" + "|".join(
     [
         rf"{_MAILBOX}[@＠][a-z][a-z0-9-]*(?:\.[a-z0-9-]+)*\.[a-z]{{2,}}",
         rf"{_MAILBOX}(?:@|{_AT})[a-z0-9-]+{_DOT}{_ENDING}{_END}",
-        rf"{_MAILBOX}(?: ?@ ?| at )(?:{_PROVIDER}|outlook)(?:{_DOT}|[ ,]|\. ){_ENDING}{_END}",
+        rf"{_MAILBOX}(?: ?@ ?| at )(?:{_PROVIDER}|outlook)(?:{_DOT}|[ ,]|\. | \. ?){_ENDING}{_END}",
+        rf"[a-z]+[0-9._][a-z0-9._]* {_PROVIDER}\.com{_END}",
         rf"{_MAILBOX} at [a-z0-9-]+ dot {_ENDING}{_END}",
         rf"{_MAILBOX}@{_PROVIDER}{_END}",
         rf"[{_STYLED}][{_STYLED}0-9._-]*[@＠][{_STYLED}a-z]+(?:\.[{_STYLED}a-z]+)+",
@@ -37,17 +38,23 @@ _SPLIT_EMAIL = Rule(
 # A link does not end in the punctuation of the sentence around it.
 _REST = r"[\p{Latin}0-9!#-;=?@\[\]_~]*[\p{Latin}0-9/=_#-]"
 _HOST = r"(?:[A-Za-z0-9][A-Za-z0-9-]*(?:\.[a-z0-9-]+)*|[A-Z0-9][A-Z0-9-]*(?:\.[A-Z0-9-]+)+)"
-_FULL_URL = rf"(?i-u:https?://|ftp://|{_END}www\.){_REST}"
-_BARE_ENDING = r"\.(?i-u:com|org|(?:co|or|go|ac|ne|sc)\.(?:ke|tz|ug|rw|za|uk))"
+_FULL_URL = rf"(?i-u:https?:// ?|ftp://|{_END}www\.){_REST}"
+_BARE_ENDING = r"\.(?i-u:com|org|(?-i:net|info|xyz)|(?:co|or|go|ac|ne|sc)\.(?:ke|tz|ug|rw|za|uk))"
 # These endings are also words, so they need a path: "sawa.me too" is no link.
 _SHORT_ENDING = (
-    r"\.(?i-u:co|ly|me|be|gl|gle|io|ee|ke|tz|ug|net|tv|gg|gy|at|to|app|link|info|watch)/"
+    r"\.(?i-u:co|ly|me|be|gl|gle|io|ee|ke|tz|ug|net|tv|gg|gy|at|to|app|link|info|watch|africa"
+    r"|shop|site|online)/"
 )
 _BARE_URL = rf"{_HOST}(?:{_BARE_ENDING}{_END}(?:[/?]{_REST})?|{_SHORT_ENDING}{_REST})"
 
 _HANDLE = rf"[@＠][\p{{Latin}}{_STYLED}0-9_]+"
 # On X a dot ends a handle, as in "@jane.Asante". Elsewhere it is a part of one.
 _DOTTED_HANDLE = r"(?i-u)(\b(?:ig|insta|instagram|tiktok|fb|facebook)[a-z :-]{0,12}@\w+)(?:\.\w+)+"
+# Elsewhere than on X, people give their handle without its "@".
+_BARE_HANDLE = (
+    r"(?i-u)(\b(?:ig|insta|instagram|tiktok|snapchat)(?: ?: ?| ni | is ))([a-z0-9]+[_.]\w)"
+)
+_OTHER_NETWORK = r"(?i-u)\b(?:ig|insta|tiktok|fb|facebook|snapchat)"
 # "@" also means "at" before a price or a time.
 _PRICE_OR_TIME = (
     r"(?:k?shs?|kes|tshs?)?[0-9]{1,6}(?:k|m|[ap]m|h|hrs|bob|k?shs?|kes|each|only)?|kshs?"
@@ -68,17 +75,24 @@ def redact_addresses(texts: pl.Series) -> pl.Series:
 def kept_handles(allowed: Iterable[str]) -> str:
     """A regex for what stays after an "@"."""
     names = [re.escape(name) for handle in allowed if (name := handle.strip().lstrip("@"))]
-    return "|".join(["user", _PRICE_OR_TIME, *names])
+    return "|".join([_PRICE_OR_TIME, *names])
 
 
 def redact_handles(texts: pl.Series, kept: str) -> tuple[pl.Series, pl.Series]:
     """The texts with `@user` for each handle that is not `kept`, and how many each one had."""
-    texts = rewrite_matching(
-        texts, r"(?-u)@\w+\.\w", lambda t: t.str.replace_all(_DOTTED_HANDLE, "$1")
-    )
+    texts = rewrite_matching(texts, _OTHER_NETWORK, _as_on_x)
     # Polars has no negative lookahead, so what stays is hidden for the moment.
-    hidden = texts.str.replace_all(_KEPT_AT, "", literal=True).str.replace_all(
-        rf"@((?i:{kept})){_END}|{_INSIDE_WORD}", _KEPT_AT + "${1}${2}"
+    stays = rf"@((?i:{kept})){_END}|{_INSIDE_WORD}"
+    hidden = rewrite_matching(
+        texts,
+        rf"@(?:(?i:{kept}){_END})|(?-u:\w)@[a-z]{{1,3}}{_END}|{_KEPT_AT}",
+        lambda t: t.str.replace_all(_KEPT_AT, "").str.replace_all(stays, _KEPT_AT + "${1}${2}"),
     )
-    redacted = hidden.str.replace_all(_HANDLE, "@user").str.replace_all(_KEPT_AT, "@", literal=True)
-    return redacted, hidden.str.count_matches(_HANDLE).fill_null(0)
+    redacted = hidden.str.replace_all(_HANDLE, "@user")
+    count = redacted.str.count_matches("@user") - hidden.str.count_matches(f"@user{_END}")
+    shown = rewrite_matching(redacted, _KEPT_AT, lambda t: t.str.replace_all(_KEPT_AT, "@"))
+    return shown, count.fill_null(0)
+
+
+def _as_on_x(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_all(_BARE_HANDLE, "${1}@${2}").str.replace_all(_DOTTED_HANDLE, "$1")

@@ -32,7 +32,9 @@ _DIGIT_WORD = (
     r"(?:zero|oh|one|two|three|four|five|six|seven|eight|nine"
     r"|s[iu]furi|moja|mbili|tatu|nne|tano|sita|saba|nane|tisa|\d)"
 )
-_SPELT_START = r"(?:zero|s[iu]furi)[ ,-]{0,2}(?:seven|saba|one|moja|six|sita|[167])"
+_SPELT_START = (
+    r"(?:(?:zero|s[iu]furi)[ ,-]{0,2}(?:seven|saba|one|moja|six|sita|[167])|0 ?(?:seven|saba))"
+)
 _STYLED_DIGIT = r"(?:[0-9]\ufe0f?\u20e3|[０-９𝟎-𝟿٠-٩⓪①-⑨])"
 _ANY_DIGIT = rf"(?:{_STYLED_DIGIT}|[0-9])"
 
@@ -56,8 +58,9 @@ PREFIXED = Rule(
 
 UNPREFIXED = Rule(
     "phone",
-    r"[17][0-9]{2}[ -]?[0-9]{3}[ -]?[0-9]{3}",
-    r"(?<!\d)(?<!\d[ .,])(?P<value>(?:7\d|1[01])\d[ -]?\d{3}[ -]?\d{3})(?![.,]?\d)",
+    r"[17](?:[ -]?[0-9]){8}",
+    r"(?<!\d)(?<!\d[ .,])(?P<value>(?:7\d|1[01])\d[ -]?\d{3}[ -]?\d{3}"
+    r"|7\d\d(?: \d\d){3}|7 ?\d{4} \d{4})(?![.,]?\d)",
     unless_figure,
 )
 
@@ -69,7 +72,7 @@ SPELT = Rule(
 
 STYLED = Rule(
     "phone",
-    _STYLED_DIGIT,
+    "[\u20e3０-９𝟎-𝟿٠-٩⓪①-⑨]",
     rf"(?P<value>\+?{_ANY_DIGIT}(?:[ -]?{_ANY_DIGIT}){{8,12}})",
     lambda match: "" if match["value"].isascii() else match["value"],
 )

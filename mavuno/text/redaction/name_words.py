@@ -52,6 +52,7 @@ def is_ordinary(word: str) -> bool:
     return not is_known_name(word.capitalize()) and (is_listed_word(word) or bool(is_inflected))
 
 
+@lru_cache(_REMEMBERED)
 def is_strange(word: str) -> bool:
     """In no Swahili or English word list, which is the only sign of a name that has no capital."""
     return len(word) > 2 and not is_ordinary(word) and word.lower() not in _dictionary()

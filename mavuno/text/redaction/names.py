@@ -27,6 +27,7 @@ TITLE = (
 _CARE_OPENERS = ("kindly", "please", "sorry", "apologies", "we", "tafadhali", "pole")
 _EMOJI = r"\u2600-\u27bf\ufe0f\U0001f300-\U0001faff"
 _SETS_OFF = re.compile(rf"[,.!?]| ?[{_EMOJI}]| [-–] ")
+_SENTENCE_END = re.compile(r"(?:^|[.!?:\n>\"“]|@\w++)\W*+$")
 _OPENERS = ("Hope", "Will", "May", "April")  # "Hi Hope," but "Hi Hope you are well"
 # What follows one of these is a place or a thing, and not the person who is spoken to.
 _GOVERNED = re.compile(
@@ -44,7 +45,7 @@ def _stands_alone(match: Match) -> bool:
 
 def _opens_sentence(match: Match) -> bool:
     before = match.string[max(0, match.start() - 40) : match.start()]
-    return re.search(r"(?:^|[.!?:\n>\"“]|@\w+)\W*$", before) is not None
+    return _SENTENCE_END.search(before) is not None
 
 
 def _greeted(match: Match) -> str:
@@ -93,9 +94,12 @@ def _likely_at_opening(match: Match) -> str:
 
 def _closing(match: Match) -> str:
     """The last word of a clause such as "Sorry about that, Denis."."""
-    word, before = match["value"], preceding(match)
+    word = match["value"]
     is_known = is_known_name(word)
-    if not (is_known or is_strange(word)) or not _IN_CARE_SENTENCE.search(before):
+    if not (is_known or is_strange(word)):
+        return ""
+    before = preceding(match)
+    if not _IN_CARE_SENTENCE.search(before):
         return ""
     previous = before.rsplit(maxsplit=1)[-1] if before.strip() else ""
     stands_out = previous[:1].islower() or previous == "DM"

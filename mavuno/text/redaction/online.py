@@ -54,7 +54,7 @@ _DOTTED_HANDLE = r"(?i-u)(\b(?:ig|insta|instagram|tiktok|fb|facebook)[a-z :-]{0,
 _BARE_HANDLE = (
     r"(?i-u)(\b(?:ig|insta|instagram|tiktok|snapchat)(?: ?: ?| ni | is ))([a-z0-9]+[_.]\w)"
 )
-_OTHER_NETWORK = r"(?i-u)\b(?:ig|insta|tiktok|fb|facebook|snapchat)"
+_OTHER_NETWORK = r"(?i-u)@\w+\.\w|(?:ig|insta|instagram|tiktok|snapchat)(?: ?:| ni | is )"
 # "@" also means "at" before a price or a time.
 _PRICE_OR_TIME = (
     r"(?:k?shs?|kes|tshs?)?[0-9]{1,6}(?:k|m|[ap]m|h|hrs|bob|k?shs?|kes|each|only)?|kshs?"
@@ -85,7 +85,7 @@ def redact_handles(texts: pl.Series, kept: str) -> tuple[pl.Series, pl.Series]:
     stays = rf"@((?i:{kept})){_END}|{_INSIDE_WORD}"
     hidden = rewrite_matching(
         texts,
-        rf"@(?:(?i:{kept}){_END})|(?-u:\w)@[a-z]{{1,3}}{_END}|{_KEPT_AT}",
+        rf"@(?:(?i:{kept})|[a-z]{{1,3}}){_END}|{_KEPT_AT}",
         lambda t: t.str.replace_all(_KEPT_AT, "").str.replace_all(stays, _KEPT_AT + "${1}${2}"),
     )
     redacted = hidden.str.replace_all(_HANDLE, "@user")

@@ -52,12 +52,12 @@ def _party(match: Match) -> str:
 
 def _retold_party(match: Match) -> str:
     """After "to" or "kwa", somewhat later than a word about paying."""
-    is_paid = _PAYING.search(match.string[max(0, match.start() - 70) : match.start("value")])
     is_receiver = match[0].lower().split()[0].endswith("tumia") and is_likely_name(
         first_word(match)
     )
     name = leading_name(match, first_is_name=is_receiver) or known_or_full_name(match)
-    return name if is_paid and not _BUSINESS.search(name) else ""
+    before = match.string[max(0, match.start() - 70) : match.start("value")]
+    return name if name and _PAYING.search(before) and not _BUSINESS.search(name) else ""
 
 
 def _whole_name(match: Match) -> str:

@@ -63,7 +63,6 @@ class Intake:
     def count(self, records: pl.DataFrame) -> None:
         facts = self.facts
         facts.records += records.height
-        facts.with_platform_id += records["platform_id"].count()
         if facts.kind == "text" and (records["kind"] == "post").any():
             facts.kind = "post"
         times = records["created_at"]

@@ -103,16 +103,16 @@ class DateReader:
     def read(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         """UTC times, null where a cell holds none."""
         times = pl.repeat(None, len(cells), dtype=_TIME, eager=True)
-        todo = (cells.str.len_bytes() <= _LONGEST).arg_true()
+        unread = (cells.str.len_bytes() <= _LONGEST).arg_true()
         for pattern in _MACHINE_FORMATS:
-            if _by_format(cells.gather(todo.head(5)), pattern).is_not_null().any():
-                times = times.scatter(todo, _by_format(cells.gather(todo), pattern))
-                todo = todo.filter(times.gather(todo).is_null())
-        if len(todo):
-            typed = self._as_typed(cells.gather(todo), lines.gather(todo))
-            slashed = cells.gather(todo).str.contains("^[0-9]{1,2}[/-][0-9]{1,2}[/-]")
+            if _by_format(cells.gather(unread.head(5)), pattern).is_not_null().any():
+                times = times.scatter(unread, _by_format(cells.gather(unread), pattern))
+                unread = unread.filter(times.gather(unread).is_null())
+        if len(unread):
+            typed = self._as_typed(cells.gather(unread), lines.gather(unread))
+            slashed = cells.gather(unread).str.contains("^[0-9]{1,2}[/-][0-9]{1,2}[/-]")
             self._refuse_if_half_converted(times.drop_nulls(), typed.filter(slashed).drop_nulls())
-            times = times.scatter(todo, typed)
+            times = times.scatter(unread, typed)
         return times.alias(cells.name)
 
     def _refuse_if_half_converted(self, converted: pl.Series, typed: pl.Series) -> None:

@@ -86,7 +86,7 @@ def _about_task(spec: TaskSpec, report: TaskReport) -> Iterator[str]:
         yield "nobody has voted yet. `mavuno annotate` writes a batch for annotators."
     if report.open_ties:
         yield (
-            f"{report.open_ties:,} ties stay out of validation and test until they are settled: "
+            f"open ties ({report.open_ties:,}) stay out of validation and test until settled: "
             "run `mavuno annotate --pick disagreements`."
         )
     if report.rare_classes:

@@ -90,7 +90,7 @@ class Diff:
             "relabelled": "relabelled",
             "moved": "moved to another split",
             "text": "with changed text",
-            "details": "changed in other columns",
+            "details": "changed in confidence, fold, tags or another detail",
         }
         counts = {words: self.count(change) for change, words in wording.items()}
         lines = [f"{n:,} row{'s' * (n != 1)} {words}." for words, n in counts.items() if n]

@@ -56,7 +56,6 @@ class SourceFacts(Facts):
     origin: Literal["file", "url", "x", "snscrape"]
     kind: Literal["post", "survey", "text"] = "text"
     records: int = 0
-    with_platform_id: int = 0
     quarantined: int = 0
     withdrawn: int = 0
     first: date | None = None

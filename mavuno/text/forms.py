@@ -1,14 +1,11 @@
 """Forms of the text for models. A release always holds the natural text."""
 
 from collections.abc import Callable, Iterable
-from typing import Literal
 
 import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
 from mavuno.text.lexicons import shipped
-
-Form = Literal["rideke", "stopwords", "lemmas"]
 
 # Placeholders, handles and hashtags are matched whole, so that no part is taken for a word.
 _PIECE = r"[@#<]\w+|[\p{L}\p{M}\p{N}]+(?:['’][\p{L}\p{M}]+)*|\s+|."

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -13,6 +12,7 @@ from mavuno.recipe.base import paths_in
 from mavuno.runtime.atomic import replacing, replacing_folder
 from mavuno.runtime.executor import Executor
 from mavuno.runtime.fingerprints import Fingerprints, files_under, hash_of
+from mavuno.runtime.imports import load
 from mavuno.runtime.stage import Context, Stage
 from mavuno.runtime.vault import Vault
 from mavuno.runtime.workspace import SUMMARY_FILE, Workspace
@@ -123,7 +123,7 @@ class Runner:
         started = time.perf_counter()
         from mavuno.runtime.tables import SHARD_ROWS
 
-        code = import_module(f"mavuno.{stage.name}.stage")
+        code = load(f"mavuno.{stage.name}.stage")
         with replacing_folder(self._workspace.folder(stage.name)) as out:
             summary: Summary = code.run(
                 Context(

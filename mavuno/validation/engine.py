@@ -15,6 +15,7 @@ from typing import Any
 import polars as pl
 
 from mavuno.errors import InputError
+from mavuno.runtime.imports import load
 from mavuno.validation.checks import Check
 
 POSITION = "__position"
@@ -41,7 +42,7 @@ class Tally:
 @cache
 def _batches() -> Any:
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
-    import great_expectations as gx
+    gx = load("great_expectations")
     from great_expectations.data_context.types import base
     from great_expectations.execution_engine import pandas_execution_engine
 

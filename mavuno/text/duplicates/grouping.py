@@ -1,6 +1,8 @@
 """Join signatures into groups of duplicates, in time and memory linear in their number."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -15,6 +17,7 @@ _LOWEST_THRESHOLD = 0.6  # below it, the bands miss too many pairs
 _NEIGHBOURS = 8  # comparisons per text and bucket, so that a campaign is not quadratic
 _CONTAINED = 0.85  # a retweet is cut in the middle of a word, so it is not wholly contained
 _BATCH = 4096
+_BANDS_AT_ONCE = 2  # each takes a core, and memory in proportion to the texts
 
 Rows = NDArray[np.integer]
 
@@ -34,10 +37,12 @@ def group(signatures: pl.DataFrame | pl.LazyFrame, threshold: float = THRESHOLD)
     for word, name in enumerate(SKETCH_COLUMNS):
         sketches[:, word] = texts.column(name)
     labels: Rows = np.arange(len(texts.rows), dtype=np.int32)
-    band = texts.column(BAND_COLUMNS[-1])
-    for name in BAND_COLUMNS:
-        previous, band = band, texts.column(name)
-        labels = _join_bucket_mates(labels, band, previous, sketches, threshold)
+    bands = [texts.column(BAND_COLUMNS[-1])]
+    with ThreadPoolExecutor(_BANDS_AT_ONCE) as pool:
+        for first in range(0, len(BAND_COLUMNS), _BANDS_AT_ONCE):
+            bands = [bands[-1], *map(texts.column, BAND_COLUMNS[first : first + _BANDS_AT_ONCE])]
+            search = partial(_twins_in_buckets, labels, sketches, threshold)
+            labels = joined(labels, *np.hstack(list(pool.map(search, bands[1:], bands))))
     labels = joined(labels, *_cut_retweets(texts, sketches))
     return texts.lowest_positions(labels)
 
@@ -74,16 +79,17 @@ class _DistinctTexts:
         return self._signatures.select(name).collect().to_series().to_numpy()
 
 
-def _join_bucket_mates(
-    labels: Rows, band: Rows, tie_breaker: Rows, sketches: Sketches, threshold: float
+def _twins_in_buckets(
+    labels: Rows, sketches: Sketches, threshold: float, band: Rows, tie_breaker: Rows
 ) -> Rows:
+    """Two rows of positions: the similar pairs that are not yet in one group."""
     found = [np.empty((2, 0), np.int32)]
     for left, right in _bucket_mates(band, tie_breaker):
         apart = labels[left] != labels[right]
         left, right = left[apart], right[apart]
         close = _scores(sketches, left, right)[0] >= threshold
         found.append(np.stack([left[close], right[close]]))
-    return joined(labels, *np.hstack(found))
+    return np.hstack(found)
 
 
 def _bucket_mates(buckets: Rows, tie_breaker: Rows) -> Iterator[tuple[Rows, Rows]]:

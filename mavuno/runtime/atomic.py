@@ -1,5 +1,6 @@
 """Write aside, then rename: a reader sees the old content or the new, never half of it."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -7,7 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
 
+from mavuno.errors import MavunoError
+
 ASIDE_SUFFIX = ".aside"
+_FULL_BELOW_BYTES = 1 << 16
 
 
 def _aside(path: Path) -> Path:
@@ -16,11 +20,26 @@ def _aside(path: Path) -> Path:
 
 
 @contextmanager
+def _naming_a_full_disk(path: Path) -> Iterator[None]:
+    """Polars and safetensors report a full disk as errors of their own, some without saying so."""
+    try:
+        yield
+    except (MavunoError, OSError):
+        raise
+    except Exception as error:
+        full = os.strerror(errno.ENOSPC)
+        if full in str(error) or shutil.disk_usage(path.parent).free < _FULL_BELOW_BYTES:
+            raise OSError(errno.ENOSPC, full) from error
+        raise
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write a file to, which becomes `path` if the block succeeds."""
     aside = _aside(path)
     try:
-        yield aside
+        with _naming_a_full_disk(path):
+            yield aside
         aside.replace(path)
     finally:
         aside.unlink(missing_ok=True)
@@ -32,7 +51,8 @@ def replacing_folder(path: Path) -> Iterator[Path]:
     aside, old = _aside(path), _aside(path)
     aside.mkdir()
     try:
-        yield aside
+        with _naming_a_full_disk(path):
+            yield aside
         if path.exists():
             path.rename(old)
         aside.rename(path)

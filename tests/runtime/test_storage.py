@@ -1,10 +1,15 @@
 import csv
+import errno
+import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import polars as pl
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mavuno.runtime.atomic import replacing, replacing_folder
 from mavuno.runtime.fingerprints import matching
 from mavuno.runtime.spreadsheets import write_csv
 from mavuno.runtime.tables import rebatch, scan, write_table
@@ -57,3 +62,22 @@ def test_no_csv_cell_runs_as_a_formula(tmp_path):
     write_csv(pl.DataFrame({"=text": cells}), tmp_path / "out.csv")
     written = [cell for (cell,) in csv.reader((tmp_path / "out.csv").read_text().splitlines())]
     assert written == ["'=text", "'=1+1", "'@user habari", "' -cmd", "-1.5", "sawa"]
+
+
+@pytest.mark.parametrize("writing", [replacing, replacing_folder])
+@pytest.mark.parametrize(
+    ("message", "free", "is_full"),
+    [
+        ("I/O error: No space left on device (os error 28)", 10**9, True),
+        ("Invalid thrift: transport error", 0, True),
+        ("Invalid thrift: transport error", 10**9, False),
+    ],
+)
+def test_a_full_disk_is_named_whatever_a_library_calls_it(
+    tmp_path, monkeypatch, writing, message, free, is_full
+):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=free))
+    with pytest.raises((OSError, pl.exceptions.ComputeError)) as raised, writing(tmp_path / "a"):
+        raise pl.exceptions.ComputeError(message)
+    assert (getattr(raised.value, "errno", None) == errno.ENOSPC) == is_full
+    assert not list(tmp_path.iterdir())

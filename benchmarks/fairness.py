@@ -22,6 +22,7 @@ from benchmarks.corpus import DATA
 from benchmarks.measure import print_table
 from mavuno import pipeline
 from mavuno.evaluate import stage
+from mavuno.label.summary import LabelSummary
 from mavuno.recipe import parse_recipe
 from mavuno.runtime import schemas
 from mavuno.runtime.executor import Executor
@@ -30,8 +31,8 @@ from mavuno.runtime.tables import SHARD_ROWS, write_table
 from mavuno.runtime.workspace import SUMMARY_FILE, Workspace
 from mavuno.stats.bootstrap import Bootstrap, estimates
 from mavuno.stats.fairness import GroupOutcomes, Groups
-from mavuno.summaries.label import LabelSummary, TaskSpec
-from mavuno.summaries.train import TrainSummary
+from mavuno.tasks import Task
+from mavuno.train.summary import TrainSummary
 
 RESAMPLES = 1000
 RECIPES = Path(__file__).parents[1] / "recipes"
@@ -140,7 +141,7 @@ def many_posts(folder: Path, rows: int) -> list[object]:
         ("train", "predictions", frame.with_columns(fold=schemas.HOLDOUT), schemas.PREDICTIONS),
     ):
         write_table(table, workspace.folder(owner) / name, schema)
-    spec = TaskSpec(name="sentiment", type="single", labels=labels, truth="human")
+    spec = Task(name="sentiment", type="single", labels=labels, truth="human")
     for owner, summary in (("label", LabelSummary(tasks=[spec])), ("train", TrainSummary())):
         (workspace.folder(owner) / SUMMARY_FILE).write_text(summary.model_dump_json())
     content = {"name": "posts", "version": "1.0.0", "license": "mit", "sources": [{"path": "."}]}

@@ -14,12 +14,12 @@ from benchmarks.measure import print_table
 from mavuno.evaluate.attributes import Factors
 from mavuno.evaluate.fairness_audit import Auditor
 from mavuno.evaluate.groupings import divisions
-from mavuno.evaluate.rows import Rows
-from mavuno.evaluate.runs import Sitting, as_run
+from mavuno.evaluate.rows import LabelledRows
+from mavuno.evaluate.runs import ScoredSplit, as_run
+from mavuno.evaluate.summary import Comparison
 from mavuno.recipe.evaluate import EvaluateSettings
 from mavuno.stats.bootstrap import Bootstrap
-from mavuno.summaries.evaluate import Comparison
-from mavuno.summaries.label import TaskSpec
+from mavuno.tasks import Task
 
 TRIBE_SHARES = (0.3, 0.2, 0.15, 0.12, 0.1, 0.06, 0.04, 0.02, 0.01)
 TARGET = 3  # the tribe that a planted bias marks down
@@ -50,7 +50,7 @@ WORLDS = {
 }
 
 
-def simulated(world: World, rng: np.random.Generator) -> Sitting:
+def simulated(world: World, rng: np.random.Generator) -> ScoredSplit:
     """People, their labels, and models whose output depends on the label alone, but for `bias`."""
     person = np.repeat(np.arange(world.people), rng.geometric(1 / world.posts, world.people))
     tribe = rng.choice(len(TRIBE_SHARES), world.people, p=TRIBE_SHARES)[person]
@@ -65,17 +65,24 @@ def simulated(world: World, rng: np.random.Generator) -> Sitting:
         signal = (latent > 0.5) @ (1.5 * np.eye(3) + 0.5 * np.eye(3, k=1))  # labels get confused
         sets = [str([a for i, a in enumerate(LABELS) if n >> i & 1]) for n in range(8)]
         values = np.char.replace(sets, "'", '"')[(latent > 0.5) @ [1, 2, 4]]
-    spec = TaskSpec(name="task", type=world.type, labels=LABELS, median=np.median(latent[:, 0]))
+    spec = Task(
+        name="task",
+        type=world.type,
+        labels=[] if world.type == "continuous" else LABELS,
+        median=np.median(latent[:, 0]),
+    )
     attributes = {"attr_tribe": tribe, "attr_gender": gender, "attr_age": age}
     frame = pl.DataFrame({"value": values, "group": person, "person": person, **attributes})
-    rows = Rows(spec, frame.with_columns(pl.col(list(attributes)).cast(pl.String), kind=pl.lit("")))
+    rows = LabelledRows(
+        spec, frame.with_columns(pl.col(list(attributes)).cast(pl.String), kind=pl.lit(""))
+    )
     models = {}
     for model in range(world.models):
         noise = rng.normal(size=signal.shape)
         noise = (noise + rng.normal(size=(world.people, signal.shape[1]))[person]) / 2**0.5
         noise[:, 0] -= world.bias * (tribe == TARGET) * (model == 0)
         models[str(model)] = [as_run(rows, signal + noise)]
-    return Sitting("test", rows, {}, models)
+    return ScoredSplit("test", rows, {}, models)
 
 
 def audit(world: World, seed: int, resamples: int = 199) -> list[Comparison]:
@@ -84,10 +91,12 @@ def audit(world: World, seed: int, resamples: int = 199) -> list[Comparison]:
     settings = EvaluateSettings(
         seed=seed, resamples=resamples, attributes=attributes, intersections=crossing
     )
-    sitting = simulated(world, np.random.default_rng([seed, 99]))
-    rows, auditor = sitting.rows, Auditor(settings)
+    scored_split = simulated(world, np.random.default_rng([seed, 99]))
+    rows, auditor = scored_split.rows, Auditor(settings)
     groupings = divisions(rows, Factors(rows.frame.lazy(), settings), settings)
-    result = auditor.audit(sitting, list(sitting.models), groupings, Bootstrap(rows.units, 0))
+    result = auditor.audit(
+        scored_split, list(scored_split.models), groupings, Bootstrap(rows.units, 0)
+    )
     auditor.conclude()
     return result.comparisons
 

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.corpus import DATA
-from mavuno.files.tables import read_table
+from mavuno.io.files.tables import read_table
 from mavuno.text.tribes import canonical_tribe, is_refusal, language_family
 
 SURVEY = DATA / "health-survey" / "SwahiliCulturalPsychData.csv"

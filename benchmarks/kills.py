@@ -16,8 +16,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.measure import MAVUNO, measure, print_table
+from mavuno.collect.init.scaffold import from_template
 from mavuno.runtime.fingerprints import sha256_of
-from mavuno.scaffold import from_template
 from tests.standins.llm import LlmServer
 from tests.standins.x_api import XStandIn, make_post, serving
 

@@ -12,11 +12,10 @@ from benchmarks.corpus import DATA
 from mavuno.recipe.train import model_settings
 from mavuno.stats import metrics
 from mavuno.stats.bootstrap import Bootstrap, estimate
-from mavuno.summaries.label import TaskSpec
-from mavuno.train.examples import HIGH, Examples, Scores, as_target, labelled
+from mavuno.tasks import HIGH, Task
+from mavuno.train.examples import Examples, Scores, labelled
 from mavuno.train.fitting import Parts, Result, fit
 from mavuno.train.model import Setup
-from mavuno.train.scoring import decisions
 
 _SURVEY_COLUMNS = {
     "literacy": "SubjectiveLit",
@@ -28,7 +27,7 @@ _SURVEY_COLUMNS = {
 
 @dataclass(frozen=True)
 class LabelledSet:
-    tasks: list[TaskSpec]
+    tasks: list[Task]
     splits: list[Parts]  # one, or the survey's five folds
     metric: str
 
@@ -39,7 +38,7 @@ class LabelledSet:
         with tempfile.TemporaryDirectory() as folder:
             return fit(model_settings(model), Setup(self.tasks, seed, keep or Path(folder)), parts)
 
-    def draws(self, task: TaskSpec, parts: Parts, scores: Scores, seed: int = 0) -> np.ndarray:
+    def draws(self, task: Task, parts: Parts, scores: Scores, seed: int = 0) -> np.ndarray:
         """The metric on the test rows, then on 1,000 resamples of them."""
         target = parts.test.targets[task.name]
         known = labelled(target)
@@ -48,8 +47,8 @@ class LabelledSet:
         if self.metric == "auc":
             return metrics.class_aucs(truth[:, [HIGH]], given[:, [HIGH]], bootstrap)[:, 0]
         if self.metric == "accuracy":
-            return metrics.accuracy(truth, decisions(task, given), bootstrap)
-        outcomes = metrics.class_outcomes(truth, decisions(task, given), bootstrap)
+            return metrics.accuracy(truth, task.decide(given), bootstrap)
+        outcomes = metrics.class_outcomes(truth, task.decide(given), bootstrap)
         return metrics.averaged(outcomes)[self.metric]
 
 
@@ -64,9 +63,9 @@ def _three_ways(examples: Examples, sizes: list[int]) -> list[Parts]:
     return [Parts(*(examples.take(side) for side in sides))]
 
 
-def _single(name: str, texts: pl.Series, values: pl.Series) -> tuple[list[TaskSpec], Examples]:
-    task = TaskSpec(name=name, type="single", labels=values.unique().sort().to_list())
-    return [task], Examples.of(texts, {name: as_target(task, values)})
+def _single(name: str, texts: pl.Series, values: pl.Series) -> tuple[list[Task], Examples]:
+    task = Task(name=name, type="single", labels=values.unique().sort().to_list())
+    return [task], Examples.of(texts, {name: task.encode(values)})
 
 
 def afrisenti() -> LabelledSet:
@@ -83,7 +82,7 @@ def brighter() -> LabelledSet:
     ]
     rows = pl.concat(sides)
     emotions = rows.drop("id", "text")
-    task = TaskSpec(name="emotions", type="multi", labels=emotions.columns)
+    task = Task(name="emotions", type="multi", labels=emotions.columns)
     examples = Examples.of(rows["text"], {task.name: emotions.to_numpy().astype(float)})
     return LabelledSet([task], _three_ways(examples, list(map(len, sides))), "macro_f1")
 
@@ -118,10 +117,8 @@ def survey() -> LabelledSet:
     tasks, targets = [], {}
     for name in _SURVEY_COLUMNS:
         values = rows.select(pl.when(question=name).then("value")).to_series()
-        tasks.append(
-            TaskSpec(name=name, type="continuous", median=values.cast(pl.Float64).median())
-        )
-        targets[name] = as_target(tasks[-1], values)
+        tasks.append(Task(name=name, type="continuous", median=values.cast(pl.Float64).median()))
+        targets[name] = tasks[-1].encode(values)
     examples, splits = Examples(rows.drop("value"), targets), []
     for _, held_out in KFold(5, shuffle=True, random_state=42).split(people):
         test = np.isin(examples.groups, held_out)

@@ -19,9 +19,9 @@ from mavuno.recipe.train import model_settings
 from mavuno.stats import metrics
 from mavuno.stats.bootstrap import Bootstrap
 from mavuno.stats.regression import Design
-from mavuno.summaries.label import TaskSpec
+from mavuno.tasks import Task
 from mavuno.train.classical import Classical
-from mavuno.train.examples import Examples, as_target
+from mavuno.train.examples import Examples
 from mavuno.train.model import Setup
 
 Row = list[object]
@@ -50,9 +50,9 @@ def baseline(task: str) -> list[float]:
     labels = paper.survey()[f"Label_{paper.TASKS[task]}"]
     truth = labels.cast(pl.Float64).to_numpy()
     median = float(np.median(truth))
-    spec = TaskSpec(name=task, type="continuous", median=median)
+    spec = Task(name=task, type="continuous", median=median)
     texts = paper.survey()[f"Text_{paper.TASKS[task]}"].fill_null("")
-    examples = Examples.of(texts, {task: as_target(spec, labels)})
+    examples = Examples.of(texts, {task: spec.encode(labels)})
     settings = model_settings({"model": "logistic", "preset": "health"})
     folds = []
     for train, test in KFold(5, shuffle=True, random_state=42).split(truth):

@@ -9,9 +9,9 @@ from ruamel.yaml import YAML
 from benchmarks.corpus import DATA
 from benchmarks.measure import print_table
 from mavuno import pipeline
-from mavuno.blocks import cell_text
-from mavuno.files.tables import read_table
+from mavuno.io.files.tables import read_table
 from mavuno.recipe import parse_recipe
+from mavuno.runtime.blocks import cell_text
 from mavuno.runtime.workspace import Workspace
 
 _RECIPE = Path(__file__).parents[1] / "recipes" / "rideke-method.yaml"
@@ -42,9 +42,7 @@ def main() -> None:
             source |= {"path": path, "url": None, "sha256": None}
         recipe = parse_recipe(content, _RECIPE.parent)
         summaries = pipeline.run(recipe, Workspace(Path(folder), recipe.name), "evaluate")
-    scores = [
-        score for score in summaries["evaluate"].headline_scores if "f1" in score.metric.lower()
-    ]
+    scores = [score for score in summaries["evaluate"].scores if "f1" in score.metric.lower()]
     print_table(
         ["Task", "Model", "Metric", "Test score", "Low", "High"],
         (

@@ -1,5 +1,6 @@
 """Kenyan posts and surveys, from collection to a versioned dataset."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +13,23 @@ if TYPE_CHECKING:
     from mavuno.api.read_posts import read_posts
     from mavuno.api.redact import redact
     from mavuno.api.tag_words import tag_words
+    from mavuno.project import Project
 
 __version__ = "0.1.0"
 
+# Libraries may not report usage on our users' behalf.
+_NO_TELEMETRY = {
+    "GX_ANALYTICS_ENABLED": "false",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_UPDATE_DOWNLOAD_COUNTS": "0",
+}
+
+os.environ.update(
+    _NO_TELEMETRY | {name: os.environ[name] for name in _NO_TELEMETRY if name in os.environ}
+)
+
 __all__ = [
+    "Project",
     "find_duplicates",
     "group_fairness",
     "identify_language",
@@ -31,7 +45,9 @@ def __getattr__(name: str) -> Any:
     # Loaded on first use, so that the command line starts without pandas.
     if name not in __all__:
         raise AttributeError(f"module 'mavuno' has no attribute {name!r}")
-    return getattr(import_module(f"mavuno.api.{name}"), name)
+    return getattr(
+        import_module("mavuno.project" if name == "Project" else f"mavuno.api.{name}"), name
+    )
 
 
 def __dir__() -> list[str]:

@@ -1,58 +1,19 @@
 """The six stages in order, and a run of them that ends in the review report."""
 
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
 
+from mavuno import collect, curate, evaluate, label, release, train
 from mavuno.errors import CheckFailed
 from mavuno.recipe import Recipe
 from mavuno.runtime.executor import Executor
 from mavuno.runtime.fingerprints import hash_of
 from mavuno.runtime.progress import say
 from mavuno.runtime.runner import Outcome, Runner
-from mavuno.runtime.stage import Stage
+from mavuno.runtime.summary import Summary
 from mavuno.runtime.workspace import Workspace
-from mavuno.summaries.base import Summary
-from mavuno.summaries.collect import CollectSummary
-from mavuno.summaries.curate import CurateSummary
-from mavuno.summaries.evaluate import EvaluateSummary
-from mavuno.summaries.label import LabelSummary
-from mavuno.summaries.release import ReleaseSummary
-from mavuno.summaries.train import TrainSummary
 
-# These keys sit in sections that collect reads, but matter only to later stages.
-_NOT_FOR_COLLECT = {
-    "sources": {"__all__": {"share", "license", "credit"}},
-    "tasks": {"__all__": {"guidelines", "meanings", "ties", "sources", "random_sample"}},
-}
-
-
-def _sections(*names: str, exclude: Any = None) -> Callable[[Recipe], Any]:
-    return lambda recipe: recipe.model_dump(include=set(names), exclude=exclude)
-
-
-STAGES = (
-    Stage(
-        "collect",
-        CollectSummary,
-        _sections("sources", "tasks", "votes", exclude=_NOT_FOR_COLLECT),
-        vault_parts=("pages", "withdrawals"),
-    ),
-    Stage("curate", CurateSummary, _sections("curate"), vault_parts=("ledger",)),
-    Stage(
-        "label", LabelSummary, _sections("tasks", "label"), vault_parts=("ledger", "llm", "batches")
-    ),
-    Stage("train", TrainSummary, _sections("train"), vault_parts=("llm",)),
-    Stage("evaluate", EvaluateSummary, _sections("evaluate")),
-    Stage(
-        "release",
-        ReleaseSummary,
-        _sections("name", "version", "license", "sources", "release"),
-        vault_parts=("ledger", "manifests"),
-        products=lambda recipe, workspace: [workspace.releases / recipe.version],
-    ),
-)
+STAGES = tuple(stage.STAGE for stage in (collect, curate, label, train, evaluate, release))
 
 
 @dataclass(frozen=True)

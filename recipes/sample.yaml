@@ -4,10 +4,10 @@ version: 1.0.0
 license: cc0-1.0
 
 sources:
-  - path: ../mavuno/templates/tweets/posts.jsonl
+  - path: ../mavuno/collect/init/templates/tweets/posts.jsonl
     share: text
     synthetic: true
-  - path: ../mavuno/templates/survey/responses.csv
+  - path: ../mavuno/collect/init/templates/survey/responses.csv
     synthetic: true
     survey:
       questions:

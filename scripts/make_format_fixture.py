@@ -25,7 +25,11 @@ _FILED, _SEARCHED = 90, 20
 
 def write_sources(folder: Path) -> tuple[list[dict], str]:
     """Returns the posts that the search will find, and an author to forget."""
-    lines = (ROOT / "mavuno/templates/tweets/posts.jsonl").read_bytes().splitlines(keepends=True)
+    lines = (
+        (ROOT / "mavuno/collect/init/templates/tweets/posts.jsonl")
+        .read_bytes()
+        .splitlines(keepends=True)
+    )
     (folder / "posts.jsonl").write_bytes(b"".join(lines[:_FILED]))
     others = [json.loads(line) for line in lines[_FILED : _FILED + _SEARCHED]]
     found = [

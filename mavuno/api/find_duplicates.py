@@ -15,7 +15,7 @@ def find_duplicates(
 ) -> NDArray[np.integer]:
     """A group number per text, equal for duplicates: the position of the group's first text.
 
-    Texts are twins when the Jaccard similarity of their character 5-grams reaches `threshold`,
+    Texts are duplicates when the Jaccard similarity of their character 5-grams reaches `threshold`,
     ignoring case, punctuation, links and handles. A text with no words is always alone.
     """
     return group(signatures(normalise(as_strings(texts))), threshold)

@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from mavuno.errors import InputError, did_you_mean
-from mavuno.files.dates import DateOrder
-from mavuno.files.log import FileLog
-from mavuno.files.post_tables import USUAL_HEADERS
-from mavuno.files.posts import Reading, read_post_frame
+from mavuno.io.files.dates import DateOrder
+from mavuno.io.files.log import FileLog
+from mavuno.io.files.post_tables import USUAL_HEADERS
+from mavuno.io.files.posts import ReadOptions, read_post_frame
 
 
 def read_posts(
@@ -40,7 +40,7 @@ def read_posts(
     if dates not in (None, "day-first", "month-first"):
         raise InputError(f"`dates` is 'day-first' or 'month-first', not {dates!r}.")
     logs: list[FileLog] = []
-    posts = read_post_frame(Path(path).expanduser(), Reading(columns or {}, sheet, dates), logs)
+    posts = read_post_frame(Path(path).expanduser(), ReadOptions(columns or {}, sheet, dates), logs)
     for message in (message for log in logs for message in log.messages()):
         warnings.warn(message, stacklevel=2)
     frame = posts.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)

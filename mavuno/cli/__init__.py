@@ -1,20 +1,14 @@
 """The command line. Each command imports its work only when it runs, so --help is instant."""
 
 import errno
-import os
 import sys
+from typing import Annotated
 
 import typer
 
+from mavuno import __version__
 from mavuno.cli import annotate, audit, diff, forget, hydrate, init, predict, publish, stages
 from mavuno.errors import MavunoError
-
-# Libraries may not report usage on our users' behalf.
-_NO_TELEMETRY = {
-    "GX_ANALYTICS_ENABLED": "false",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    "HF_UPDATE_DOWNLOAD_COUNTS": "0",
-}
 
 _DISK_ADVICE = {
     errno.ENOSPC: "Free some space (`make clean` is safe) and run again; finished work is kept.",
@@ -29,6 +23,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"mavuno {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None: ...
+
+
 app.command()(init.init)
 app.command()(audit.audit)
 stages.register(app)
@@ -42,8 +52,6 @@ app.command()(hydrate.hydrate)
 
 def main() -> None:
     """Run a command. Exit status: 0 done, 1 a check stopped the run, 2 bad input or recipe."""
-    for name, value in _NO_TELEMETRY.items():
-        os.environ.setdefault(name, value)
     try:
         app(prog_name="mavuno")
     except MavunoError as error:

@@ -20,7 +20,7 @@ def audit(
     ] = None,
 ) -> None:
     """Write the review report for existing dataset files, with no recipe."""
-    from mavuno.audit import audit as audit_files
+    from mavuno.api.audit import audit as audit_files
 
     summaries = audit_files(files, output, text).values()
     stops = [f.message for summary in summaries for f in summary.findings if f.level == "stop"]

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 if TYPE_CHECKING:
-    from mavuno.recipe import Recipe
-    from mavuno.runtime.workspace import Workspace
+    from mavuno.project import Project
 
 RecipeFile = Annotated[Path, typer.Argument(metavar="RECIPE", help="The dataset's YAML file.")]
 
 
-def open_recipe(path: Path) -> tuple[Recipe, Workspace]:
-    """The validated recipe, and its folders under the current one."""
-    from mavuno.recipe import load_recipe
-    from mavuno.runtime.workspace import Workspace
+def open_project(path: Path, **options: Any) -> Project:
+    from mavuno.project import Project
 
-    recipe = load_recipe(path)
-    return recipe, Workspace(Path.cwd(), recipe.name)
+    return Project(path, **options)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mavuno.cli.common import open_recipe
+from mavuno.cli.common import open_project
 from mavuno.errors import InputError
 
 if TYPE_CHECKING:
@@ -57,7 +57,8 @@ def _versions(arguments: list[str]) -> list[Version]:
         if len(arguments) != 2:
             raise InputError("Name two release folders, or a recipe and its version numbers.")
         return [Version.in_folder(Path(folder)) for folder in arguments]
-    recipe, workspace = open_recipe(Path(first))
+    project = open_project(Path(first))
+    recipe, workspace = project.recipe, project.workspace
     history = History(workspace.vault)
     known = history.versions()
     chosen = [*numbers, *known[len(numbers) - 2 :]] if len(numbers) < 2 else numbers

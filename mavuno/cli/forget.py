@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mavuno.cli.common import RecipeFile, open_recipe
+from mavuno.cli.common import RecipeFile, open_project
 from mavuno.errors import CheckFailed, InputError
 
 
@@ -27,16 +27,17 @@ def forget(
     """Remove posts or people for good, and keep them out of later runs. Options can repeat."""
     from mavuno import pipeline
     from mavuno.release.forget import erase, still_held
-    from mavuno.release.subjects import Request, find_subjects
+    from mavuno.release.subjects import Withdrawal, find_subjects
     from mavuno.runtime.progress import say
 
     if not (post or author or respondent):
         raise InputError("Name what to forget, with --post, --author or --respondent.")
-    loaded, workspace = open_recipe(recipe)
+    project = open_project(recipe)
+    loaded, workspace = project.recipe, project.workspace
     with workspace.opened():
         with suppress(CheckFailed):  # a check that stops a release must not stop a withdrawal
             pipeline.run(loaded, workspace, "collect")
-        request = Request(post or [], author or [], respondent or [])
+        request = Withdrawal(post or [], author or [], respondent or [])
         subjects = find_subjects(loaded, workspace, request)
         for argument in subjects.unmatched:
             say(f"warning: {argument} matches nothing collected so far. Check it.", style="yellow")

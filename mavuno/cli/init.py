@@ -21,7 +21,7 @@ def init(
     ] = None,
 ) -> None:
     """Start a project, from a sample or from your own file."""
-    from mavuno import scaffold
+    from mavuno.collect.init import scaffold
 
     if file and template:
         raise InputError("Give --template or --from, not both: a file's kind is recognised.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mavuno.cli.common import RecipeFile, open_recipe
+from mavuno.cli.common import RecipeFile, open_project
 from mavuno.errors import InputError
 
 
@@ -22,12 +22,13 @@ def predict(
 ) -> None:
     """Write the file's rows with a column of predicted labels for each task."""
     from mavuno import pipeline
-    from mavuno.recipe.base import paths_in
     from mavuno.runtime.spreadsheets import write_csv
+    from mavuno.settings import paths_in
     from mavuno.train.predict import Predictor
     from mavuno.train.predict_input import Sheet
 
-    settings, workspace = open_recipe(recipe)
+    project = open_project(recipe)
+    settings, workspace = project.recipe, project.workspace
     if output.suffix.lower() != ".csv" or output.is_dir():
         raise InputError(f"The output is a CSV file, so {output} cannot be it. Try OUT.csv.")
     inputs = [file, *paths_in(settings.model_dump())]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from mavuno.cli.common import RecipeFile, open_recipe
+from mavuno.cli.common import RecipeFile, open_project
 from mavuno.errors import InputError
 
 
@@ -29,13 +29,14 @@ def publish(
     from mavuno.recipe.release import REPO_PATTERN
     from mavuno.release import publish as publishing
 
-    settings, workspace = open_recipe(recipe)
+    project = open_project(recipe)
+    settings, workspace = project.recipe, project.workspace
     repo = repo or settings.release.repo
     if not repo or not re.fullmatch(REPO_PATTERN, repo):
         raise InputError(
             "Name the Hub repository: --repo OWNER/NAME, or release.repo in the recipe."
         )
-    request = publishing.Request(settings.version, repo, public, gated)
+    request = publishing.Upload(settings.version, repo, public, gated)
     with workspace.opened():
         for line in (publishing.dry_run if dry_run else publishing.publish)(workspace, request):
             typer.echo(line)

@@ -1,12 +1,13 @@
 """One command per stage, and `review`."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from mavuno.cli.common import RecipeFile, open_recipe
+from mavuno.cli.common import RecipeFile, open_project
 
 Workers = Annotated[int | None, typer.Option(min=1, help="Local processes. Default: one a core.")]
 Scheduler = Annotated[
@@ -37,7 +38,7 @@ def _command_for(stage: str) -> Callable[..., None]:
         scheduler: Scheduler = None,
         shard_rows: ShardRows = None,
     ) -> None:
-        _run(recipe, stage, spend=True, workers=workers, scheduler=scheduler, shard_rows=shard_rows)
+        _run(recipe, stage, workers=workers, scheduler=scheduler, shard_rows=shard_rows)
 
     return command
 
@@ -64,15 +65,12 @@ def release(
 
 def review(recipe: RecipeFile) -> None:
     """Write the review report, with every stage that is up to date."""
-    _run(recipe, "curate")
+    typer.echo(f"Review report: {os.path.relpath(open_project(recipe).review().path)}")
 
 
-def _run(path: Path, stage: str, **options: Any) -> None:
-    from mavuno import pipeline
-
-    recipe, workspace = open_recipe(path)
-    summaries = pipeline.run(recipe, workspace, stage, pipeline.Options(**options))
-    for line in summaries[stage].closing_lines:
+def _run(path: Path, stage: str, replace: bool = False, **options: Any) -> None:
+    project = open_project(path, **options)
+    for line in project.run(stage, replace=replace).closing_lines:
         typer.echo(line)
     if stage != "collect":
-        typer.echo(f"Review report: {workspace.review_page.relative_to(workspace.root)}")
+        typer.echo(f"Review report: {os.path.relpath(project.workspace.review_page)}")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from mavuno.files.numbers import parse_numbers, without_code
+from mavuno.io.files.numbers import parse_numbers, without_code
 
 YES = ("yes", "y", "1", "true", "ndio", "ndiyo")
 NO = ("no", "n", "0", "false", "hapana", "la")

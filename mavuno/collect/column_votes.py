@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import polars as pl
 
 from mavuno.collect.answers import as_flag
-from mavuno.collect.intake import Intake
+from mavuno.collect.source_log import SourceLog
 from mavuno.errors import InputError, did_you_mean
-from mavuno.files.headers import find_column, shown
-from mavuno.files.numbers import parse_numbers
-from mavuno.recipe.tasks import Task
+from mavuno.io.files.headers import find_column, shown
+from mavuno.io.files.numbers import parse_numbers
 from mavuno.runtime.schemas import VOTES
+from mavuno.tasks import Task
 
 # One id may stand in two official splits, so a vote carries the split of its own row.
 COLLECTED_VOTES = VOTES | {"official_split": pl.String}
@@ -68,22 +68,22 @@ def joined_votes(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat([pl.DataFrame(schema=COLLECTED_VOTES), *frames])
 
 
-def check_task_columns(tasks: Mapping[str, Task], intakes: Sequence[Intake]) -> None:
+def check_task_columns(tasks: Mapping[str, Task], source_logs: Sequence[SourceLog]) -> None:
     """Every column that a task names must be in some source, and 0/1 columns come together."""
 
-    def has(intake: Intake, column: str) -> bool:
-        return column in intake.columns or find_column(intake.headers, column) is not None
+    def has(source_log: SourceLog, column: str) -> bool:
+        return column in source_log.columns or find_column(source_log.headers, column) is not None
 
-    headers = [header for intake in intakes for header in intake.headers]
+    headers = [header for source_log in source_logs for header in source_log.headers]
     for name, task in tasks.items():
         for column in task.source_columns:
-            if not any(has(intake, column) for intake in intakes):
+            if not any(has(source_log, column) for source_log in source_logs):
                 hint = did_you_mean(column, shown(headers, near=column))
                 raise InputError(f"tasks.{name}: no source has a column {column!r}. {hint}")
-        for intake in intakes:
-            lacking = [column for column in task.columns if not has(intake, column)]
+        for source_log in source_logs:
+            lacking = [column for column in task.columns if not has(source_log, column)]
             if 0 < len(lacking) < len(task.columns):
                 raise InputError(
-                    f"tasks.{name}: {intake.source.name} has some of its columns but not "
+                    f"tasks.{name}: {source_log.source.name} has some of its columns but not "
                     f"{lacking[0]!r}, which would count as never chosen. Add the column."
                 )

@@ -8,9 +8,9 @@ import polars as pl
 
 from mavuno.collect.answers import NO, YES, is_among
 from mavuno.errors import InputError
-from mavuno.files.headers import first_column, require_column
-from mavuno.files.numbers import parse_numbers, without_code
-from mavuno.files.rows import Rows
+from mavuno.io.files.headers import first_column, require_column
+from mavuno.io.files.numbers import parse_numbers, without_code
+from mavuno.io.files.rows import Rows
 from mavuno.recipe.sources_survey import Consent
 
 USUAL_CONSENT = ("consent", "informed_consent", "consented", "opt_in", "idhini", "ridhaa")

@@ -9,15 +9,15 @@ import polars as pl
 
 from mavuno.collect.answers import is_among
 from mavuno.collect.consent import USUAL_CONSENT, consenting
-from mavuno.collect.intake import Intake
+from mavuno.collect.source_log import SourceLog
 from mavuno.errors import InputError
-from mavuno.files.dates import DateReader
-from mavuno.files.headers import find_column, first_column, header_key, require_column
-from mavuno.files.ids import exact_or_null
-from mavuno.files.log import FileLog
-from mavuno.files.numbers import parse_numbers
-from mavuno.files.rows import Rows
-from mavuno.files.tables import joined, stream_rows
+from mavuno.io.files.dates import DateReader
+from mavuno.io.files.headers import find_column, first_column, header_key, require_column
+from mavuno.io.files.ids import exact_or_null
+from mavuno.io.files.log import FileLog
+from mavuno.io.files.numbers import parse_numbers
+from mavuno.io.files.rows import Rows
+from mavuno.io.files.tables import joined, stream_rows
 from mavuno.recipe.sources import Source
 from mavuno.recipe.sources_survey import Survey
 from mavuno.runtime.schemas import ATTRIBUTE
@@ -156,14 +156,16 @@ def _responses(log: FileLog, known: Sequence[str]) -> Rows:
     return rows
 
 
-def read_export(intake: Intake, survey: Survey, extras: Sequence[str], downloads: Path) -> Export:
+def read_export(
+    source_log: SourceLog, survey: Survey, extras: Sequence[str], downloads: Path
+) -> Export:
     """`extras` are columns that the export may or may not have."""
-    source, declared = intake.source, survey.declared_columns
+    source, declared = source_log.source, survey.declared_columns
     wanted = list(dict.fromkeys([*declared, *extras]))
     people, answers, refused = [], [], 0
     asked: list[str] = []
     unasked: list[str] = []
-    for index, log in enumerate(intake.open_logs(downloads)):
+    for index, log in enumerate(source_log.open_logs(downloads)):
         rows = _responses(log, wanted)
         agreed = consenting(rows, survey.consent, log.path)
         (unasked if agreed is None else asked).append(log.place)
@@ -172,8 +174,8 @@ def read_export(intake: Intake, survey: Survey, extras: Sequence[str], downloads
         headers = {name: find_column(log.headers, name) for name in wanted}
         if not any(headers[question.column] for question in survey.questions.values()):
             require_column(log.headers, next(iter(survey.questions.values())).column, log.path)
-        if len(intake.logs) > 1 and (lacking := [n for n in declared if not headers[n]]):
-            intake.warn(f"{log.place} lacks {', '.join(lacking)}, which count as unanswered.")
+        if len(source_log.logs) > 1 and (lacking := [n for n in declared if not headers[n]]):
+            source_log.warn(f"{log.place} lacks {', '.join(lacking)}, which count as unanswered.")
         people.append(_people(rows, source, survey, log).with_columns(file=index))
         answers.append(pl.DataFrame({n: rows.cells[h] for n, h in headers.items() if h}))
     if asked and unasked:
@@ -182,6 +184,6 @@ def read_export(intake: Intake, survey: Survey, extras: Sequence[str], downloads
             "column the same header there, or make that wave a source of its own."
         )
     for name in [*declared, *filter(None, source.attributes.values())]:
-        require_column(intake.headers, name, intake.logs[0].path)
+        require_column(source_log.headers, name, source_log.logs[0].path)
     everyone, cells = pl.concat(people, how="diagonal"), pl.concat(answers, how="diagonal")
     return Export(everyone, cells, bool(asked), refused)

@@ -8,20 +8,20 @@ from itertools import chain
 from pathlib import Path
 from time import time
 
-from mavuno.collect.intake import Intake
 from mavuno.collect.scraper import OTHER_ROUTES, scrape
+from mavuno.collect.source_log import SourceLog
+from mavuno.collect.summary import SearchFacts
 from mavuno.errors import InputError
-from mavuno.files.log import FileLog
-from mavuno.files.posts import Reading, stream_dump
-from mavuno.files.rows import Rows
+from mavuno.io.files.log import FileLog
+from mavuno.io.files.posts import ReadOptions, stream_dump
+from mavuno.io.files.rows import Rows
+from mavuno.io.x.client import TOKEN_VARIABLE, Stopped, XClient, has_token
+from mavuno.io.x.pages import PageStore, Span
+from mavuno.io.x.search import FEWEST_RESULTS, RECENT_SECONDS, Buyer
+from mavuno.io.x.spending import OUT_OF_BUDGET, Prices, Spending, dollars, micros
 from mavuno.recipe.sources_live import Scrape, Search, XSearch
 from mavuno.runtime.progress import say, track
 from mavuno.runtime.stage import Context
-from mavuno.summaries.collect import SearchFacts
-from mavuno.xapi.client import TOKEN_VARIABLE, Stopped, XClient, has_token
-from mavuno.xapi.pages import PageStore, Span
-from mavuno.xapi.search import FEWEST_RESULTS, RECENT_SECONDS, Buyer
-from mavuno.xapi.spending import OUT_OF_BUDGET, Prices, Spending, dollars, micros
 
 _FIRST_POST = date(2006, 3, 21)
 _INDEXING_SECONDS = 30  # X takes no `end_time` nearer to now than ten seconds
@@ -76,7 +76,7 @@ def _buy(
     stores: Sequence[PageStore],
     period: _Period,
     spending: Spending,
-    intake: Intake,
+    source_log: SourceLog,
     context: Context,
 ) -> None:
     def left() -> int:
@@ -86,11 +86,12 @@ def _buy(
     if left() < FEWEST_RESULTS * prices.most_a_result:
         raise Stopped(OUT_OF_BUDGET)
     if not has_token() and any(store.cursors for store in stores):
-        intake.warn(f"{TOKEN_VARIABLE} is not set, so only the stored pages were read.")
+        source_log.warn(f"{TOKEN_VARIABLE} is not set, so only the stored pages were read.")
         return
     with closing(XClient()) as client:
         say(
-            f"{intake.source.name}: searching X. This run can spend up to ${dollars(left()):,.2f}, "
+            f"{source_log.source.name}: searching X. This run can spend up to "
+            f"${dollars(left()):,.2f}, "
             f"which is what is left of the budget of ${search.budget:,.2f}."
         )
         buyer = Buyer(client, search.archive, prices, spending, left)
@@ -100,7 +101,9 @@ def _buy(
                 pass
         finally:
             if count := buyer.partial_errors:
-                intake.warn(f"X withheld {count:,} authors, places or quoted posts from its pages.")
+                source_log.warn(
+                    f"X withheld {count:,} authors, places or quoted posts from its pages."
+                )
 
 
 def _scrape(search: Scrape, stores: Sequence[PageStore], period: _Period) -> None:
@@ -121,14 +124,14 @@ def _fetch(
     stores: Sequence[PageStore],
     period: _Period,
     spending: Spending,
-    intake: Intake,
+    source_log: SourceLog,
     context: Context,
 ) -> str | None:
     """Fetch what is missing, and give the reason if that ended early."""
     reason = None
     try:
         if isinstance(period.search, XSearch):
-            _buy(period.search, stores, period, spending, intake, context)
+            _buy(period.search, stores, period, spending, source_log, context)
         elif isinstance(period.search, Scrape):
             _scrape(period.search, stores, period)
     except Stopped as stopped:
@@ -151,17 +154,17 @@ def _cut_short(stores: Sequence[PageStore], period: _Period, spending: Spending)
     return None
 
 
-def live_rows(intake: Intake, context: Context) -> Iterator[Rows]:
-    source = intake.source
+def live_rows(source_log: SourceLog, context: Context) -> Iterator[Rows]:
+    source = source_log.source
     search, route = (source.x, "x") if source.x else (source.snscrape, "snscrape")
     assert search
     period, spending = _Period(search, int(time())), Spending(context.vault)
     stores = [PageStore(context.vault, route, query) for query in search.searches]
     stopped = None
     if context.may_spend and any(store.gaps(period.reachable) for store in stores):
-        stopped = _fetch(stores, period, spending, intake, context)
+        stopped = _fetch(stores, period, spending, source_log, context)
 
-    facts = intake.facts
+    facts = source_log.facts
     facts.kind, facts.cut_short = "post", _cut_short(stores, period, spending)
     facts.search = SearchFacts(queries=search.searches)
     if source.x:
@@ -170,13 +173,13 @@ def live_rows(intake: Intake, context: Context) -> Iterator[Rows]:
         facts.search.spent = dollars(micros(source.x.budget) - left)
     if reason := facts.cut_short or stopped:
         advice = OTHER_ROUTES if "snscrape" in reason else "`mavuno collect` goes on from there."
-        intake.warn(f"{'cut short' if facts.cut_short else 'nothing new'}: {reason}. {advice}")
+        source_log.warn(f"{'cut short' if facts.cut_short else 'nothing new'}: {reason}. {advice}")
     is_open = period.asked[1] > period.reachable[1]
-    intake.can_fetch_more = is_open or any(store.gaps(period.reachable) for store in stores)
+    source_log.can_fetch_more = is_open or any(store.gaps(period.reachable) for store in stores)
 
-    intake.logs = [log := FileLog(Path(source.name))]
+    source_log.logs = [log := FileLog(Path(source.name))]
     start, end = period.asked
-    for rows in stream_dump(chain.from_iterable(s.values() for s in stores), Reading(), log):
+    for rows in stream_dump(chain.from_iterable(s.values() for s in stores), ReadOptions(), log):
         seconds = rows.cells["created_at"].dt.epoch("s")
         within = seconds.is_between(start, end, closed="left").fill_null(True)
         yield rows.filter(within)

@@ -7,16 +7,16 @@ import polars as pl
 
 from mavuno.collect.answers import as_flag
 from mavuno.collect.column_votes import joined_votes, task_columns, votes_on
-from mavuno.collect.intake import Batch, Intake
+from mavuno.collect.source_log import RecordBatch, SourceLog
 from mavuno.collect.spill import Spill
-from mavuno.files.headers import require_column
-from mavuno.files.ids import IdPlanner
-from mavuno.files.numbers import without_code
-from mavuno.files.posts import EXTRA, Reading, stream_posts
-from mavuno.files.rows import Rows
+from mavuno.io.files.headers import require_column
+from mavuno.io.files.ids import IdPlanner
+from mavuno.io.files.numbers import without_code
+from mavuno.io.files.posts import EXTRA, ReadOptions, stream_posts
+from mavuno.io.files.rows import Rows
 from mavuno.recipe.sources import Source
-from mavuno.recipe.tasks import Task
 from mavuno.runtime.schemas import ATTRIBUTE, TAXONOMY
+from mavuno.tasks import Task
 
 
 def described_columns(source: Source) -> dict[str, str]:
@@ -25,33 +25,33 @@ def described_columns(source: Source) -> dict[str, str]:
     return attributes | {TAXONOMY + name: header for name, header in source.flags.items()}
 
 
-def file_rows(intake: Intake, tasks: Mapping[str, Task], downloads: Path) -> Iterator[Rows]:
-    source = intake.source
+def file_rows(source_log: SourceLog, tasks: Mapping[str, Task], downloads: Path) -> Iterator[Rows]:
+    source = source_log.source
     described = list(described_columns(source).values())
     extras = list(dict.fromkeys([*task_columns(tasks), *described]))
-    for log in intake.open_logs(downloads):
-        reading = Reading(source.columns, log.sheet, source.dates, extras)
+    for log in source_log.open_logs(downloads):
+        reading = ReadOptions(source.columns, log.sheet, source.dates, extras)
         yield from stream_posts(log.path, reading, log)
     for header in described:
-        require_column([*intake.headers, *intake.columns], header, source.name)
+        require_column([*source_log.headers, *source_log.columns], header, source.name)
 
 
 def _identified(
-    stream: Iterable[Rows], intake: Intake, planner: IdPlanner, scratch: Path
+    stream: Iterable[Rows], source_log: SourceLog, planner: IdPlanner, scratch: Path
 ) -> Iterator[pl.DataFrame]:
     """Batches with ids. Rows without X's id wait on disk until the whole source has been seen."""
     waiting, narrow = Spill(scratch), []
     for rows in stream:
         posts = rows.cells
-        intake.columns |= {c.removeprefix(EXTRA) for c in posts.columns if c.startswith(EXTRA)}
+        source_log.columns |= {c.removeprefix(EXTRA) for c in posts.columns if c.startswith(EXTRA)}
         if waiting or posts["platform_id"].has_nulls():
             waiting.add(posts)
-            narrow.append(planner.narrow(posts, intake.source.name))
+            narrow.append(planner.narrow(posts, source_log.source.name))
         else:
             yield posts.with_columns(id="platform_id")
     if waiting:
         plan, start = planner.plan(pl.concat(narrow)), 0
-        intake.made_ids = plan["occurrence"].count() > 0
+        source_log.made_ids = plan["occurrence"].count() > 0
         for posts in waiting.drain():
             count = posts["platform_id"].null_count()
             yield planner.with_ids(posts, plan.slice(start, count))
@@ -60,13 +60,13 @@ def _identified(
 
 def post_batches(
     stream: Iterable[Rows],
-    intake: Intake,
+    source_log: SourceLog,
     tasks: Mapping[str, Task],
     planner: IdPlanner,
     scratch: Path,
-) -> Iterator[Batch]:
-    source = intake.source
-    for posts in _identified(stream, intake, planner, scratch):
+) -> Iterator[RecordBatch]:
+    source = source_log.source
+    for posts in _identified(stream, source_log, planner, scratch):
         if source.split:
             posts = posts.with_columns(official_split=pl.lit(source.split))
         cells = pl.DataFrame(
@@ -83,4 +83,4 @@ def post_batches(
             if not task.question
             for frame in votes_on(name, task, posts, cells, source.name)
         ]
-        yield Batch(posts.with_columns(**described), joined_votes(votes))
+        yield RecordBatch(posts.with_columns(**described), joined_votes(votes))

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from mavuno.collect.answers import is_among, without_refusals
-from mavuno.files.numbers import parse_numbers
+from mavuno.io.files.numbers import parse_numbers
 from mavuno.recipe.sources_survey import Scale
 
 _DECIMALS = 12  # equal answers must give equal scores, or ties at the median would fall by chance

@@ -13,11 +13,11 @@ from typing import IO, Any
 import msgspec
 
 from mavuno.errors import InputError
-from mavuno.files.dump_shapes import Post, whole_text
-from mavuno.files.json_values import Values, decoded
-from mavuno.xapi.client import Stopped
-from mavuno.xapi.pages import Page, PageStore, Span
-from mavuno.xapi.search import covered_from
+from mavuno.io.files.dump_shapes import Post, whole_text
+from mavuno.io.files.json_values import Values, decoded
+from mavuno.io.x.client import Stopped
+from mavuno.io.x.pages import Page, PageStore, Span
+from mavuno.io.x.search import covered_from
 
 OTHER_ROUTES = (
     "X has blocked snscrape since mid-2023. What works: an `x` source (the paid API), or a `path` "

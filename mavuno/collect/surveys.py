@@ -9,24 +9,24 @@ import polars as pl
 from mavuno.collect.answers import as_flag, is_among, without_refusals
 from mavuno.collect.column_votes import as_votes, joined_votes, task_columns, votes_on
 from mavuno.collect.exports import read_export
-from mavuno.collect.intake import Batch, Intake
 from mavuno.collect.scales import Scored, cronbach_alpha, differs, ratings, score
+from mavuno.collect.source_log import RecordBatch, SourceLog
+from mavuno.collect.summary import DIFFERENCES_FILE, ScaleFacts, ScoreDifference, SurveyFacts
 from mavuno.errors import InputError
-from mavuno.files.ids import content_hashes, hashed_ids, occurrences
-from mavuno.files.numbers import parse_numbers, without_code
+from mavuno.io.files.ids import content_hashes, hashed_ids, occurrences
+from mavuno.io.files.numbers import parse_numbers, without_code
 from mavuno.recipe.sources_survey import Survey
-from mavuno.recipe.tasks import Task
 from mavuno.runtime.schemas import ATTRIBUTE, ITEM, TAXONOMY, with_prefix
 from mavuno.runtime.vault import Vault
 from mavuno.runtime.withdrawals import is_withdrawn
-from mavuno.summaries.collect import DIFFERENCES_FILE, ScaleFacts, ScoreDifference, SurveyFacts
+from mavuno.tasks import Task
 
 _ID_PARTS = ("author", "created_at", "question", "text")
 
 
 @dataclass(frozen=True)
 class Surveyed:
-    batch: Batch
+    batch: RecordBatch
     respondents: pl.DataFrame
 
 
@@ -71,7 +71,7 @@ def _votes(
     cells: pl.DataFrame,
     scores: Mapping[str, Scored],
     tasks: Mapping[str, Task],
-    intake: Intake,
+    source_log: SourceLog,
     survey: Survey,
 ) -> Iterator[pl.DataFrame]:
     for name, task in tasks.items():
@@ -84,11 +84,11 @@ def _votes(
             )
         held = [column for column in dict.fromkeys(task.source_columns) if column in cells.columns]
         answers = [without_refusals(cells[c], survey.refusals).gather(responses) for c in held]
-        yield from votes_on(name, task, labelled, pl.DataFrame(answers), intake.source.name)
+        yield from votes_on(name, task, labelled, pl.DataFrame(answers), source_log.source.name)
 
 
 def _items(
-    people: pl.DataFrame, cells: pl.DataFrame, intake: Intake, survey: Survey
+    people: pl.DataFrame, cells: pl.DataFrame, source_log: SourceLog, survey: Survey
 ) -> pl.DataFrame:
     """Each rating item as numbers. Answers that are no rating are reported."""
     items = {}
@@ -100,17 +100,17 @@ def _items(
             fix = "correct the cells or `range`, or list them under `values` or `refusals`"
             if invalid.height > answered.sum() / 2:
                 raise InputError(
-                    f"{intake.logs[invalid['file'][0]].path}, line {invalid['line'][0]}: most "
+                    f"{source_log.logs[invalid['file'][0]].path}, line {invalid['line'][0]}: most "
                     f"answers to {item} are not ratings in its range; {fix}."
                 )
             for (file,), rows in invalid.group_by("file", maintain_order=True):
                 message = f"had no valid rating for {item}, and count as unanswered ({fix})"
-                intake.logs[file].remark(message, rows["line"])
+                source_log.logs[file].remark(message, rows["line"])
     return pl.DataFrame(items)
 
 
 def _scale_facts(
-    scored: Scored, people: pl.DataFrame, cells: pl.DataFrame, intake: Intake, survey: Survey
+    scored: Scored, people: pl.DataFrame, cells: pl.DataFrame, source_log: SourceLog, survey: Survey
 ) -> ScaleFacts:
     scores = scored.scores
     mean, median = pl.select(mean=pl.lit(scores).mean(), median=pl.lit(scores).median()).row(0)
@@ -124,22 +124,24 @@ def _scale_facts(
         median=median,
     )
     if alpha is not None and alpha < 0:
-        intake.warn(f"Cronbach's alpha of {scored.name} is {alpha:.2f}. Check its `reverse` items.")
+        source_log.warn(
+            f"Cronbach's alpha of {scored.name} is {alpha:.2f}. Check its `reverse` items."
+        )
     if column := scored.scale.supplied:
         typed = without_refusals(cells[column], survey.refusals)
         apart = differs(typed, scores)
         rows = people.select("file", "line", supplied=parse_numbers(typed), computed=scores)
         facts.compared, facts.differing = apart.count(), int(apart.sum())
-        intake.differences += [
+        source_log.differences += [
             ScoreDifference(
-                source=intake.source.name,
+                source=source_log.source.name,
                 scale=scored.name,
-                **row | {"file": intake.logs[row["file"]].place},
+                **row | {"file": source_log.logs[row["file"]].place},
             )
             for row in rows.filter(apart).iter_rows(named=True)
         ]
         if facts.differing:
-            intake.warn(
+            source_log.warn(
                 f"{column} differs from the computed {scored.name} in {facts.differing:,} of "
                 f"{facts.compared:,} rows, listed in the review report and {DIFFERENCES_FILE}."
             )
@@ -147,59 +149,61 @@ def _scale_facts(
 
 
 def _respondents(
-    people: pl.DataFrame, cells: pl.DataFrame, intake: Intake, survey: Survey
+    people: pl.DataFrame, cells: pl.DataFrame, source_log: SourceLog, survey: Survey
 ) -> pl.DataFrame:
     failed = pl.repeat(False, people.height, eager=True)
     for check in survey.attention:
         asked = cells[check.column].is_not_null().to_frame("asked").with_columns(people["file"])
         in_wave = asked.select(pl.col("asked").any().over("file")).to_series()
         failed |= in_wave & ~is_among(cells[check.column], check.accept)
-    respondents = people.select("author", "minutes", source=pl.lit(intake.source.name))
-    return respondents.with_columns(*_items(people, cells, intake, survey), failed_attention=failed)
+    respondents = people.select("author", "minutes", source=pl.lit(source_log.source.name))
+    return respondents.with_columns(
+        *_items(people, cells, source_log, survey), failed_attention=failed
+    )
 
 
-def _check_one_person_each(people: pl.DataFrame, intake: Intake) -> None:
+def _check_one_person_each(people: pl.DataFrame, source_log: SourceLog) -> None:
     if (gender := ATTRIBUTE + "gender") in people.columns:
         kinds = people.group_by("author").agg(
             pl.col(gender).str.to_lowercase().drop_nulls().n_unique()
         )
         if count := (kinds[gender] > 1).sum():
-            intake.warn(
+            source_log.warn(
                 f"{count:,} respondent ids come with different genders. If each wave numbers its "
                 "respondents afresh, make each wave a source of its own."
             )
 
 
 def read_survey(
-    intake: Intake, survey: Survey, tasks: Mapping[str, Task], vault: Vault, downloads: Path
+    source_log: SourceLog, survey: Survey, tasks: Mapping[str, Task], vault: Vault, downloads: Path
 ) -> Surveyed:
-    name = intake.source.name
-    export = read_export(intake, survey, task_columns(tasks), downloads)
+    name = source_log.source.name
+    export = read_export(source_log, survey, task_columns(tasks), downloads)
     people = export.people.with_columns(author=_authors(export.people, survey, name))
     people = people.drop("written", "everything")
     gone = is_withdrawn(vault, people.select("author"))
-    intake.facts.withdrawn += len(
+    source_log.facts.withdrawn += len(
         _records(people.filter(gone), export.cells.filter(gone), survey, name)
     )
     people, cells = people.filter(~gone), export.cells.filter(~gone)
 
-    _check_one_person_each(people, intake)
-    respondents = _respondents(people, cells, intake, survey)
+    _check_one_person_each(people, source_log)
+    respondents = _respondents(people, cells, source_log, survey)
     scores = {n: score(n, scale, cells, survey.refusals) for n, scale in survey.scales.items()}
-    split = pl.lit(intake.source.split, pl.String)
+    split = pl.lit(source_log.source.split, pl.String)
     records = _records(people, cells, survey, name).with_columns(official_split=split)
-    votes = joined_votes(list(_votes(records, cells, scores, tasks, intake, survey)))
+    votes = joined_votes(list(_votes(records, cells, scores, tasks, source_log, survey)))
     parts = [part for scored in scores.values() for part in scored.with_parts()]
-    intake.facts.kind, intake.made_ids = "survey", True
-    intake.facts.survey = SurveyFacts(
+    source_log.facts.kind, source_log.made_ids = "survey", True
+    source_log.facts.survey = SurveyFacts(
         respondents=people["author"].n_unique(),
         consent_asked=export.consent_asked,
         without_consent=export.without_consent,
         failed_attention=respondents.filter("failed_attention")["author"].n_unique(),
         unanswered=people.height * len(survey.questions) - records.height,
-        scales=[_scale_facts(part, people, cells, intake, survey) for part in parts],
+        scales=[_scale_facts(part, people, cells, source_log, survey) for part in parts],
     )
-    return Surveyed(Batch(records, votes), respondents)
+    return Surveyed(RecordBatch(records, votes), respondents)
 
 
 def one_row_each(respondents: list[pl.DataFrame]) -> pl.DataFrame:

@@ -41,7 +41,7 @@ class Cleaner:
     def __call__(self, shard: Path) -> None:
         records = read_shard(shard)
         natural = normalise(records["text"].fill_null(""))
-        # Tags and twins always come from redacted text, so switching redaction off moves neither.
+        # Tags and duplicates come from redacted text, so switching redaction off moves neither.
         redacted = redact_column(natural, self.settings.keep_handles)
         signed = signatures(redacted["text"])
         write_shard(signed.with_columns(records["row"]), self.signatures / shard.name)

@@ -1,7 +1,7 @@
 """Which copy of a duplicate stays.
 
-Exact copies collapse first, then near twins. Neither happens across official splits, and near
-twins collapse only when people did not label them differently.
+Exact copies collapse first, then near duplicates. Neither happens across official splits, and near
+duplicates collapse only when people did not label them differently.
 """
 
 import polars as pl
@@ -12,7 +12,7 @@ from mavuno.text.duplicates import joined
 
 STEP = "duplicates"
 REPEATED_IDS = "repeated ids"
-ACROSS_SPLITS = "has a twin in another official split"
+ACROSS_SPLITS = "has a duplicate in another official split"
 OTHER_TEXT = "same id, other text"
 
 _SPLIT_PRIORITY = {"test": 0, "validation": 1, "train": 2}
@@ -43,7 +43,7 @@ def remove_repeated_ids(decisions: Decisions) -> None:
 
 def remove_copies(
     decisions: Decisions,
-    twins: pl.DataFrame,
+    duplicates: pl.DataFrame,
     labels: pl.DataFrame,
     ledger: pl.LazyFrame,
     settings: DuplicateSettings,
@@ -53,11 +53,13 @@ def remove_copies(
     `labels` holds people's votes as `id`, `task` and `value`.
     """
     overruled = pl.col("row").is_in(decisions.ruled_keep.implode())
-    released = ledger.select("id").filter(pl.col("id").is_in(twins["id"].implode())).collect()
-    # An overruled row is released whatever else stays, so its release says nothing of its twins.
-    twins = twins.with_columns(released=pl.col("id").is_in(released["id"].implode()) & ~overruled)
+    released = ledger.select("id").filter(pl.col("id").is_in(duplicates["id"].implode())).collect()
+    # An overruled row is released whatever else stays, so its release says nothing of its copies.
+    duplicates = duplicates.with_columns(
+        released=pl.col("id").is_in(released["id"].implode()) & ~overruled
+    )
     removable = (pl.col("kind") != "survey") & (settings.remove != "ids")
-    copies = choose_copies(twins.filter(removable), labels, near=settings.remove == "near")
+    copies = choose_copies(duplicates.filter(removable), labels, near=settings.remove == "near")
     copies = copies.filter(~overruled, ~pl.col("row").is_in(decisions.protected.implode()))
     if len(decisions.ruled_drop):
         # Dropping comes after the choice, or a copy would step into the dropped row's place.
@@ -67,15 +69,15 @@ def remove_copies(
     decisions.remove(STEP, copies)
 
 
-def choose_copies(twins: pl.DataFrame, labels: pl.DataFrame, near: bool) -> pl.DataFrame:
+def choose_copies(duplicates: pl.DataFrame, labels: pl.DataFrame, near: bool) -> pl.DataFrame:
     """The copies to remove, as `row`, `kept_row` and `reason`."""
-    ranked = twins.sort("is_retweet", "no_platform_id", "created_at", "row", nulls_last=True)
+    ranked = duplicates.sort("is_retweet", "no_platform_id", "created_at", "row", nulls_last=True)
     ranked = _with_labels(_with_exact_classes(ranked.with_row_index("rank")), labels)
     ranked = ranked.sort("released", "rank", descending=[True, False])
     leader = exact_leader = pl.col("row").first().over("class")
     if near:
         best = pl.col("row").first().over("group", "official_split", "labels")
-        # Near twins that were both released both stay.
+        # Near duplicates that were both released both stay.
         leader = pl.when(pl.col("released").any().over("class")).then(leader).otherwise(best)
     copies = ranked.select("row", "is_retweet", kept_row=leader, exact_leader=exact_leader)
     exact = pl.col("kept_row") == pl.col("exact_leader")
@@ -98,7 +100,7 @@ def _with_exact_classes(ranked: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_labels(ranked: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
-    """Add one number for each class's set of labels. Unlabelled twins side with the first set."""
+    """Add one number for each class's set of labels. Unlabelled copies join the first set."""
     voted = ranked.select("id", "class").join(labels, on="id").unique(["class", "task", "value"])
     sets = voted.group_by("class").agg(labels=pl.struct("task", "value").hash().bitwise_xor())
     first_set = pl.col("labels").drop_nulls().first().over("group", "official_split")
@@ -106,8 +108,8 @@ def _with_labels(ranked: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
     return labelled.with_columns(pl.col("labels").fill_null(first_set))
 
 
-def flag_kept_twins(decisions: Decisions, kept: pl.DataFrame) -> None:
-    """Say why each twin that stays beside another does."""
+def flag_kept_duplicates(decisions: Decisions, kept: pl.DataFrame) -> None:
+    """Say why each duplicate that stays beside another does."""
 
     def differ(column: str) -> pl.Expr:
         return pl.col(column).n_unique().over("group") > 1
@@ -118,8 +120,8 @@ def flag_kept_twins(decisions: Decisions, kept: pl.DataFrame) -> None:
         .then(pl.lit(ACROSS_SPLITS))
         .when(survey)
         .then(pl.lit("another respondent gave the same or nearly the same answer"))
-        .otherwise(pl.lit("has a twin that also stays"))
+        .otherwise(pl.lit("has a duplicate that also stays"))
     )
     # One person's repeated answer has a survey flag of its own.
-    twinned = kept.filter(pl.len().over("group") > 1, ~survey | differ("author"))
-    decisions.flag(STEP, twinned.select("row", reason=reason))
+    duplicated = kept.filter(pl.len().over("group") > 1, ~survey | differ("author"))
+    decisions.flag(STEP, duplicated.select("row", reason=reason))

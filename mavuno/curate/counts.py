@@ -4,10 +4,10 @@ import polars as pl
 
 from mavuno.curate.clean import HUMAN, OURS
 from mavuno.curate.demographics import groups_of
-from mavuno.recipe.tasks import Task
+from mavuno.curate.summary import FlagAgreement, Reason
 from mavuno.runtime.schemas import ATTRIBUTE, TAXONOMY, with_prefix
 from mavuno.stats.agreement import cohen_kappa
-from mavuno.summaries.curate import FlagAgreement, Reason
+from mavuno.tasks import Task
 
 _MOST_VALUES = 60
 
@@ -56,7 +56,7 @@ def votes_by_class(votes: pl.DataFrame, tasks: dict[str, Task]) -> dict[str, dic
 
 
 def reasons(made: pl.DataFrame, steps: list[str]) -> list[Reason]:
-    counted = made.group_by("step", "action", "reason").agg(rows=pl.len())
+    counted = made.group_by("step", "action", "reason", "spared_from").agg(rows=pl.len())
     place = {step: index for index, step in enumerate(steps)}
     found = [Reason(**reason) for reason in counted.iter_rows(named=True)]
     return sorted(found, key=lambda r: (place.get(r.step, len(place)), -r.rows, r.reason, r.step))

@@ -14,6 +14,7 @@ _DECIDED: Schema = {
     "action": pl.Categorical,
     "reason": pl.Categorical,
     "kept_row": pl.UInt32,
+    "spared_from": pl.Categorical,  # for a removal that was prevented: its reason
 }
 
 
@@ -78,7 +79,7 @@ class Decisions:
         for why, rows in spared.items() if spare else ():
             among = pl.col("row").is_in(rows.implode())
             reason = pl.col("reason").cast(pl.String) + f" (kept by {why})"
-            self.flag(step, found.filter(among).with_columns(reason))
+            self.flag(step, found.filter(among).with_columns(reason, spared_from="reason"))
             found = found.filter(~among)
         self.removed_by[found["row"].to_numpy()] = self.steps.index(step) + 1
         self._record(step, "removed", found)

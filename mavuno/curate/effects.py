@@ -9,8 +9,8 @@ from mavuno.curate.copies import REPEATED_IDS
 from mavuno.curate.decisions import Decisions
 from mavuno.curate.demographics import groups_of
 from mavuno.curate.filters import LANGUAGE, PLACE
+from mavuno.curate.summary import FilterEffect, GroupRate
 from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
-from mavuno.summaries.curate import FilterEffect, GroupRate
 
 MISSING = "unknown"
 

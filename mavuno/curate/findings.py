@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from mavuno.curate import copies, survey
-from mavuno.summaries.base import Finding
-from mavuno.summaries.curate import CurateSummary, FilterEffect
+from mavuno.curate.summary import CurateSummary, FilterEffect
+from mavuno.runtime.summary import Finding
 
 _LARGE_SHARE = 0.5
 _GROUPS_NAMED = 3
@@ -23,8 +23,8 @@ def findings(summary: CurateSummary) -> list[Finding]:
     return failed + warnings + [Finding(level="note", message=note) for note in _notes(summary)]
 
 
-def _rows(summary: CurateSummary, *reasons: str) -> int:
-    return sum(r.rows for r in summary.reasons if r.reason.startswith(reasons))
+def _rows(summary: CurateSummary, reason: str) -> int:
+    return sum(r.rows for r in summary.reasons if reason in (r.reason, r.spared_from))
 
 
 def _warnings(summary: CurateSummary) -> Iterator[str]:
@@ -35,7 +35,7 @@ def _warnings(summary: CurateSummary) -> Iterator[str]:
             yield f"The step “{step}” removed {removed / summary.collected:.0%} of the records."
     yield from _uneven([effect for effect in summary.effects if effect.step != copies.STEP])
     counted = {
-        "Rows with a twin in another official split": _rows(summary, copies.ACROSS_SPLITS),
+        "Rows with a duplicate in another official split": _rows(summary, copies.ACROSS_SPLITS),
         "Rows removed for repeating an id, though their text differs": _rows(
             summary, copies.OTHER_TEXT
         ),
@@ -73,5 +73,5 @@ def _notes(summary: CurateSummary) -> Iterator[str]:
     flags = [r for r in summary.reasons if r.action == "flagged"]
     if quality := sum(r.rows for r in flags if r.step == survey.STEP):
         yield f"Survey quality flags, which removed nothing: {quality:,}."
-    if spared := sum(r.rows for r in flags if "(kept by" in r.reason):
+    if spared := sum(r.rows for r in flags if r.spared_from):
         yield f"Removals prevented by an override or the test set's protection: {spared:,}."

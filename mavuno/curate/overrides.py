@@ -7,9 +7,9 @@ from pathlib import Path
 import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
-from mavuno.files.headers import header_key, require_column
-from mavuno.files.ids import exact_or_null
-from mavuno.files.tables import read_rows
+from mavuno.io.files.headers import header_key, require_column
+from mavuno.io.files.ids import exact_or_null
+from mavuno.io.files.tables import read_rows
 from mavuno.recipe.curate import UNKNOWN, CurateSettings, country_code, county_name, language_code
 
 _ACTIONS = ("keep", "drop")

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from mavuno.curate.clean import FOUND
+from mavuno.curate.summary import Duplicate, DuplicateGroup, RowNote, WordSample
 from mavuno.runtime.schemas import with_prefix
-from mavuno.summaries.curate import RowNote, Twin, TwinGroup, WordSample
 from mavuno.text.duplicates import similarity
 from mavuno.text.language import word_tags
 from mavuno.text.lexicons import Lexicons
@@ -15,8 +15,8 @@ MOST_REMOVED = 2000
 MOST_FLAGGED = 400
 _LONGEST_TEXT = 240
 _LONGEST_ANSWER = 600
-_TWIN_GROUPS = 60
-_TWINS_IN_GROUP = 5
+_DUPLICATE_GROUPS = 60
+_DUPLICATES_IN_GROUP = 5
 _WORD_SAMPLES = 40
 _REDACTED_SAMPLES = 100
 
@@ -56,11 +56,13 @@ def texts_by_id(rows: pl.LazyFrame, ids: list[str]) -> dict[str, str]:
     return dict(found.collect(engine="streaming").iter_rows())
 
 
-def twin_groups(rows: pl.LazyFrame, twins: pl.DataFrame, stays: np.ndarray) -> list[TwinGroup]:
+def duplicate_groups(
+    rows: pl.LazyFrame, duplicates: pl.DataFrame, stays: np.ndarray
+) -> list[DuplicateGroup]:
     """The largest groups, each with a few of its different texts, the kept ones first."""
-    members = twins.select("row", "group", "text_hash", kept=stays[twins["row"]])
+    members = duplicates.select("row", "group", "text_hash", kept=stays[duplicates["row"]])
     sizes = members.group_by("group").agg(size=pl.len(), first=pl.col("row").min())
-    largest = sizes.sort("size", "first", descending=[True, False]).head(_TWIN_GROUPS)
+    largest = sizes.sort("size", "first", descending=[True, False]).head(_DUPLICATE_GROUPS)
     members = members.join(largest, on="group").sort("row")
     members = members.with_columns(repeat=pl.int_range(pl.len()).over("group", "kept", "text_hash"))
     members = members.filter(pl.col("repeat") < 2)  # two rows say all there is of one text
@@ -69,14 +71,14 @@ def twin_groups(rows: pl.LazyFrame, twins: pl.DataFrame, stays: np.ndarray) -> l
     )
     order = {"size": True, "first": False, "turn": False, "kept": True}
     members = members.sort(list(order), descending=list(order.values()))
-    shown = members.group_by("group", maintain_order=True).head(_TWINS_IN_GROUP)
+    shown = members.group_by("group", maintain_order=True).head(_DUPLICATES_IN_GROUP)
     shown = _fetched(rows, shown, "id", "source", "clean_text", excerpt())
     leaders = shown.select(pl.col("clean_text").first().over("group")).to_series()
     shown = shown.with_columns(similarity=np.nan_to_num(similarity(leaders, shown["clean_text"])))
     return [
-        TwinGroup(
+        DuplicateGroup(
             size=group["size"][0],
-            members=[Twin(**twin) for twin in group.iter_rows(named=True)],
+            members=[Duplicate(**duplicate) for duplicate in group.iter_rows(named=True)],
         )
         for group in shown.partition_by("group")
     ]

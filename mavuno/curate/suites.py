@@ -7,11 +7,11 @@ import polars as pl
 
 from mavuno.recipe import Recipe
 from mavuno.runtime.schemas import CURATED, RECORDS
+from mavuno.runtime.validation import checks
+from mavuno.runtime.validation.checks import Check
 from mavuno.text.places import COUNTIES
 from mavuno.text.tags import LANGUAGES
-from mavuno.validation import checks
-from mavuno.validation.checks import Check
-from mavuno.votes.values import check_votes, classes_of, schemes_of
+from mavuno.votes.values import check_votes, settled_tasks
 
 _LANGUAGE_GROUPS = ("English", "Swahili", "code-switched", "Sheng", "other")
 
@@ -99,12 +99,12 @@ def votes_suite(recipe: Recipe) -> list[Check]:
 
 def votes_table(votes: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:
     """One `label` or `score` a row, after aliases. An LLM's invalid answer is an abstention."""
-    schemes = schemes_of(votes, recipe.tasks)
+    schemes = settled_tasks(votes, recipe.tasks)
     valid, invalid = check_votes(votes, schemes)
     parts = [invalid.filter(pl.col("kind") != "llm")]
     for name, scheme in schemes.items():
         own = valid.filter(task=name)
-        parts.append(own.with_columns(value=classes_of(own["value"], scheme)).explode("value"))
+        parts.append(own.with_columns(value=scheme.classes(own["value"])).explode("value"))
     # A word where a score belongs is outside every range.
     score = pl.col("value").cast(pl.Float64, strict=False).fill_null(inf).fill_nan(inf)
     return pl.concat(parts).drop_nulls("value").select("id", "task", label="value", score=score)

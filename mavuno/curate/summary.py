@@ -1,113 +1,111 @@
-"""Turns a finished curation into its summary."""
+"""The curate stage's summary. Lists of rows are samples, and their text is the redacted text."""
 
-from dataclasses import dataclass
-
-import numpy as np
-import polars as pl
-
-from mavuno.curate import counts, samples, survey
-from mavuno.curate.clean import FOUND
-from mavuno.curate.decisions import Decisions
-from mavuno.curate.effects import filter_effects
-from mavuno.curate.findings import findings
-from mavuno.curate.votes import MovedVotes
-from mavuno.recipe import Recipe
-from mavuno.runtime.schemas import TAXONOMY
-from mavuno.summaries.curate import CurateSummary, Overlap, RowNote
-from mavuno.summaries.validation import SuiteResult
-from mavuno.text.lexicons import Lexicons
-
-_MOST_LISTED = 200
+from mavuno.runtime.handover import Curated
+from mavuno.runtime.summary import Facts
 
 
-@dataclass(frozen=True)
-class Curation:
-    decisions: Decisions
-    made: pl.DataFrame
-    twins: pl.DataFrame
-    overlaps: list[Overlap]
-    votes: MovedVotes
-    barred_votes: int
-    surveyed: int
+class Reason(Facts):
+    step: str
+    action: str  # removed or flagged
+    reason: str
+    rows: int
+    spared_from: str | None = None  # for a removal that was prevented: its reason
 
 
-def summarise(
-    curation: Curation,
-    suites: list[SuiteResult],
-    overrides: pl.DataFrame,
-    lexicons: Lexicons,
-    recipe: Recipe,
-) -> CurateSummary:
-    decisions = curation.decisions
-    kept, *removed = np.bincount(decisions.removed_by, minlength=len(decisions.steps) + 1).tolist()
-    failing = [key for suite in suites for check in suite.checks for key in check.examples]
-    unmatched = decisions.unknown_ids(overrides["id"])
-    summary = CurateSummary(
-        collected=len(decisions.removed_by),
-        kept=kept,
-        removed=dict(zip(decisions.steps, removed, strict=True)),
-        suites=suites,
-        failing_texts=samples.texts_by_id(decisions.rows, failing),
-        effects=filter_effects(decisions),
-        overrides=overrides.height - len(unmatched),
-        unmatched_overrides=unmatched.head(_MOST_LISTED).to_list(),
-        unmatched_override_count=len(unmatched),
-        redacted=recipe.curate.redact,
-        votes=counts.votes_by_class(curation.votes.comparable, recipe.tasks),
-    )
-    _add_decisions(summary, curation)
-    _add_twins(summary, curation)
-    _add_contents(summary, decisions.kept(), lexicons)
-    steps = ", ".join(f"{step} {rows:,}" for step, rows in summary.removed.items() if rows)
-    summary.headline = f"{kept:,} of {summary.collected:,} records kept"
-    summary.headline += f"; removed: {steps}" if steps else ""
-    summary.findings = findings(summary)
-    return summary
+class RowNote(Facts):
+    id: str
+    text: str
+    reason: str = ""
+    kept_id: str | None = None
 
 
-def _add_decisions(summary: CurateSummary, curation: Curation) -> None:
-    rows, made = curation.decisions.rows, curation.made
-    flagged, of_survey = made.filter(action="flagged"), pl.col("step") == survey.STEP
-    summary.reasons = counts.reasons(made, curation.decisions.steps)
-    summary.removed_rows = samples.row_notes(
-        rows, made.filter(action="removed"), samples.MOST_REMOVED
-    )
-    summary.flagged_rows = samples.row_notes(rows, flagged.filter(~of_survey), samples.MOST_FLAGGED)
-    answers = flagged.filter(of_survey)
-    summary.survey_rows = samples.row_notes(rows, answers, samples.MOST_FLAGGED, whole=True)
-    summary.surveyed = curation.surveyed
+class Duplicate(Facts):
+    id: str
+    text: str
+    source: str
+    kept: bool
+    similarity: float  # to the group's first row
 
 
-def _add_twins(summary: CurateSummary, curation: Curation) -> None:
-    decisions, votes = curation.decisions, curation.votes
-    if curation.twins.height:
-        summary.twin_groups = samples.twin_groups(
-            decisions.rows, curation.twins, decisions.removed_by == 0
-        )
-    summary.twin_group_count = curation.twins["group"].n_unique()
-    summary.overlaps = curation.overlaps
-    summary.moved_votes = votes.moved
-    summary.barred_votes = curation.barred_votes
-    shown = votes.conflicts.head(_MOST_LISTED)
-    texts = samples.texts_by_id(decisions.rows, shown["id"].to_list())
-    summary.conflicts = [
-        RowNote(id=key, text=texts[key], reason=said) for key, said in shown.rows()
-    ]
-    summary.conflict_count = votes.conflicts.height
-    summary.unmatched_votes = votes.unmatched.head(_MOST_LISTED).to_list()
-    summary.unmatched_vote_count = len(votes.unmatched)
+class DuplicateGroup(Facts):
+    size: int
+    members: list[Duplicate]
 
 
-def _add_contents(summary: CurateSummary, kept: pl.LazyFrame, lexicons: Lexicons) -> None:
-    summary.languages = counts.value_counts(kept, pl.col("language"))
-    summary.language_groups = counts.value_counts(kept, pl.col("language_group"))
-    summary.countries = counts.value_counts(kept, pl.col("country").fill_null("unknown"))
-    summary.counties = counts.value_counts(kept, pl.col("county"))
-    summary.taxonomy = counts.totals(kept, TAXONOMY)
-    summary.flag_agreement = counts.flag_agreement(kept)
-    summary.demographics = counts.people_by_attribute(kept)
-    summary.word_samples = samples.word_samples(kept, lexicons)
-    if summary.redacted:
-        found = counts.totals(kept, FOUND)
-        summary.personal_data = {kind: total for kind, total in found.items() if total[0]}
-        summary.redacted_rows = samples.redacted_rows(kept)
+class Overlap(Facts):
+    """The rows of one part (a source, or its official split) that recur in another."""
+
+    part: str
+    other: str
+    rows: int
+    same_text: int
+    duplicates: int  # exact and near
+    same_author: int | None  # None where no author is known
+
+
+class WordSample(Facts):
+    id: str
+    group: str
+    words: list[tuple[str, str]]
+
+
+class GroupRate(Facts):
+    group: str
+    rows: int  # that reached the step
+    removed: int
+    judged: bool  # false for a group that the filter is meant to remove
+    stands_out: bool
+
+
+class FilterEffect(Facts):
+    step: str
+    dimension: str
+    groups: list[GroupRate]
+
+
+class FlagAgreement(Facts):
+    """A source's human taxonomy flags beside the ones that the lexicons give."""
+
+    category: str
+    rows: int
+    human: int
+    ours: int
+    both: int
+    kappa: float | None
+
+
+class CurateSummary(Curated):
+    collected: int = 0
+    kept: int = 0
+    removed: dict[str, int] = {}  # by step, in the order that they ran
+    reasons: list[Reason] = []
+    removed_rows: list[RowNote] = []
+    flagged_rows: list[RowNote] = []
+    survey_rows: list[RowNote] = []
+    surveyed: int = 0  # survey answers that were checked for quality
+    failing_texts: dict[str, str] = {}  # by id, for the suites' examples
+    duplicate_groups: list[DuplicateGroup] = []  # the largest
+    duplicate_group_count: int = 0
+    overlaps: list[Overlap] = []
+    votes: dict[str, dict[str, int]] = {}  # on kept rows, by task and class
+    barred_votes: int = 0  # on a repeat of an id that stays in another official split
+    moved_votes: int = 0
+    conflicts: list[RowNote] = []
+    conflict_count: int = 0
+    languages: dict[str, int] = {}  # this and the next four count kept rows
+    language_groups: dict[str, int] = {}
+    countries: dict[str, int] = {}
+    counties: dict[str, int] = {}
+    taxonomy: dict[str, tuple[int, int]] = {}  # rows that have the feature, and its total
+    word_samples: list[WordSample] = []
+    flag_agreement: list[FlagAgreement] = []
+    redacted: bool = True
+    personal_data: dict[str, tuple[int, int]] = {}  # by kind: kept rows that had it, and its total
+    redacted_rows: list[RowNote] = []
+    demographics: dict[str, dict[str, int]] = {}  # people by attribute and value
+    effects: list[FilterEffect] = []
+    overrides: int = 0
+    unmatched_overrides: list[str] = []
+    unmatched_override_count: int = 0
+    unmatched_votes: list[str] = []
+    unmatched_vote_count: int = 0

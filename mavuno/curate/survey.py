@@ -52,7 +52,7 @@ _ONLY_FEARED = r"(?i)\b(?:nina|niko na|nikona) (?:wasi ?wasi|u?hofu|uoga|woga|uj
 
 
 def review_surveys(
-    decisions: Decisions, recipe: Recipe, respondents: pl.LazyFrame, twins: pl.DataFrame
+    decisions: Decisions, recipe: Recipe, respondents: pl.LazyFrame, duplicates: pl.DataFrame
 ) -> int:
     """Flag the answers, or remove them where the recipe says so. Returns how many were checked.
 
@@ -62,7 +62,7 @@ def review_surveys(
     checked = 0
     for source in recipe.sources:
         if source.survey:
-            answers = _answers(decisions, source, twins)
+            answers = _answers(decisions, source, duplicates)
             people = respondents.filter(source=source.name).collect()
             checked += answers.height
             for flag, marks in _marks(answers, people, source, recipe.curate.survey.speeder_share):
@@ -74,7 +74,7 @@ def review_surveys(
     return checked
 
 
-def _answers(decisions: Decisions, source: Source, twins: pl.DataFrame) -> pl.DataFrame:
+def _answers(decisions: Decisions, source: Source, duplicates: pl.DataFrame) -> pl.DataFrame:
     """A narrow row for each remaining answer, with the flags that its own text decides."""
     assert source.survey
     text = pl.col("clean_text")
@@ -93,7 +93,9 @@ def _answers(decisions: Decisions, source: Source, twins: pl.DataFrame) -> pl.Da
         profile=pl.struct("source", *attributes).hash(),
     )
     remaining = decisions.still_here(answers.collect(engine="streaming"))
-    return remaining.join(twins.select("row", "group"), "row", how="left", maintain_order="left")
+    return remaining.join(
+        duplicates.select("row", "group"), "row", how="left", maintain_order="left"
+    )
 
 
 def _marks(
@@ -105,12 +107,12 @@ def _marks(
     minutes = pl.col("minutes")
     straight = _straight_liners(people, source)
     repeats = pl.concat([_sharing_answers(answers), _sharing_items(people.filter(~by(straight)))])
-    twinned = pl.col("group").is_not_null()
+    duplicated = pl.col("group").is_not_null()
     yield "failed_attention", by(people.filter("failed_attention")["author"])
     yield "speeder", by(people.filter(minutes < speeder_share * minutes.median())["author"])
     yield "straight_lining", by(straight)
     yield "echoes_question", pl.col("echoes")
-    yield "pasted_answer", twinned & (pl.col("question").n_unique().over("author", "group") > 1)
+    yield "pasted_answer", duplicated & (pl.col("question").n_unique().over("author", "group") > 1)
     yield "repeat_respondent", by(repeats)
     yield "discloses_diagnosis", pl.col("discloses")
 

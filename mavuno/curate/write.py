@@ -16,7 +16,7 @@ class Piece:
 
     shard: Path
     decisions: pl.DataFrame  # DECISIONS, bar the id
-    groups: pl.DataFrame  # `row` and `duplicate_group`, for kept twins
+    groups: pl.DataFrame  # `row` and `duplicate_group`, for kept duplicates
     out: Path
 
 

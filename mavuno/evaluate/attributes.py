@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
-from mavuno.evaluate.rows import RECORD_ATTRIBUTES, Rows
-from mavuno.files.numbers import parse_numbers
+from mavuno.evaluate.rows import RECORD_ATTRIBUTES, LabelledRows
+from mavuno.io.files.numbers import parse_numbers
 from mavuno.recipe.evaluate import EvaluateSettings, NamedGroup
 from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
 from mavuno.stats.bootstrap import Integers
@@ -47,7 +47,7 @@ class Factors:
             for name, group in settings.groups.items()
         }
 
-    def audited(self, rows: Rows) -> list[str]:
+    def audited(self, rows: LabelledRows) -> list[str]:
         """The attributes whose every value stands against the rest."""
         names = self._settings.attributes
         if names is None:
@@ -55,7 +55,7 @@ class Factors:
             names = [*self._declared, *(_POST_ATTRIBUTES if has_posts else ())]
         return list(dict.fromkeys(names))
 
-    def of(self, name: str, rows: Rows) -> Factor:
+    def of(self, name: str, rows: LabelledRows) -> Factor:
         if group := self._settings.groups.get(name):
             values = rows.frame[self._columns[group.attribute]]
             codes = values.replace_strict(self._members[name], default=-1, return_dtype=pl.Int64)

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from mavuno.evaluate.rows import Rows
-from mavuno.evaluate.runs import Run, Sitting
+from mavuno.evaluate.rows import LabelledRows
+from mavuno.evaluate.runs import Run, ScoredSplit
+from mavuno.evaluate.summary import Coefficient, Regression
 from mavuno.runtime.schemas import TAXONOMY
 from mavuno.stats.bootstrap import Floats
 from mavuno.stats.regression import Design
 from mavuno.stats.significance import holm
-from mavuno.summaries.evaluate import Coefficient, Regression
 
 
 def regressions(
-    sitting: Sitting, models: list[str], features: list[str], fewest: int
+    scored_split: ScoredSplit, models: list[str], features: list[str], fewest: int
 ) -> list[Regression]:
     """For each model, OLS with main effects only, and again with pairwise interactions."""
-    rows = sitting.rows
+    rows = scored_split.rows
     flags = {name: (rows.frame[TAXONOMY + name].fill_null(0) > 0).to_numpy() for name in features}
     if not flags:
         return []
@@ -23,7 +23,7 @@ def regressions(
     return [
         Regression(
             model=model,
-            scope=sitting.scope,
+            scope=scored_split.scope,
             rows=rows.frame.height,
             interactions=pairs,
             coefficients=[
@@ -35,7 +35,7 @@ def regressions(
                     p_value=_rounded(term.p_value),
                     reason=term.reason,
                 )
-                for term in design.fit(human_minus_model(rows, sitting.models[model][0]))
+                for term in design.fit(human_minus_model(rows, scored_split.models[model][0]))
             ],
         )
         for model in models
@@ -43,7 +43,7 @@ def regressions(
     ]
 
 
-def human_minus_model(rows: Rows, run: Run) -> Floats:
+def human_minus_model(rows: LabelledRows, run: Run) -> Floats:
     """The true score less the predicted one; for labels, the probability withheld from them."""
     if run.values is not None:
         return rows.values - run.values

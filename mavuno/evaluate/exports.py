@@ -5,9 +5,9 @@ from pathlib import Path
 import polars as pl
 
 from mavuno.evaluate.label_review import DISPUTED
+from mavuno.evaluate.summary import MOST_AUDIT_ROWS, Audit, Comparison, LabelError, TaskResults
 from mavuno.runtime.spreadsheets import write_csv
 from mavuno.stats.estimate import Estimate
-from mavuno.summaries.evaluate import MOST_AUDIT_ROWS, Audit, Comparison, LabelError, TaskResults
 
 _MOST_LABEL_ERRORS = 25
 _LONGEST_TEXT = 500

@@ -7,15 +7,15 @@ import numpy as np
 
 from mavuno.evaluate.group_scores import group_scores
 from mavuno.evaluate.groupings import Division
-from mavuno.evaluate.rows import Rows
-from mavuno.evaluate.runs import Sitting
+from mavuno.evaluate.rows import LabelledRows
+from mavuno.evaluate.runs import ScoredSplit
+from mavuno.evaluate.summary import SIGNIFICANCE, Audit, Comparison, Measure, Violation
 from mavuno.recipe.evaluate import EvaluateSettings
 from mavuno.stats.bootstrap import Bootstrap, Floats, Integers, Mask
 from mavuno.stats.estimate import TOO_SMALL
 from mavuno.stats.fairness import GroupOutcomes
 from mavuno.stats.permutation import Gap, MaximumTest, Permutations, combine, first_rows
 from mavuno.stats.ranking import Ranking
-from mavuno.summaries.evaluate import SIGNIFICANCE, Audit, Comparison, Measure, Violation
 
 _SCORE_BANDS = 10
 _MOST_LABEL_SETS = 20  # rarer sets of labels are permuted together
@@ -43,16 +43,20 @@ class Auditor:
         self._pending: list[tuple[list[Comparison], Measure, Floats]] = []
 
     def audit(
-        self, sitting: Sitting, models: list[str], divisions: list[Division], bootstrap: Bootstrap
+        self,
+        scored_split: ScoredSplit,
+        models: list[str],
+        divisions: list[Division],
+        bootstrap: Bootstrap,
     ) -> Audit:
         """Audit each model's first seed."""
-        rows, paired = sitting.rows, [division for division in divisions if division.pairs]
+        rows, paired = scored_split.rows, [division for division in divisions if division.pairs]
         audit = Audit(
-            scope=sitting.scope,
+            scope=scored_split.scope,
             people=rows.people,
             models=models,
             groupings=[division.grouping for division in divisions],
-            group_scores=group_scores(sitting, models, paired, bootstrap),
+            group_scores=group_scores(scored_split, models, paired, bootstrap),
         )
         permutations = None
         for index in rows.audited if paired else []:
@@ -60,7 +64,7 @@ class Auditor:
                 permutations = self._permutations(rows, index, paired)
             truth = rows.truth[:, index].copy()
             for model in models:
-                run = sitting.models[model][0]
+                run = scored_split.models[model][0]
                 ranking = Ranking(truth, run.scores[:, index].copy(), bootstrap)
                 predicted = run.predicted[:, index].copy()
                 question = _Question(model, rows.labels[index], truth, predicted, ranking)
@@ -77,7 +81,9 @@ class Auditor:
                 if p_value <= SIGNIFICANCE:
                     comparison.flags[measure] = "higher" if z > 0 else "lower"
 
-    def _permutations(self, rows: Rows, index: int, divisions: list[Division]) -> Permutations:
+    def _permutations(
+        self, rows: LabelledRows, index: int, divisions: list[Division]
+    ) -> Permutations:
         groups = [division.groups for division in divisions]
         cells = combine(*(own.codes for own in groups))
         example = first_rows(cells)
@@ -131,7 +137,7 @@ class Auditor:
             self._pending.append((comparisons, measure, self._test.add(gap, tested)))
 
 
-def _true_classes(rows: Rows, index: int) -> Integers:
+def _true_classes(rows: LabelledRows, index: int) -> Integers:
     """Who may be permuted with whom."""
     if rows.spec.type == "single":
         return rows.truth.argmax(axis=1)

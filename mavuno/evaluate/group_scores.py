@@ -3,25 +3,25 @@
 import numpy as np
 
 from mavuno.evaluate.groupings import Division
-from mavuno.evaluate.rows import Rows
-from mavuno.evaluate.runs import Run, Sitting
+from mavuno.evaluate.rows import LabelledRows
+from mavuno.evaluate.runs import Run, ScoredSplit
+from mavuno.evaluate.summary import GroupScores
 from mavuno.stats.bootstrap import Bootstrap, Floats, Mask, estimates, ratio
 from mavuno.stats.fairness import GroupOutcomes, Groups
 from mavuno.stats.metrics import macro_average
-from mavuno.summaries.evaluate import GroupScores
 
 
 def group_scores(
-    sitting: Sitting, models: list[str], divisions: list[Division], bootstrap: Bootstrap
+    scored_split: ScoredSplit, models: list[str], divisions: list[Division], bootstrap: Bootstrap
 ) -> list[GroupScores]:
     """F1 and error by group, beside the baselines', since both depend on a group's labels."""
-    runs = {**sitting.baselines, **{model: sitting.models[model] for model in models}}
+    runs = {**scored_split.baselines, **{model: scored_split.models[model] for model in models}}
     scores = []
     for division in divisions:
         if division.grouping.kind == "intersection":
             continue
         for model, seeds in runs.items():
-            draws = _draws(sitting.rows, seeds[0], division.groups, bootstrap)
+            draws = _draws(scored_split.rows, seeds[0], division.groups, bootstrap)
             figures = {name: estimates(values) for name, values in draws.items()}
             scores += [
                 GroupScores(
@@ -36,7 +36,7 @@ def group_scores(
     return scores
 
 
-def _draws(rows: Rows, run: Run, groups: Groups, bootstrap: Bootstrap) -> dict[str, Floats]:
+def _draws(rows: LabelledRows, run: Run, groups: Groups, bootstrap: Bootstrap) -> dict[str, Floats]:
     by_class = [
         GroupOutcomes(rows.truth[:, index], run.predicted[:, index], groups, bootstrap).by_level.f1
         for index in rows.audited

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from mavuno.evaluate.attributes import Factor, Factors
-from mavuno.evaluate.rows import Rows
+from mavuno.evaluate.rows import LabelledRows
+from mavuno.evaluate.summary import Grouping, GroupSize
 from mavuno.recipe.evaluate import EvaluateSettings
 from mavuno.stats.bootstrap import Integers, Mask
 from mavuno.stats.fairness import Groups
 from mavuno.stats.permutation import combine, first_rows
-from mavuno.summaries.evaluate import Grouping, GroupSize
 
 MOST_GROUPS = 100  # in one grouping; the smaller ones beyond these count only in "the rest"
 _SMALL_GROUPS_NAMED = 50
@@ -40,7 +40,7 @@ class Division:
     pairs: list[Pair]
 
 
-def divisions(rows: Rows, factors: Factors, settings: EvaluateSettings) -> list[Division]:
+def divisions(rows: LabelledRows, factors: Factors, settings: EvaluateSettings) -> list[Division]:
     crossing = settings.intersections
     wanted: list[tuple[tuple[str, ...], Kind]] = [
         ((name,), "attribute") for name in factors.audited(rows) if name not in settings.groups

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from mavuno.evaluate.rows import Rows
+from mavuno.evaluate.rows import LabelledRows
 from mavuno.evaluate.runs import aligned, as_run
 from mavuno.runtime.schemas import HOLDOUT
 from mavuno.stats.bootstrap import Mask
@@ -19,7 +19,7 @@ DISPUTED = {
 }
 
 
-def disputed(rows: Rows, predictions: pl.DataFrame, model: str | None) -> pl.DataFrame:
+def disputed(rows: LabelledRows, predictions: pl.DataFrame, model: str | None) -> pl.DataFrame:
     """The disputed rows, most disputed first. Labels of every origin are checked."""
     own = predictions.filter(pl.col("model") == pl.lit(model, pl.String))
     if (own["fold"] >= 0).any():

@@ -7,24 +7,24 @@ import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
 from mavuno.evaluate.outside_scores import PredictionFile, read_scores
+from mavuno.evaluate.report.words import count
 from mavuno.evaluate.runs import ALWAYS_YES, UNSEEN
-from mavuno.files.headers import find_column, require_column
-from mavuno.files.tables import read_rows
+from mavuno.io.files.headers import find_column, require_column
+from mavuno.io.files.tables import read_rows
 from mavuno.recipe.evaluate import OutsidePredictions
+from mavuno.runtime.handover import TRIVIAL, Trained
 from mavuno.runtime.schemas import HOLDOUT, PREDICTIONS
 from mavuno.runtime.stage import Context
+from mavuno.runtime.summary import Finding
 from mavuno.runtime.tables import conform, scan
-from mavuno.sections.evaluate_words import count
-from mavuno.summaries.base import Finding
-from mavuno.summaries.label import TaskSpec
-from mavuno.summaries.train import TRIVIAL, TrainSummary
+from mavuno.tasks import Task
 from mavuno.text.normalise import normalise
 
 _MOST_RUNS = 200  # models times seeds, in one file
 
 
 def outside_predictions(
-    context: Context, specs: list[TaskSpec], trained: TrainSummary
+    context: Context, specs: list[Task], trained: Trained
 ) -> tuple[pl.DataFrame, list[Finding]]:
     taken = {TRIVIAL, *ALWAYS_YES.values(), *(model.name for model in trained.models)}
     tables, messages = [pl.DataFrame(schema=PREDICTIONS)], []
@@ -44,7 +44,7 @@ def outside_predictions(
     return pl.concat(tables), [Finding(level="warn", message=m) for m in dict.fromkeys(messages)]
 
 
-def _files(entries: list[OutsidePredictions], specs: list[TaskSpec]) -> Iterator[PredictionFile]:
+def _files(entries: list[OutsidePredictions], specs: list[Task]) -> Iterator[PredictionFile]:
     """Neighbouring entries often take their columns from one file, which is read once."""
     for (path, sheet), run in groupby(entries, lambda entry: (entry.path, entry.sheet)):
         if not path.is_file():
@@ -56,7 +56,7 @@ def _files(entries: list[OutsidePredictions], specs: list[TaskSpec]) -> Iterator
 
 
 def _read(
-    file: PredictionFile, context: Context, specs: list[TaskSpec]
+    file: PredictionFile, context: Context, specs: list[Task]
 ) -> tuple[pl.DataFrame, list[str]]:
     entry, tasks = file.entry, context.recipe.tasks
     specs = [spec for spec in specs if entry.task in (None, spec.name)]
@@ -95,7 +95,7 @@ def _read(
     return _placed(table, entry.unseen), warnings
 
 
-def _rows_about(file: PredictionFile, spec: TaskSpec, context: Context) -> PredictionFile:
+def _rows_about(file: PredictionFile, spec: Task, context: Context) -> PredictionFile:
     """In a long table, one task's rows; in a wide one, all."""
     column = find_column(file.cells.columns, "task")
     if column is None or not find_column(file.cells.columns, "scores"):
@@ -184,7 +184,7 @@ def _placed(table: pl.DataFrame, unseen: bool) -> pl.DataFrame:
     return table.with_columns(fold=pl.when(anywhere).then(UNSEEN).otherwise(folds))
 
 
-def _out_of_range(table: pl.DataFrame, specs: list[TaskSpec]) -> list[str]:
+def _out_of_range(table: pl.DataFrame, specs: list[Task]) -> list[str]:
     warnings = []
     for spec in specs:
         if spec.type == "continuous" and spec.range:

@@ -8,12 +8,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
-from mavuno.files.headers import find_column, require_column
-from mavuno.files.numbers import parse_numbers
+from mavuno.io.files.headers import find_column, require_column
+from mavuno.io.files.numbers import parse_numbers
 from mavuno.recipe.evaluate import OutsidePredictions
-from mavuno.recipe.tasks import Task
-from mavuno.summaries.label import TaskSpec
-from mavuno.votes.values import NotAValue, Scheme
+from mavuno.tasks import NotAValue, Task
 
 _SCORES = pl.List(pl.Float64)
 _UNGUARD = re.compile(r"^'(?=[=+\-@])")  # as `predict` writes a label such as +ve
@@ -56,7 +54,7 @@ class PredictionFile:
         return whole
 
 
-def read_scores(file: PredictionFile, spec: TaskSpec, task: Task, alone: bool) -> pl.Series | None:
+def read_scores(file: PredictionFile, spec: Task, task: Task, alone: bool) -> pl.Series | None:
     """Lists of scores, null where the model gave none. None if the file lacks the task.
 
     `alone` says that the file can be about no other task.
@@ -78,12 +76,12 @@ def read_scores(file: PredictionFile, spec: TaskSpec, task: Task, alone: bool) -
     return _from_columns(file, spec, columns) if columns else None
 
 
-def _label_columns(headers: list[str], spec: TaskSpec, prefix: str) -> list[str | None]:
+def _label_columns(headers: list[str], spec: Task, prefix: str) -> list[str | None]:
     columns = [find_column(headers, prefix + label) for label in spec.labels]
     return columns if all(columns) else []
 
 
-def _answer_column(file: PredictionFile, spec: TaskSpec, alone: bool) -> str | None:
+def _answer_column(file: PredictionFile, spec: Task, alone: bool) -> str | None:
     """Beside a column that is called a prediction, the task's own column holds the truth."""
 
     def first_of(names: Iterable[str]) -> str | None:
@@ -101,7 +99,7 @@ def _answer_column(file: PredictionFile, spec: TaskSpec, alone: bool) -> str | N
     return (unnamed or own) if alone else own
 
 
-def _named_columns(file: PredictionFile, spec: TaskSpec) -> list[str | None]:
+def _named_columns(file: PredictionFile, spec: Task) -> list[str | None]:
     entry = file.entry
     labels = ["value", "high"] if spec.type == "continuous" else spec.labels
     place = f"evaluate.predictions, for {entry.path.name}"
@@ -120,7 +118,7 @@ def _named_columns(file: PredictionFile, spec: TaskSpec) -> list[str | None]:
     ]
 
 
-def _from_columns(file: PredictionFile, spec: TaskSpec, columns: list[str | None]) -> pl.Series:
+def _from_columns(file: PredictionFile, spec: Task, columns: list[str | None]) -> pl.Series:
     """A column that is None is the complement of the other, in a task of two classes."""
     numbers = {column: file.numbers(column) for column in filter(None, columns)}
     thresholded = spec.type == "multi" or None in columns
@@ -133,7 +131,7 @@ def _from_columns(file: PredictionFile, spec: TaskSpec, columns: list[str | None
     return frame.select(pl.when(complete).then(pl.concat_list(pl.all()))).to_series()
 
 
-def _from_lists(file: PredictionFile, spec: TaskSpec, column: str) -> pl.Series:
+def _from_lists(file: PredictionFile, spec: Task, column: str) -> pl.Series:
     cells = file.cells[column]
     parts = cells.str.strip_chars("[] ").str.extract_all(r"[^\s,]+")
     scores = parts.cast(_SCORES, strict=False)
@@ -146,10 +144,10 @@ def _from_lists(file: PredictionFile, spec: TaskSpec, column: str) -> pl.Series:
     return scores
 
 
-def _from_answers(file: PredictionFile, spec: TaskSpec, task: Task, column: str) -> pl.Series:
+def _from_answers(file: PredictionFile, spec: Task, task: Task, column: str) -> pl.Series:
     if spec.type == "continuous":
         return file.numbers(column).to_frame().select(_single_item(pl.first())).to_series()
-    scheme, cells = Scheme.declared(spec.name, task, spec.labels), file.cells[column]
+    scheme, cells = spec, file.cells[column]
     readings: dict[str, list[float] | None] = {}
     for typed in cells.drop_nulls().unique(maintain_order=True):
         try:

@@ -5,12 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from mavuno.evaluate.rows import Rows
-from mavuno.evaluate.runs import Run, Sitting
-from mavuno.stats import metrics
-from mavuno.stats.bootstrap import Bootstrap, Floats, Mask, estimate, estimates
-from mavuno.stats.significance import holm, paired_bootstrap_test, paired_t_test
-from mavuno.summaries.evaluate import (
+from mavuno.evaluate.rows import LabelledRows
+from mavuno.evaluate.runs import Run, ScoredSplit
+from mavuno.evaluate.summary import (
     KEY_METRICS,
     LOWER_IS_BETTER,
     SIGNIFICANCE,
@@ -21,6 +18,9 @@ from mavuno.summaries.evaluate import (
     Spread,
     Verdict,
 )
+from mavuno.stats import metrics
+from mavuno.stats.bootstrap import Bootstrap, Floats, Mask, estimate, estimates
+from mavuno.stats.significance import holm, paired_bootstrap_test, paired_t_test
 
 _MOST_PAIRED_MODELS = 12  # past this, each is compared with the leader only
 _MOST_CONFUSED_CLASSES = 100
@@ -45,52 +45,54 @@ class _Measured:
 
 
 def scoreboard(
-    sitting: Sitting, bootstrap: Bootstrap, edges: Floats, respondent_models: set[str]
+    scored_split: ScoredSplit, bootstrap: Bootstrap, edges: Floats, respondent_models: set[str]
 ) -> Scoreboard:
-    rows, runs = sitting.rows, {**sitting.baselines, **sitting.models}
-    folds = _folds(sitting)
+    rows, runs = scored_split.rows, {**scored_split.baselines, **scored_split.models}
+    folds = _folds(scored_split)
     measured = {
-        model: _measure(rows, seeds, bootstrap, folds, trivial=model in sitting.baselines)
+        model: _measure(rows, seeds, bootstrap, folds, trivial=model in scored_split.baselines)
         for model, seeds in runs.items()
     }
-    baselines = [measured[name] for name in sitting.baselines]
+    baselines = [measured[name] for name in scored_split.baselines]
     models = [
         ModelScores(
             model=model,
-            trivial=model in sitting.baselines,
+            trivial=model in scored_split.baselines,
             reads_respondent=model in respondent_models,
             unanswered=max(run.unanswered for run in runs[model]),
-            **_figures(rows, own, [] if model in sitting.baselines else baselines),
+            **_figures(rows, own, [] if model in scored_split.baselines else baselines),
             **_shapes(rows, runs[model][0], edges),
         )
         for model, own in measured.items()
     ]
     return Scoreboard(
-        scope=sitting.scope,
+        scope=scored_split.scope,
         rows=rows.frame.height,
         people=rows.people,
         models=models,
         differences=[
             difference
             for metric in KEY_METRICS[rows.spec.type]
-            for difference in _differences(sitting, measured, metric, respondent_models)
+            for difference in _differences(scored_split, measured, metric, respondent_models)
         ],
     )
 
 
-def _folds(sitting: Sitting) -> list[tuple[Mask, Rows, Bootstrap]]:
-    if sitting.scope != "cross-validation":
+def _folds(scored_split: ScoredSplit) -> list[tuple[Mask, LabelledRows, Bootstrap]]:
+    if scored_split.scope != "cross-validation":
         return []
-    fold = sitting.rows.frame["fold"].to_numpy()
-    parts = [(fold == number, sitting.rows.where(fold == number)) for number in np.unique(fold)]
+    fold = scored_split.rows.frame["fold"].to_numpy()
+    parts = [
+        (fold == number, scored_split.rows.where(fold == number)) for number in np.unique(fold)
+    ]
     return [(chosen, rows, Bootstrap(np.zeros(chosen.sum(), int), 0)) for chosen, rows in parts]
 
 
 def _measure(
-    rows: Rows,
+    rows: LabelledRows,
     seeds: list[Run],
     bootstrap: Bootstrap,
-    folds: list[tuple[Mask, Rows, Bootstrap]],
+    folds: list[tuple[Mask, LabelledRows, Bootstrap]],
     trivial: bool,
 ) -> _Measured:
     overall, by_class = zip(*(_draws(rows, run, bootstrap, trivial) for run in seeds), strict=True)
@@ -118,7 +120,7 @@ def _mean(runs: list[dict[str, Floats]]) -> dict[str, Floats]:
 
 
 def _draws(
-    rows: Rows, run: Run, bootstrap: Bootstrap, trivial: bool
+    rows: LabelledRows, run: Run, bootstrap: Bootstrap, trivial: bool
 ) -> tuple[dict[str, Floats], dict[str, Floats]]:
     outcomes = metrics.class_outcomes(rows.truth, run.predicted, bootstrap)
     by_class = {name: getattr(outcomes, name) for name in ("precision", "recall", "f1")}
@@ -141,14 +143,14 @@ def _draws(
     return draws, by_class
 
 
-def _forecasts(rows: Rows, run: Run) -> tuple[Mask, Floats]:
+def _forecasts(rows: LabelledRows, run: Run) -> tuple[Mask, Floats]:
     """What calibration judges: the top label's probability, or each yes-or-no probability."""
     if rows.spec.type == "single":
         return rows.truth[run.predicted][:, None], run.scores[run.predicted][:, None]
     return rows.truth[:, rows.audited], run.scores[:, rows.audited]
 
 
-def _figures(rows: Rows, own: _Measured, baselines: list[_Measured]) -> dict:
+def _figures(rows: LabelledRows, own: _Measured, baselines: list[_Measured]) -> dict:
     verdicts = {
         name: _verdict(name, draws, [b.overall[name] for b in baselines if name in b.overall])
         for name, draws in own.overall.items()
@@ -200,7 +202,7 @@ def _spreads(values: dict[str, Floats]) -> dict[str, Spread]:
     }
 
 
-def _shapes(rows: Rows, run: Run, edges: Floats) -> dict:
+def _shapes(rows: LabelledRows, run: Run, edges: Floats) -> dict:
     shapes: dict = {"predicted": run.predicted.sum(axis=0).tolist()}
     if len(rows.labels) <= _MOST_CONFUSED_CLASSES:
         shapes["confusion"] = metrics.confusion(rows.truth, run.predicted).tolist()
@@ -213,7 +215,10 @@ def _shapes(rows: Rows, run: Run, edges: Floats) -> dict:
 
 
 def _differences(
-    sitting: Sitting, measured: dict[str, _Measured], metric: str, respondent_models: set[str]
+    scored_split: ScoredSplit,
+    measured: dict[str, _Measured],
+    metric: str,
+    respondent_models: set[str],
 ) -> list[Difference]:
     """Each model against the best baseline, and against the models that read the same input."""
 
@@ -221,8 +226,10 @@ def _differences(
         scored = [name for name in names if metric in measured[name].overall]
         return sorted(scored, key=lambda name: -_merit(metric, measured[name].overall[metric])[0])
 
-    models = ranked(sitting.models)
-    pairs = [(model, baseline) for model in models for baseline in ranked(sitting.baselines)[:1]]
+    models = ranked(scored_split.models)
+    pairs = [
+        (model, baseline) for model in models for baseline in ranked(scored_split.baselines)[:1]
+    ]
     pairs += [
         (first, second)
         for first, second in combinations(models, 2)

@@ -10,19 +10,19 @@ from mavuno.runtime.schemas import ATTRIBUTE, TAXONOMY, with_prefix
 from mavuno.runtime.tables import scan
 from mavuno.runtime.workspace import Workspace
 from mavuno.stats.bootstrap import Floats, Integers, Mask
-from mavuno.summaries.label import TaskSpec
+from mavuno.tasks import Task
 from mavuno.votes.merge import TIE
 
 RECORD_ATTRIBUTES = ("language_group", "county", "language", "country", "source", "question")
 
 
 @dataclass(frozen=True)
-class Rows:
-    spec: TaskSpec
+class LabelledRows:
+    spec: Task
     frame: pl.DataFrame
 
-    def where(self, condition: pl.Expr | Mask) -> "Rows":
-        return Rows(self.spec, self.frame.filter(condition))
+    def where(self, condition: pl.Expr | Mask) -> "LabelledRows":
+        return LabelledRows(self.spec, self.frame.filter(condition))
 
     @property
     def labels(self) -> list[str]:
@@ -44,11 +44,7 @@ class Rows:
         if self.spec.type == "continuous":
             high = self.spec.is_high(self.values)
             return np.column_stack([~high, high])
-        value = self.frame["value"]
-        if self.spec.type == "single":
-            return np.array([(value == label).to_numpy() for label in self.labels]).T
-        chosen = value.str.json_decode(pl.List(pl.String))
-        return np.array([chosen.list.contains(label).to_numpy() for label in self.labels]).T
+        return self.spec.encode(self.frame["value"]) == 1
 
     @property
     def units(self) -> Integers:
@@ -77,7 +73,7 @@ def labelled_rows(workspace: Workspace) -> pl.DataFrame:
     placed = splits.select("row", "id", "split", "group", "fold").join(
         records.select("row", "kind", "author", "official_split", *described), on="row"
     )
-    # Where there is no author, each group of twins is taken for one person.
+    # Where there is no author, each group of duplicates is taken for one person.
     person = pl.when(pl.col("author").is_null()).then(pl.col("row").min().over("group"))
     return (
         placed.with_columns(person=person.otherwise(pl.col("row").min().over("author")))

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from mavuno.evaluate.rows import Rows
+from mavuno.evaluate.rows import LabelledRows
+from mavuno.evaluate.summary import Scope
+from mavuno.runtime.handover import TRIVIAL
 from mavuno.runtime.schemas import HOLDOUT
 from mavuno.stats.bootstrap import Floats, Mask
-from mavuno.summaries.evaluate import Scope
-from mavuno.summaries.train import TRIVIAL
 
 UNSEEN = -2  # the `fold` of an outside model that was fitted on none of the rows
 ALWAYS_YES = {"continuous": "always high", "multi": "always every label"}
@@ -27,31 +27,33 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Sitting:
+class ScoredSplit:
     """The models that can be scored on one set of rows, each with a run for each seed."""
 
     scope: Scope
-    rows: Rows
+    rows: LabelledRows
     baselines: dict[str, list[Run]]
     models: dict[str, list[Run]]
 
 
-def sittings(rows: Rows, predictions: pl.DataFrame) -> list[Sitting]:
+def scored_splits(rows: LabelledRows, predictions: pl.DataFrame) -> list[ScoredSplit]:
     """Test, cross-validation (or all rows) and validation, where each has rows."""
     trusted = rows.where(pl.col("origin") == rows.spec.truth)
     fold, split = pl.col("fold"), pl.col("split")
     held_out = predictions.filter(fold < 0)
-    found = [_sitting("test", trusted.where(split == "test"), held_out)]
+    found = [_scored_split("test", trusted.where(split == "test"), held_out)]
     if trusted.frame["fold"].is_not_null().any() and (predictions["fold"] >= 0).any():
         folded = predictions.filter(fold != HOLDOUT)
-        found.append(_sitting("cross-validation", trusted.where(fold.is_not_null()), folded))
+        found.append(_scored_split("cross-validation", trusted.where(fold.is_not_null()), folded))
     elif (predictions["fold"] != HOLDOUT).any():
-        found.append(_sitting("all labelled", trusted, predictions.filter(fold != HOLDOUT)))
-    found.append(_sitting("validation", trusted.where(split == "validation"), held_out))
-    return [sitting for sitting in found if sitting]
+        found.append(_scored_split("all labelled", trusted, predictions.filter(fold != HOLDOUT)))
+    found.append(_scored_split("validation", trusted.where(split == "validation"), held_out))
+    return [scored_split for scored_split in found if scored_split]
 
 
-def _sitting(scope: Scope, rows: Rows, predictions: pl.DataFrame) -> Sitting | None:
+def _scored_split(
+    scope: Scope, rows: LabelledRows, predictions: pl.DataFrame
+) -> ScoredSplit | None:
     if rows.frame.is_empty():
         return None
     by_model = aligned(rows, predictions)
@@ -68,10 +70,10 @@ def _sitting(scope: Scope, rows: Rows, predictions: pl.DataFrame) -> Sitting | N
         for model, seeds in by_model.items()
         if all(2 * np.isnan(scores[:, 0]).sum() <= len(scores) for scores in seeds)
     }
-    return Sitting(scope, rows, baselines, models)
+    return ScoredSplit(scope, rows, baselines, models)
 
 
-def aligned(rows: Rows, predictions: pl.DataFrame) -> dict[str, list[Floats]]:
+def aligned(rows: LabelledRows, predictions: pl.DataFrame) -> dict[str, list[Floats]]:
     """Each model's scores under each seed, in the rows' order, with NaN where it gave none."""
     positions = rows.frame.select("id").with_row_index("position")
     matched = predictions.drop_nulls("scores").join(positions, on="id", maintain_order="left")
@@ -87,13 +89,13 @@ def aligned(rows: Rows, predictions: pl.DataFrame) -> dict[str, list[Floats]]:
     return by_model
 
 
-def _commonest_answer(rows: Rows) -> Floats:
+def _commonest_answer(rows: LabelledRows) -> Floats:
     shares = rows.truth.mean(axis=0)
     answer = [rows.values.mean(), shares[1]] if rows.spec.type == "continuous" else shares
     return np.tile(answer, (rows.frame.height, 1))
 
 
-def _completed(rows: Rows, scores: Floats, trivial: Floats) -> Run:
+def _completed(rows: LabelledRows, scores: Floats, trivial: Floats) -> Run:
     # Leaving unanswered rows out would reward a model for skipping the hard ones.
     missing = np.isnan(scores[:, 0])
     stated = as_run(rows, scores[~missing]).probabilities
@@ -101,17 +103,17 @@ def _completed(rows: Rows, scores: Floats, trivial: Floats) -> Run:
     return replace(filled, probabilities=stated, unanswered=int(missing.sum()))
 
 
-def as_run(rows: Rows, scores: Floats) -> Run:
+def as_run(rows: LabelledRows, scores: Floats) -> Run:
     """Read scores as the predictions table defines them. A lone value is split at the median."""
     if rows.spec.type == "continuous":
         last, stated = scores[:, -1], scores.shape[1] == 2
-        high = last >= 0.5 if stated else rows.spec.is_high(last)
+        high = rows.spec.decide(last) if stated else rows.spec.is_high(last)
         both = np.column_stack([1 - last, last])
         probabilities = stated and _are_probabilities(last)
         return Run(both, np.column_stack([~high, high]), scores[:, 0], probabilities)
     if rows.spec.type == "multi":
-        return Run(scores, scores >= 0.5, None, _are_probabilities(scores))
-    predicted = scores.argmax(axis=1)[:, None] == np.arange(scores.shape[1])
+        return Run(scores, rows.spec.decide(scores), None, _are_probabilities(scores))
+    predicted = rows.spec.decide(scores)
     sum_to_one = bool(np.allclose(scores.sum(axis=1), 1, atol=0.02))
     return Run(scores, predicted, None, sum_to_one and _are_probabilities(scores))
 

@@ -14,17 +14,10 @@ from mavuno.evaluate.groupings import divisions
 from mavuno.evaluate.label_review import disputed
 from mavuno.evaluate.outside import outside_predictions
 from mavuno.evaluate.performance import scoreboard
-from mavuno.evaluate.rows import Rows, labelled_rows
-from mavuno.evaluate.runs import Sitting, sittings
-from mavuno.recipe.evaluate import EvaluateSettings
-from mavuno.runtime.progress import track
-from mavuno.runtime.schemas import TAXONOMY, with_prefix
-from mavuno.runtime.stage import Context
-from mavuno.runtime.tables import scan
-from mavuno.sections.evaluate_words import headline
-from mavuno.stats.bootstrap import Bootstrap
-from mavuno.summaries.base import Finding
-from mavuno.summaries.evaluate import (
+from mavuno.evaluate.report.words import headline
+from mavuno.evaluate.rows import LabelledRows, labelled_rows
+from mavuno.evaluate.runs import ScoredSplit, scored_splits
+from mavuno.evaluate.summary import (
     FEWEST_RESAMPLED,
     KEY_METRICS,
     EvaluateSummary,
@@ -32,8 +25,14 @@ from mavuno.summaries.evaluate import (
     TaskResults,
     Timing,
 )
-from mavuno.summaries.label import LabelSummary
-from mavuno.summaries.train import TRIVIAL, TrainSummary
+from mavuno.recipe.evaluate import EvaluateSettings
+from mavuno.runtime.handover import RESULTS_FILE, TRIVIAL, Labelled, Trained
+from mavuno.runtime.progress import track
+from mavuno.runtime.schemas import TAXONOMY, with_prefix
+from mavuno.runtime.stage import Context
+from mavuno.runtime.summary import Finding
+from mavuno.runtime.tables import scan
+from mavuno.stats.bootstrap import Bootstrap
 
 _MOST_BINS = 15
 
@@ -44,14 +43,16 @@ def run(context: Context) -> EvaluateSummary:
         from mavuno.evaluate.figures import draw_figures
 
         summary.figures = draw_figures(summary.public(), context.out / "figures")
+    results = summary.public().model_dump_json(include={"resamples", "min_group", "tasks"})
+    (context.out / RESULTS_FILE).write_text(results, encoding="utf-8")
     return summary
 
 
 def evaluate(context: Context) -> EvaluateSummary:
     """Everything but the pictures."""
     workspace, settings = context.workspace, context.recipe.evaluate
-    specs = workspace.summary("label", LabelSummary).tasks
-    trained = workspace.summary("train", TrainSummary)
+    specs = workspace.summary("label", Labelled).tasks
+    trained = workspace.summary("train", Trained)
     summary = EvaluateSummary(resamples=settings.resamples, min_group=settings.min_group)
     records = scan(workspace.folder("curate") / "records")
     _check_features(settings, records)
@@ -61,7 +62,7 @@ def evaluate(context: Context) -> EvaluateSummary:
     outside, summary.findings = outside_predictions(context, specs, trained)
     doubts = []
     for spec in track(specs, "Evaluating", total=len(specs)):
-        rows = Rows(spec, labelled.filter(task=spec.name))
+        rows = LabelledRows(spec, labelled.filter(task=spec.name))
         predictions = pl.concat([own, outside.lazy()]).filter(task=spec.name).collect()
         if results := evaluator.task(rows, predictions):
             summary.tasks.append(results)
@@ -76,6 +77,7 @@ def evaluate(context: Context) -> EvaluateSummary:
         Timing(model=model.name, **model.model_dump(include=set(Timing.model_fields)))
         for model in trained.models
     ]
+    summary.scores = summary.headline_scores()
     summary.headline = headline(summary)
     return summary
 
@@ -83,30 +85,32 @@ def evaluate(context: Context) -> EvaluateSummary:
 class Evaluator:
     """Evaluates tasks one at a time, into one audit."""
 
-    def __init__(self, settings: EvaluateSettings, factors: Factors, trained: TrainSummary) -> None:
+    def __init__(self, settings: EvaluateSettings, factors: Factors, trained: Trained) -> None:
         self._settings, self._factors, self._trained = settings, factors, trained
         self.auditor = Auditor(settings)
 
-    def task(self, rows: Rows, predictions: pl.DataFrame) -> TaskResults | None:
-        if not (found := sittings(rows, predictions)):
+    def task(self, rows: LabelledRows, predictions: pl.DataFrame) -> TaskResults | None:
+        if not (found := scored_splits(rows, predictions)):
             return None
         settings = self._settings
         results = TaskResults(spec=rows.spec, labels=rows.labels, **_distribution(rows))
         respondent = {model.name for model in self._trained.models if model.reads_respondent}
         # A phase of pseudo-labelling is scored, but the model that it became is the one audited.
         audited = {model.name for model in self._trained.models if model.phase_of}
-        for sitting in sorted(found, key=_audit_order):
-            units = sitting.rows.units
+        for scored_split in sorted(found, key=_audit_order):
+            units = scored_split.rows.units
             resamples = settings.resamples if len(np.unique(units)) >= FEWEST_RESAMPLED else 0
             bootstrap = Bootstrap(units, resamples, settings.seed)
-            board = scoreboard(sitting, bootstrap, np.array(results.edges), respondent)
+            board = scoreboard(scored_split, bootstrap, np.array(results.edges), respondent)
             results.boards.append(board)
-            if models := [model for model in sitting.models if model not in audited]:
+            if models := [model for model in scored_split.models if model not in audited]:
                 audited.update(models)
-                groupings = divisions(sitting.rows, self._factors, settings)
-                results.audits.append(self.auditor.audit(sitting, models, groupings, bootstrap))
+                groupings = divisions(scored_split.rows, self._factors, settings)
+                results.audits.append(
+                    self.auditor.audit(scored_split, models, groupings, bootstrap)
+                )
                 fewest = settings.min_group // 3
-                results.regressions += regressions(sitting, models, settings.features, fewest)
+                results.regressions += regressions(scored_split, models, settings.features, fewest)
         if rows.frame.filter(split="test")["official_split"].is_not_null().any():
             results.boards.sort(key=lambda board: board.scope != "test")
         if any(not scores.trivial for board in results.boards for scores in board.models):
@@ -129,12 +133,12 @@ def _score(board: Scoreboard | None, model: str, metric: str) -> float:
     return (scores.metrics[metric].value or 0) if scores else 0
 
 
-def _audit_order(sitting: Sitting) -> int:
+def _audit_order(scored_split: ScoredSplit) -> int:
     """A model is audited on the most rows that it never saw."""
-    return ["cross-validation", "all labelled", "test", "validation"].index(sitting.scope)
+    return ["cross-validation", "all labelled", "test", "validation"].index(scored_split.scope)
 
 
-def _distribution(rows: Rows) -> dict:
+def _distribution(rows: LabelledRows) -> dict:
     if rows.spec.type != "continuous":
         return {"distribution": rows.truth.sum(axis=0).tolist()}
     distinct = np.unique(rows.values.round(6))

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from mavuno.io.llm.cache import Cache
+from mavuno.io.llm.client import LlmQuery, buy
+from mavuno.io.llm.prompts import Prompt
 from mavuno.label.corpus import Corpus
 from mavuno.label.groups import shuffled
-from mavuno.llm.cache import Cache
-from mavuno.llm.client import Question, buy
-from mavuno.llm.prompts import Prompt
+from mavuno.label.summary import LlmUse
 from mavuno.recipe.label import Labeller
 from mavuno.runtime import tables
 from mavuno.runtime.fingerprints import hash_of
-from mavuno.summaries.base import Finding
-from mavuno.summaries.label import LlmUse
+from mavuno.runtime.summary import Finding
+from mavuno.tasks import Task
 from mavuno.votes.merge import TIE
-from mavuno.votes.values import Scheme
 
 _NEW_ROWS_PER_CHECKED_ROW = 2  # so that even a small budget both labels and measures
 _EXAMPLE_LENGTH = 600  # longer texts are the last choice: every request pays for them
@@ -40,7 +40,7 @@ class Asker:
     rows: pl.DataFrame  # with sides and claims
     labels: pl.DataFrame  # merged before any endpoint voted
     scopes: Mapping[str, pl.Expr]
-    schemes: Mapping[str, Scheme]
+    schemes: Mapping[str, Task]
     cache: Cache
     seed: int
     may_spend: bool
@@ -110,7 +110,7 @@ class Asker:
                 wanted.append(part.select("id", "order", task=pl.lit(task), turn=turn))
         return pl.concat(wanted)
 
-    def _replay(self, questions: Mapping[str, Question]) -> pl.DataFrame:
+    def _replay(self, questions: Mapping[str, LlmQuery]) -> pl.DataFrame:
         """Every stored answer about a text of the corpus, wanted now or not."""
         found = [pl.DataFrame(schema=dict.fromkeys(["id", "task", "value"], pl.String))]
         answered = {task: question for task, question in questions.items() if question.known}
@@ -122,11 +122,11 @@ class Asker:
                 found.append(replayed.select("id", task=pl.lit(task), value="value"))
         return pl.concat(found)
 
-    def _question(self, llm: Labeller, scheme: Scheme) -> Question | None:
+    def _question(self, llm: Labeller, scheme: Task) -> LlmQuery | None:
         """None while there are too few examples to pin."""
         scheme.require_choices()
         if not llm.shots:
-            return Question(llm, Prompt(scheme), self.cache)
+            return LlmQuery(llm, Prompt(scheme), self.cache)
         name = _set_name(scheme.name, llm)
         token, pinned = self.cache.pins(name)
         examples = self._examples(scheme, pinned, llm.shots)
@@ -138,10 +138,10 @@ class Asker:
         ids = pl.Series([id for id, _ in examples], dtype=pl.String)
         texts = dict(self.corpus.details(ids, "clean_text").select("id", "clean_text").iter_rows())
         prompt = Prompt(scheme, [(texts[id], value) for id, value in examples])
-        return Question(llm, prompt, self.cache, token)
+        return LlmQuery(llm, prompt, self.cache, token)
 
     def _examples(
-        self, scheme: Scheme, pinned: list[tuple[str, str]], shots: int
+        self, scheme: Task, pinned: list[tuple[str, str]], shots: int
     ) -> list[tuple[str, str]]:
         """The pinned examples that are still training rows, then new ones of each class in turn."""
         training = self.rows.filter(pl.col("side") == "train").select("id", "hash")
@@ -154,7 +154,7 @@ class Asker:
             return kept
         new = labels.filter(pl.col("method") != TIE, ~pl.col("id").is_in([id for id, _ in kept]))
         new = new.with_columns(shuffled(new["hash"], self.seed, "examples"))
-        if scheme.task.type == "continuous":
+        if scheme.type == "continuous":
             kind = (pl.col("value").cast(pl.Float64).rank("min") - 1) * shots // pl.len()
         else:
             kind = pl.col("value")

@@ -6,13 +6,13 @@ from itertools import islice
 import polars as pl
 
 from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
-from mavuno.votes.values import Scheme, classes_of
+from mavuno.tasks import Task
 
 _ATTRIBUTE_WEIGHT = 0.1  # against at least 1 for a class: labels come first
 _SCORE_BANDS = 4
 
 
-def strata(labels: pl.DataFrame, schemes: Mapping[str, Scheme], rows: pl.DataFrame) -> pl.DataFrame:
+def strata(labels: pl.DataFrame, schemes: Mapping[str, Task], rows: pl.DataFrame) -> pl.DataFrame:
     """How many rows of each class and attribute value each group has, and how much that matters.
 
     `labels` has id, task and value; `rows` has id, group and any attributes.
@@ -35,9 +35,9 @@ def strata(labels: pl.DataFrame, schemes: Mapping[str, Scheme], rows: pl.DataFra
     return pl.concat(weighted).select("group", "count", "weight", stratum=key.rank("dense") - 1)
 
 
-def _stratum(values: pl.Series, scheme: Scheme) -> pl.Series:
-    if scheme.task.type != "continuous":
-        return classes_of(values, scheme)
+def _stratum(values: pl.Series, scheme: Task) -> pl.Series:
+    if scheme.type != "continuous":
+        return scheme.classes(values)
     band = (values.cast(pl.Float64).rank("min") - 1) * _SCORE_BANDS // max(len(values), 1)
     return band.cast(pl.String).reshape((-1, 1)).arr.to_list()
 

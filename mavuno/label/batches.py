@@ -9,15 +9,15 @@ import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
 from mavuno.label.picking import Certainty, Picker
+from mavuno.label.summary import LabelSummary
 from mavuno.recipe import Recipe
 from mavuno.runtime.atomic import replacing_folder
 from mavuno.runtime.tables import conform
 from mavuno.runtime.workspace import Workspace
-from mavuno.summaries.label import LabelSummary
+from mavuno.tasks import Task
 from mavuno.votes import label_studio
+from mavuno.votes.assignments import ASSIGNMENTS, write_assignments
 from mavuno.votes.batch import Share
-from mavuno.votes.dealt import DEALT, write_dealt
-from mavuno.votes.values import Scheme
 from mavuno.votes.workbook import write_workbook
 
 _NAME = re.compile(r"\w[\w .'-]{0,59}")
@@ -47,35 +47,41 @@ class Batch:
 def write_batch(recipe: Recipe, workspace: Workspace, order: Order, certainty: Certainty) -> Batch:
     """The label stage must be up to date, and the workspace open."""
     names = _names(recipe, order)
-    schemes = _schemes(recipe, workspace.summary("label", LabelSummary), order.tasks)
+    schemes = _schemes(workspace.summary("label", LabelSummary), order.tasks)
     picker = Picker.load(recipe, workspace, schemes)
     if order.pick == "disagreements":
-        dealt = _deal_ties(picker.disagreements(order.size), names)
+        assigned = _deal_ties(picker.disagreements(order.size), names)
     else:
         random = order.pick == "random"
         rows = picker.random(order.size) if random else picker.uncertain(order.size, certainty)
-        dealt = _deal(rows, names, order.overlap).with_columns(earlier=pl.lit(None, pl.String))
-    if dealt.is_empty():
+        assigned = _deal(rows, names, order.overlap).with_columns(earlier=pl.lit(None, pl.String))
+    if assigned.is_empty():
         return Batch({}, None, 0, 0, 0)
-    texts = picker.corpus.details(dealt["id"], "clean_text").select("id", "clean_text")
-    dealt = dealt.select("id", "side", "tasks", "earlier", "annotator", "order").join(texts, "id")
-    number = 1 + max(picker.dealt["batch"].to_list(), default=0)
+    texts = picker.corpus.details(assigned["id"], "clean_text").select("id", "clean_text")
+    assigned = assigned.select("id", "side", "tasks", "earlier", "annotator", "order").join(
+        texts, "id"
+    )
+    number = 1 + max(picker.assigned["batch"].to_list(), default=0)
     while (folder := recipe.votes.batches.parent / f"batch-{number:03d}").exists():
         number += 1
-    used = [scheme for name, scheme in schemes.items() if name in dealt["tasks"].explode()]
+    used = [scheme for name, scheme in schemes.items() if name in assigned["tasks"].explode()]
     # A random order hides which rows are for the test set, and which are shared.
-    shares = [Share(name, used, dealt.filter(annotator=name).sort("order")) for name in names]
-    record = dealt.with_columns(batch=number, pick=pl.lit(order.pick), task="tasks").explode("task")
+    shares = [Share(name, used, assigned.filter(annotator=name).sort("order")) for name in names]
+    record = assigned.with_columns(batch=number, pick=pl.lit(order.pick), task="tasks").explode(
+        "task"
+    )
     with replacing_folder(folder) as aside:
         files = _write_files(shares, aside, folder.name, order.label_studio)
-        write_dealt(workspace.vault, pl.concat([picker.dealt, conform(record, DEALT)]))
+        write_assignments(
+            workspace.vault, pl.concat([picker.assigned, conform(record, ASSIGNMENTS)])
+        )
     recipe.votes.batches.mkdir(parents=True, exist_ok=True)
     return Batch(
         files={folder / name: rows for name, rows in files.items()},
         config=folder / "config.xml" if order.label_studio else None,
-        rows=dealt["id"].n_unique(),
-        evaluation_rows=dealt.filter(pl.col("side") != "train")["id"].n_unique(),
-        shared_rows=dealt.height - dealt["id"].n_unique(),
+        rows=assigned["id"].n_unique(),
+        evaluation_rows=assigned.filter(pl.col("side") != "train")["id"].n_unique(),
+        shared_rows=assigned.height - assigned["id"].n_unique(),
     )
 
 
@@ -107,7 +113,7 @@ def _names(recipe: Recipe, order: Order) -> list[str]:
     return names
 
 
-def _schemes(recipe: Recipe, summary: LabelSummary, chosen: Sequence[str]) -> dict[str, Scheme]:
+def _schemes(summary: LabelSummary, chosen: Sequence[str]) -> dict[str, Task]:
     specs = {spec.name: spec for spec in summary.tasks if spec.truth != "survey"}
     if not specs:
         raise InputError(
@@ -118,8 +124,7 @@ def _schemes(recipe: Recipe, summary: LabelSummary, chosen: Sequence[str]) -> di
     for name in chosen or specs:
         if name not in specs:
             raise InputError(f"There is no task {name!r} to annotate. {did_you_mean(name, specs)}")
-        spec = specs[name]
-        schemes[name] = Scheme(name, recipe.tasks[name], tuple(spec.labels), spec.range)
+        schemes[name] = specs[name]
         schemes[name].require_choices()
     return schemes
 
@@ -132,8 +137,8 @@ def _deal(rows: pl.DataFrame, names: list[str], overlap: float) -> pl.DataFrame:
     turn, people = pl.col("turn"), len(names)
     partner = turn + 1 + turn // people % max(people - 1, 1)
     seats = [ordered.with_columns(seat=turn), ordered.head(shared).with_columns(seat=partner)]
-    dealt = pl.concat(seats)
-    return dealt.with_columns(annotator=pl.Series(names).gather(dealt["seat"] % people))
+    assigned = pl.concat(seats)
+    return assigned.with_columns(annotator=pl.Series(names).gather(assigned["seat"] % people))
 
 
 def _deal_ties(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:

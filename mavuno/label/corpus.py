@@ -6,9 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from mavuno.label.groups import group_rows, id_hashes
-from mavuno.recipe.tasks import Task
 from mavuno.runtime import tables
 from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
+from mavuno.tasks import Task
 
 SIDES = ("train", "validation", "test")  # where they meet, the later one wins
 Side = pl.Enum(SIDES)

@@ -7,13 +7,12 @@ from difflib import get_close_matches
 import polars as pl
 
 from mavuno.errors import did_you_mean
+from mavuno.label.summary import InvalidVotes, LabelSummary, TaskReport
 from mavuno.recipe import Recipe
 from mavuno.recipe.label import LabelSettings
-from mavuno.recipe.tasks import folded
-from mavuno.summaries.base import Finding
-from mavuno.summaries.label import InvalidVotes, LabelSummary, TaskReport, TaskSpec
+from mavuno.runtime.summary import Finding
+from mavuno.tasks import Task, folded
 from mavuno.text.redaction import redact_column
-from mavuno.votes.values import Scheme
 
 _MOST_VALUES = 50
 _MOST_IN_A_MESSAGE = 5
@@ -23,7 +22,7 @@ _IF_MOSTLY_INVALID = " Try `shots`, a higher `max_tokens` or a stronger model."
 _TYPO_RATIO = 10  # a class this much rarer than one spelt almost alike is likely a slip
 
 
-def invalid_votes(invalid: pl.DataFrame, schemes: Mapping[str, Scheme]) -> list[InvalidVotes]:
+def invalid_votes(invalid: pl.DataFrame, schemes: Mapping[str, Task]) -> list[InvalidVotes]:
     """The commonest values that their task does not allow."""
     grouped = invalid.group_by("task", "value").agg(
         count=pl.len(),
@@ -41,11 +40,15 @@ def invalid_votes(invalid: pl.DataFrame, schemes: Mapping[str, Scheme]) -> list[
     ]
 
 
-def _advice(value: str, scheme: Scheme) -> str:
-    if scheme.task.type == "continuous":
-        bounds = " from {:g} to {:g}".format(*scheme.task.range) if scheme.task.range else ""
+def _advice(value: str, scheme: Task) -> str:
+    if scheme.type == "continuous":
+        bounds = (
+            " from {:g} to {:g}".format(*scheme.range)
+            if scheme.range and scheme.range_binds_people
+            else ""
+        )
         return f"A vote is a number{bounds}, such as 0.5."
-    meant = {folded(a): label for a, label in scheme.task.aliases.items() if label}
+    meant = {folded(a): label for a, label in scheme.aliases.items() if label}
     meant |= {folded(label): label for label in scheme.labels}
     close = get_close_matches(folded(value), meant, n=1)
     return did_you_mean(meant[close[0]] if close else value, scheme.labels)
@@ -81,7 +84,7 @@ def about_labels(summary: LabelSummary, recipe: Recipe, votes: pl.DataFrame) -> 
     return [Finding(level="warn", message=message) for message in messages]
 
 
-def _about_task(spec: TaskSpec, report: TaskReport) -> Iterator[str]:
+def _about_task(spec: Task, report: TaskReport) -> Iterator[str]:
     if not report.annotators:
         yield "nobody has voted yet. `mavuno annotate` writes a batch for annotators."
     if report.open_ties:
@@ -114,17 +117,17 @@ def _likely_typos(report: TaskReport) -> Iterator[str]:
 
 
 def about_batches(
-    dealt: pl.DataFrame, votes: pl.DataFrame, rows: pl.DataFrame, recipe: Recipe
+    assigned: pl.DataFrame, votes: pl.DataFrame, rows: pl.DataFrame, recipe: Recipe
 ) -> list[Finding]:
-    """A row is dealt once, so one that nobody fills in would be missed for good."""
-    asked = dealt.filter(pl.col("task").is_in(list(recipe.tasks))).join(rows, "id", "semi")
+    """A row is assigned once, so one that nobody fills in would be missed for good."""
+    asked = assigned.filter(pl.col("task").is_in(list(recipe.tasks))).join(rows, "id", "semi")
     voted = votes.filter(pl.col("kind") != "llm").join(asked, ["id", "task"], "semi")
     waiting = asked.join(voted, ["id", "task"], "anti")
     if waiting.is_empty():
         return []
     batches = ", ".join(f"batch-{number:03d}" for number in waiting["batch"].unique().sort())
     message = (
-        f"{waiting['id'].n_unique():,} rows of {batches} still await a vote. They are not dealt "
+        f"{waiting['id'].n_unique():,} rows of {batches} still await a vote. They are not assigned "
         "again; to pass a workbook to someone else, change the name in its `annotator` column."
     )
     return [Finding(level="note", message=message)]

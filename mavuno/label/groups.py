@@ -14,13 +14,13 @@ OWN_AUTHOR = pl.when(~pl.col("is_retweet").fill_null(False)).then("author")
 def group_rows(records: pl.LazyFrame) -> pl.Series:
     """For each record, the lowest `row` among those joined to it by authors and duplicates."""
     row = pl.col("row")
-    rows, twin = records.select(row, pl.col("duplicate_group").fill_null(row)).collect()
+    rows, duplicate = records.select(row, pl.col("duplicate_group").fill_null(row)).collect()
     first_by_author = pl.when(OWN_AUTHOR.is_null()).then(row).otherwise(row.min().over(OWN_AUTHOR))
     author = records.select(first_by_author).collect().to_series()
-    if twin.equals(rows) or author.equals(rows):
-        components = author if twin.equals(rows) else twin
+    if duplicate.equals(rows) or author.equals(rows):
+        components = author if duplicate.equals(rows) else duplicate
     else:
-        components = _components(rows, twin, author)
+        components = _components(rows, duplicate, author)
     joined = pl.DataFrame({"row": rows, "component": components})
     return joined.select(group=row.min().over("component")).to_series()
 

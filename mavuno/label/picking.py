@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from mavuno.label.assignment import PEOPLE
 from mavuno.label.corpus import Corpus
 from mavuno.label.groups import shuffled
-from mavuno.label.sides import PEOPLE
 from mavuno.recipe import Recipe
 from mavuno.runtime import tables
 from mavuno.runtime.workspace import Workspace
-from mavuno.votes.dealt import read_dealt
+from mavuno.tasks import Task
+from mavuno.votes.assignments import read_assignments
 from mavuno.votes.merge import TIE
-from mavuno.votes.values import Scheme
 
 # From redacted texts to how certain a model is of each; None when there is no model to ask.
 Certainty = Callable[[pl.Series], pl.Series | None]
@@ -28,15 +28,15 @@ class Picker:
 
     recipe: Recipe
     workspace: Workspace
-    schemes: Mapping[str, Scheme]
+    schemes: Mapping[str, Task]
     corpus: Corpus
     rows: pl.DataFrame
     merged: pl.DataFrame
     votes: pl.DataFrame
-    dealt: pl.DataFrame
+    assigned: pl.DataFrame
 
     @classmethod
-    def load(cls, recipe: Recipe, workspace: Workspace, schemes: Mapping[str, Scheme]) -> "Picker":
+    def load(cls, recipe: Recipe, workspace: Workspace, schemes: Mapping[str, Task]) -> "Picker":
         corpus = Corpus.load(workspace.folder("curate") / "records")
         splits, merged, votes = (
             tables.scan(workspace.folder("label") / name) for name in ("splits", "merged", "votes")
@@ -49,9 +49,9 @@ class Picker:
             placed["split"],
         )
         rows = rows.drop_nulls("side").sort("order")
-        dealt = read_dealt(workspace.vault)
+        assigned = read_assignments(workspace.vault)
         return cls(
-            recipe, workspace, schemes, corpus, rows, merged.collect(), votes.collect(), dealt
+            recipe, workspace, schemes, corpus, rows, merged.collect(), votes.collect(), assigned
         )
 
     @property
@@ -59,11 +59,11 @@ class Picker:
         return self.merged.filter(pl.col("origin").is_in(PEOPLE))
 
     def _open(self) -> pl.DataFrame:
-        """Rows that lack a person's vote, and were not dealt before."""
-        taken = pl.concat(frame.select("id", "task") for frame in (self._by_people, self.dealt))
+        """Rows that lack a person's vote, and were not assigned before."""
+        taken = pl.concat(frame.select("id", "task") for frame in (self._by_people, self.assigned))
         wanted = [
             pl.when(
-                self.corpus.scope(name, scheme.task, self.votes),
+                self.corpus.scope(name, scheme, self.votes),
                 ~pl.col("id").is_in(taken.filter(task=name)["id"].implode()),
             ).then(pl.lit(name))
             for name, scheme in self.schemes.items()
@@ -78,7 +78,7 @@ class Picker:
         """The reserved rows first. Without any training label, training gets its share too."""
         settings, rows = self.recipe.label, self._open()
         held_out = settings.test + settings.validation
-        drawn = self.dealt.filter(pick="random")
+        drawn = self.assigned.filter(pick="random")
         # Rows beside a human label that was not drawn at random lean towards prolific authors.
         unbiased = ~self._groups_of(self._by_people.join(drawn, on="id", how="anti"))
         reserved = rows.filter(pl.col("side") != "train", unbiased)
@@ -101,7 +101,7 @@ class Picker:
         """Training rows that nothing ties to training, moved to validation or test."""
         settings = self.recipe.label
         released = self.workspace.vault.ledger().filter(split="train").select("id").collect()
-        bound = [released, self.dealt, self._by_people, self.rows.drop_nulls("official")]
+        bound = [released, self.assigned, self._by_people, self.rows.drop_nulls("official")]
         sizes = self.rows.group_by("group").agg(pl.col("hash").min(), size=pl.len())
         draw = shuffled(sizes["hash"], settings.seed, "new side") / 2**64
         to_test = draw * (settings.test + settings.validation) < settings.test

@@ -1,129 +1,241 @@
-"""Counts of labels and splits, for the summary."""
+"""Who labelled what, how far they agree, and how the rows were split."""
 
-import polars as pl
+from collections.abc import Iterator, Sequence
 
-from mavuno.label.corpus import SIDES, Corpus
-from mavuno.label.evidence import Evidence
-from mavuno.label.groups import OWN_AUTHOR
-from mavuno.label.sides import truths
-from mavuno.label.splits import REASONS
-from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
-from mavuno.summaries.label import Annotator, SplitReport, TaskReport, TaskSpec
-from mavuno.votes.annotators import public_names
-from mavuno.votes.merge import RULING, TIE
-from mavuno.votes.values import Scheme, classes_of
+from mavuno.label.summary import Agreement, LabelSummary, LlmEvidence, SplitReport, TaskReport
+from mavuno.runtime.blocks import (
+    Block,
+    Bullets,
+    Cell,
+    Heading,
+    Notice,
+    Paragraph,
+    Section,
+    Table,
+    stand_in_notice,
+)
+from mavuno.stats.estimate import Estimate
+from mavuno.tasks import Task
 
-_OVERSIZED_SHARE = 0.05
-_OVERSIZED_ROWS = 20
-_MOST_LISTED = 10
-_MOST_ANNOTATORS = 100
-
-
-def _counts(values: pl.Series) -> dict[str, int]:
-    return dict(values.drop_nulls().rename("value").value_counts().sort("value").iter_rows())
-
-
-def task_spec(scheme: Scheme, labels: pl.DataFrame, kept: pl.DataFrame) -> TaskSpec:
-    truth = truths(labels).get(scheme.name, "unstated")
-    median = None
-    if scheme.task.type == "continuous":
-        scores = kept.filter(task=scheme.name, origin=truth)["value"]
-        median = scores.cast(pl.Float64).median()
-    return TaskSpec.model_validate(
-        {
-            "name": scheme.name,
-            "type": scheme.task.type,
-            "labels": scheme.labels,
-            "range": scheme.range,
-            "median": median,
-            "ties": scheme.task.ties,
-            "truth": truth,
-        }
-    )
+_SMALLEST_PUBLIC_GROUP = 20
+_PASS_MARK = 0.5
+_KINDS = {"human": "human", "llm": "LLM", "survey": "survey score", "unstated": "unstated"}
+_TRUTHS = {
+    "human": "Validation and test labels are human only.",
+    "survey": "Labels are scores from the respondents' own closed answers.",
+    "llm": "No human has labelled this task, so every score is agreement with the LLM.",
+    "unstated": "Nobody has stated who made these labels, so every score is agreement with labels "
+    "of unstated origin.",
+}
+_MERGES = {
+    "skill": "Votes are weighted by each voter's measured skill.",
+    "majority": "Votes count equally.",
+}
 
 
-def task_report(scheme: Scheme, kept: pl.DataFrame, evidence: Evidence) -> TaskReport:
-    placed = evidence.rows.select("id", "split", "side", "claim")
-    own = kept.filter(task=scheme.name).join(placed, on="id")
-    by_split = {split: part for split in SIDES if (part := own.filter(split=split)).height}
-    ties = evidence.labels.filter(task=scheme.name, method=TIE).join(placed, on="id")
-    # A row that is withheld for its claim to another split is not waiting for a ruling.
-    ties = ties.filter(pl.col("origin") != "llm", side=pl.coalesce("claim", "side"))
-    test_ties = ties.filter(side="test")
-    classes = {
-        split: _counts(classes_of(part["value"], scheme).explode())
-        for split, part in by_split.items()
-        if scheme.task.type != "continuous"
-    }
-    annotators = _annotators(scheme, evidence)
-    return TaskReport(
-        name=scheme.name,
-        annotators=[Annotator(**row) for row in annotators.head(_MOST_ANNOTATORS).to_dicts()],
-        annotator_count=annotators.height,
-        origins={split: _counts(part["origin"]) for split, part in by_split.items()},
-        classes=classes,
-        methods=_counts(own["method"]),
-        open_ties=ties.height,
-        test_ties=test_ties.height,
-        test_tie_share=test_ties.height
-        / max(1, test_ties.height + own.filter(split="test").height),
-        rare_classes=[
-            label for label in scheme.labels if any(label not in held for held in classes.values())
-        ],
-        agreement=evidence.among_annotators(scheme),
-        llms=evidence.of_llms(scheme),
-    )
-
-
-def _annotators(scheme: Scheme, evidence: Evidence) -> pl.DataFrame:
-    counted = (
-        evidence.votes.filter(task=scheme.name)
-        .group_by("annotator", pl.col("kind").replace(RULING, "human"))
-        .agg(votes=pl.col("value").count(), abstentions=pl.col("value").null_count())
-        .sort("votes", "annotator", "kind", descending=[True, False, False])
-    )
-    names = public_names(evidence.context.vault, counted)
-    return counted.with_columns(public_name=names).rename({"annotator": "name"})
-
-
-def split_report(rows: pl.DataFrame, corpus: Corpus) -> SplitReport:
-    sizes = rows["group"].unique_counts()
-    oversized = sizes.filter(sizes > max(_OVERSIZED_ROWS, _OVERSIZED_SHARE * rows.height))
-    placed = rows.filter(pl.col("split").is_in(SIDES)).select("id", "split")
-    keys = ["author", "is_retweet", "duplicate_group", "text_hash"]
-    checked = corpus.details(placed["id"], *keys).join(placed, on="id")
-    return SplitReport(
-        shared_authors=_in_two_splits(checked, OWN_AUTHOR),
-        shared_texts=max(_in_two_splits(checked, pl.col(key)) for key in keys[2:]),
-        rows=_counts(rows["split"]),
-        reserved=_counts(rows.filter(split="unlabelled")["reserved"]),
-        withheld={REASONS[int(code)]: count for code, count in _counts(rows["reason"]).items()},
-        pool=int(rows["in_pool"].sum()),
-        official=rows["official"].count() > 0,
-        folds=rows["fold"].drop_nulls().n_unique(),
-        rows_with_author=corpus.records.select(pl.col("author").count()).collect().item(),
-        oversized_groups=oversized.sort(descending=True).head(_MOST_LISTED).to_list(),
-        attribute_gaps=_attribute_gaps(rows, corpus),
-    )
-
-
-def _in_two_splits(rows: pl.DataFrame, key: pl.Expr) -> int:
-    pairs = rows.select("split", key=key).drop_nulls().unique()
-    return pairs.filter(pl.col("key").is_duplicated())["key"].n_unique()
-
-
-def _attribute_gaps(rows: pl.DataFrame, corpus: Corpus) -> dict[str, float]:
-    attributes = with_prefix(corpus.records.collect_schema().names(), ATTRIBUTE)
-    compared = rows.filter(pl.col("split").is_in(["train", "test"])).select("id", "split")
-    if not attributes or compared["split"].n_unique() < 2:
-        return {}
-    described = corpus.details(compared["id"], *attributes).join(compared, on="id")
-    sign = pl.when(split="train").then(1).otherwise(-1)
-    signed = described.with_columns(share=sign / pl.len().over("split"))
-    return {
-        column.removeprefix(ATTRIBUTE): round(
-            signed.group_by(column).agg(pl.sum("share")).select(pl.col("share").abs().max()).item(),
-            6,
+def sections(summary: LabelSummary, *, public: bool) -> list[Section]:
+    if summary.invalid:
+        return [] if public else [Section("Labels", [_invalid(summary)])]
+    blocks: list[Block] = [stand_in_notice(summary.synthetic)] if summary.synthetic else []
+    if any(report.annotator_count > 1 for report in summary.reports):
+        rule = (
+            "An adjudicator's vote wins, then the humans'; LLMs decide only where no human voted."
         )
-        for column in attributes
+        blocks.append(Paragraph(f"{rule} {_MERGES[summary.merge]} Brackets hold 95% intervals."))
+    if summary.llms:
+        blocks.append(_llm_use(summary, public))
+    for spec, report in zip(summary.tasks, summary.reports, strict=True):
+        blocks += [Heading(spec.name), *_task(spec, report, summary.epsilon, public)]
+    splits = Section("Splits", list(_splits(summary.splits, public)), rests_on_votes=True)
+    return [Section("Labels", blocks), splits] if blocks else [splits]
+
+
+def _shown(figure: Estimate | None) -> str | None:
+    if figure is None:
+        return None
+    if figure.value is None:
+        return f"undefined: {figure.reason}"
+    if figure.low is None or figure.high is None:
+        return f"{figure.value:.3f}"
+    return f"{figure.value:.3f} [{figure.low:.3f}, {figure.high:.3f}]"
+
+
+def _invalid(summary: LabelSummary) -> Table:
+    return Table(
+        ["Task", "Value", "Votes", "Annotators", "First ids", "Nearest"],
+        [
+            [x.task, x.value, x.count, ", ".join(x.annotators), ", ".join(x.ids), x.advice]
+            for x in summary.invalid
+        ],
+        "Votes that their task does not allow",
+    )
+
+
+def _llm_use(summary: LabelSummary, public: bool) -> Table:
+    columns = ["LLM", "Model", "Examples", "Answers", "Missing", "Requests", "Budget", "Tokens"]
+    rows = [
+        (x.name, x.model, x.shots, x.answers, x.missing, x.requests, x.budget, x.tokens)
+        for x in summary.llms
+    ]
+    width = 4 if public else len(columns)
+    return Table(columns[:width], [row[:width] for row in rows], "LLMs asked, on redacted text")
+
+
+def _task(spec: Task, report: TaskReport, epsilon: float, public: bool) -> Iterator[Block]:
+    if not report.annotators:
+        yield Paragraph("No row has been labelled yet.")
+        return
+    names = {
+        a.name: a.public_name if public else a.name for a in report.annotators if a.kind != "llm"
     }
+    yield Paragraph(_TRUTHS[spec.truth])
+    yield from _counts(spec, report)
+    if report.annotator_count > 1 or spec.truth == "llm":
+        yield Table(
+            ["Voter", "Kind", "Votes", "Invalid answers"],
+            [
+                [a.public_name if public else a.name, _KINDS[a.kind], a.votes, a.abstentions]
+                for a in report.annotators
+            ],
+            f"Voters ({report.annotator_count:,})",
+            folded=report.annotator_count > 10,
+        )
+        settled = ", ".join(f"{method} {count:,}" for method, count in report.methods.items())
+        yield Paragraph(f"How labels were settled: {settled or 'none is in a split'}.")
+    if report.open_ties:
+        yield Paragraph(
+            f"{report.open_ties:,} ties are unsettled. {report.test_ties:,} of them would be test "
+            f"rows ({report.test_tie_share:.1%} of that split) and are left out, which makes the "
+            "test easier. In train, a tie has the likelier of its labels, or none."
+        )
+    if report.agreement:
+        yield from _agreement(spec, report.agreement, names, public)
+    elif spec.truth in ("human", "unstated"):
+        yield Paragraph("No row has votes from two annotators, so their agreement is not measured.")
+    for llm in report.llms:
+        yield from _llm(spec, llm, epsilon, public)
+
+
+def _counts(spec: Task, report: TaskReport) -> Iterator[Block]:
+    splits = list(report.origins)
+    rows: list[Sequence[Cell]] = [
+        (f"origin: {shown}", *(report.origins[split].get(kind, 0) for split in splits))
+        for kind, shown in _KINDS.items()
+        if any(kind in counts for counts in report.origins.values())
+    ]
+    classes: list[Sequence[Cell]] = [
+        (c, *(report.classes[split].get(c, 0) for split in splits)) for c in spec.labels
+    ]
+    if splits:
+        yield Table(["Label", *splits], [*classes, *rows], "Labels by split")
+    if report.rare_classes:
+        yield Notice(
+            "warn", f"Too rare to appear in every split: {', '.join(report.rare_classes)}."
+        )
+    if spec.median is not None:
+        yield Paragraph(f"The median is {spec.median:.4g}; a score on it counts as {spec.ties}.")
+
+
+def _agreement(
+    spec: Task, agreements: list[Agreement], names: dict[str, str], public: bool
+) -> Iterator[Block]:
+    yield Table(
+        ["On", "Rows with several votes", "Krippendorff's alpha", "Fleiss' kappa"],
+        [[a.label or spec.name, a.rows, _shown(a.alpha), _shown(a.fleiss)] for a in agreements],
+        "Agreement among annotators, before adjudication",
+    )
+    pairs = [
+        (agreement, pair, names.get(pair.first, "another"), names.get(pair.second, "another"))
+        for agreement in agreements
+        for pair in agreement.pairs
+    ]
+    measure = "Krippendorff's alpha" if spec.type == "continuous" else "Cohen's kappa"
+    yield Table(
+        ["On", "Pair", "Rows", measure],
+        [
+            [a.label or spec.name, f"{one} and {other}", p.rows, _shown(p.kappa or p.alpha)]
+            for a, p, one, other in pairs
+        ],
+        "Agreement by pair",
+        folded=len(pairs) > 6,
+    )
+    for _, pair, one, other in pairs[: 1 if public else None]:
+        if pair.confusion:
+            rows: list[Sequence[Cell]] = [
+                (label, *row) for label, row in zip(spec.labels, pair.confusion, strict=True)
+            ]
+            yield Table(["", *spec.labels], rows, f"{one} (rows) against {other}", folded=True)
+
+
+def _llm(spec: Task, llm: LlmEvidence, epsilon: float, public: bool) -> Iterator[Block]:
+    if not llm.against_humans:
+        yield Paragraph(f"{llm.name} shares no row with a human, so its accuracy is unknown.")
+        return
+    scores = spec.type == "continuous"
+    measures = ["RMSE", "Krippendorff's alpha"] if scores else ["Same label", "Cohen's kappa"]
+    yield Table(
+        ["Language group", "Rows", *measures],
+        [
+            [each.group, each.rows, _shown(each.match), _shown(each.beyond_chance)]
+            for each in llm.against_humans
+            if not public or each.group == "all" or each.rows >= _SMALLEST_PUBLIC_GROUP
+        ],
+        f"{llm.name} against the humans",
+    )
+    yield Paragraph(_alt_test(llm, epsilon))
+    if llm.shares:
+        yield Table(
+            ["Class", "LLM's share", "Human sample", "Corrected"],
+            [[s.label, s.llm, _shown(s.humans), _shown(s.corrected)] for s in llm.shares],
+            f"Class shares, corrected for the errors of {llm.name} by prediction-powered "
+            f"inference on {llm.sample_rows:,} random rows",
+        )
+    elif llm.no_shares_because:
+        yield Paragraph(f"Its class shares are not corrected: {llm.no_shares_because}.")
+
+
+def _alt_test(llm: LlmEvidence, epsilon: float) -> str:
+    if (test := llm.alt_test) is None:
+        return (
+            "There are too few humans for the alternative annotator test, which needs two on "
+            "each row and 30 such rows from each."
+        )
+    verdict = "passes" if test.winning_rate >= _PASS_MARK else "fails"
+    caution = " With only two humans, each is judged by one other, so this is weak evidence."
+    return (
+        f"It {verdict} the alternative annotator test (ε = {epsilon:g}): the winning rate against "
+        f"{test.humans} humans is {test.winning_rate:.2f}, and the advantage probability "
+        f"{test.advantage:.2f}.{caution if test.humans == 2 else ''}"
+    )
+
+
+def _splits(splits: SplitReport, public: bool) -> Iterator[Block]:
+    if not public:  # the card counts the released files
+        yield Table(["Split", "Rows"], list(splits.rows.items()))
+    authors = "failed" if splits.shared_authors else "passed"
+    if not splits.rows_with_author:
+        authors = "not checked, since the sources name no authors"
+    elif splits.rows_with_author < sum(splits.rows.values()):
+        authors += f" for the {splits.rows_with_author:,} rows that have one; others not checked"
+    facts = [
+        f"No author in two splits: {authors}.",
+        f"No duplicate in two splits: {'failed' if splits.shared_texts else 'passed'}.",
+    ]
+    if splits.official:
+        facts.append("The sources' official splits are kept.")
+    if splits.folds:
+        facts.append(
+            f"Labelled rows also form {splits.folds} cross-validation folds of whole groups."
+        )
+    facts += [
+        f"{n:,} unlabelled rows are reserved for {side}." for side, n in splits.reserved.items()
+    ]
+    if splits.oversized_groups:
+        sizes = ", ".join(f"{size:,}" for size in splits.oversized_groups)
+        facts.append(f"Oversized groups of authors and duplicates, in rows: {sizes}.")
+    if splits.attribute_gaps:
+        gaps = ", ".join(f"{name} {100 * gap:.1f}" for name, gap in splits.attribute_gaps.items())
+        facts.append(f"The largest gap in a group's share, train against test, in points: {gaps}.")
+    yield Bullets(facts)
+    if splits.withheld:
+        yield Table(["Reason", "Rows"], list(splits.withheld.items()), "Rows withheld")

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from mavuno.label.assignment import evaluable
 from mavuno.label.balance import deal, strata
 from mavuno.label.corpus import SIDES, Corpus
 from mavuno.label.groups import shuffled
-from mavuno.label.sides import evaluable
 from mavuno.recipe.label import LabelSettings
+from mavuno.tasks import Task
 from mavuno.votes.merge import TIE
-from mavuno.votes.values import Scheme
 
 Split = pl.Enum([*SIDES, "unlabelled", "withheld"])
 
@@ -73,7 +73,7 @@ def with_folds(
     rows: pl.DataFrame,
     labels: pl.DataFrame,
     corpus: Corpus,
-    schemes: Mapping[str, Scheme],
+    schemes: Mapping[str, Task],
     settings: LabelSettings,
 ) -> pl.DataFrame:
     """The rows with a `fold` for the labelled ones. An official test set stays out of them."""

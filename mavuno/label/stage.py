@@ -4,21 +4,22 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from mavuno.label import findings, report
+from mavuno.io.llm.cache import opened
+from mavuno.label import counts, findings
 from mavuno.label.asking import Asked, Asker
+from mavuno.label.assignment import PEOPLE, seeded_sides, with_sides
 from mavuno.label.corpus import Corpus
-from mavuno.label.evidence import Evidence
-from mavuno.label.sides import PEOPLE, seeded_sides, with_sides
+from mavuno.label.evidence import LabelQuality
 from mavuno.label.splits import REASONS, place, with_folds
-from mavuno.llm.cache import opened
+from mavuno.label.summary import LabelSummary
 from mavuno.recipe.label import LabelSettings
 from mavuno.runtime import schemas, tables
 from mavuno.runtime.stage import Context
-from mavuno.summaries.label import LabelSummary
+from mavuno.tasks import Task
 from mavuno.votes.annotators import PERSON
-from mavuno.votes.dealt import read_dealt
+from mavuno.votes.assignments import read_assignments
 from mavuno.votes.merge import RULING, merge_task
-from mavuno.votes.values import Scheme, check_votes, schemes_of
+from mavuno.votes.values import check_votes, settled_tasks
 
 
 def run(context: Context) -> LabelSummary:
@@ -27,21 +28,21 @@ def run(context: Context) -> LabelSummary:
     corpus = Corpus.load(curated / "records")
     typed = tables.scan(curated / "votes").collect().join(corpus.rows, on="id", how="semi")
     typed = typed.with_columns(pl.col("annotator").first().over(PERSON))
-    schemes = schemes_of(typed, recipe.tasks)
+    schemes = settled_tasks(typed, recipe.tasks)
     votes, invalid = check_votes(typed, schemes)
     mistakes = findings.invalid_votes(invalid.filter(pl.col("kind") != "llm"), schemes)
     if mistakes:
         stops = findings.about_invalid(mistakes)
         return LabelSummary(headline="some votes are not valid", findings=stops, invalid=mistakes)
 
-    dealt = read_dealt(context.vault)
-    votes = _with_rulings(votes, dealt, settings)
+    assigned = read_assignments(context.vault)
+    votes = _with_rulings(votes, assigned, settings)
     scopes = {name: corpus.scope(name, task, votes) for name, task in recipe.tasks.items()}
     labels = _merged(votes, schemes, settings)
-    basis = _basis(votes, labels, dealt, schemes, settings)
+    basis = _basis(votes, labels, assigned, schemes, settings)
     with opened(context.vault, create=context.may_spend and bool(settings.llms)) as cache:
         seeded = seeded_sides(corpus, basis, schemes, settings)
-        rows = with_sides(corpus, seeded, context.vault.ledger(), dealt, cache.pinned_ids())
+        rows = with_sides(corpus, seeded, context.vault.ledger(), assigned, cache.pinned_ids())
         labels = _with_training_apart(labels, votes, rows, schemes, settings)
         asker = Asker(
             corpus, rows, labels, scopes, schemes, cache, settings.seed, context.may_spend
@@ -57,17 +58,17 @@ def run(context: Context) -> LabelSummary:
     rows, kept = place(rows, labels, corpus)
     rows = with_folds(rows, kept, corpus, schemes, settings)
     _write(context, rows, labels, kept, votes)
-    evidence = Evidence(context, corpus, rows, cast, labels, dealt, scopes)
+    evidence = LabelQuality(context, corpus, rows, cast, labels, assigned, scopes)
     return _summary(evidence, kept, schemes, asked)
 
 
 def _with_rulings(
-    votes: pl.DataFrame, dealt: pl.DataFrame, settings: LabelSettings
+    votes: pl.DataFrame, assigned: pl.DataFrame, settings: LabelSettings
 ) -> pl.DataFrame:
-    """Mark the votes of adjudicators, and of anyone who was dealt the row to settle it."""
+    """Mark the votes of adjudicators, and of anyone who was assigned the row to settle it."""
     key = pl.struct("id", "task", PERSON)
     adjudicators = pl.DataFrame({"annotator": settings.adjudicators}, {"annotator": pl.String})
-    to_settle = dealt.filter(pl.col("pick") == "disagreements").select(key).to_series()
+    to_settle = assigned.filter(pl.col("pick") == "disagreements").select(key).to_series()
     named = adjudicators.select(PERSON).to_series()
     rules = PERSON.is_in(named.implode()) | key.is_in(to_settle.implode())
     kind = pl.when(rules, pl.col("kind").is_in(["human", "unstated"])).then(pl.lit(RULING))
@@ -77,15 +78,15 @@ def _with_rulings(
 def _basis(
     votes: pl.DataFrame,
     labels: pl.DataFrame,
-    dealt: pl.DataFrame,
-    schemes: Mapping[str, Scheme],
+    assigned: pl.DataFrame,
+    schemes: Mapping[str, Task],
     settings: LabelSettings,
 ) -> pl.DataFrame:
     """The labels that the seeded split is stratified on: those that no batch brought in."""
     key, ruling = pl.struct("id", "task"), pl.col("kind") == RULING
     to_settle = pl.col("pick") == "disagreements"
     new, settled = (
-        dealt.filter(c).select(key.implode()).to_series() for c in (~to_settle, to_settle)
+        assigned.filter(c).select(key.implode()).to_series() for c in (~to_settle, to_settle)
     )
     own = votes.filter(
         ~((ruling | (pl.col("kind") == "human")) & key.is_in(new)), ~(ruling & key.is_in(settled))
@@ -99,7 +100,7 @@ def _basis(
 
 
 def _merged(
-    votes: pl.DataFrame, schemes: Mapping[str, Scheme], settings: LabelSettings
+    votes: pl.DataFrame, schemes: Mapping[str, Task], settings: LabelSettings
 ) -> pl.DataFrame:
     merged = [pl.DataFrame()]
     for name, scheme in schemes.items():
@@ -116,7 +117,7 @@ def _with_training_apart(
     labels: pl.DataFrame,
     votes: pl.DataFrame,
     rows: pl.DataFrame,
-    schemes: Mapping[str, Scheme],
+    schemes: Mapping[str, Task],
     settings: LabelSettings,
 ) -> pl.DataFrame:
     """Merge the training rows again from their own votes, so that no test label shapes theirs."""
@@ -155,16 +156,16 @@ def _write(
 
 
 def _summary(
-    evidence: Evidence, kept: pl.DataFrame, schemes: Mapping[str, Scheme], asked: list[Asked]
+    evidence: LabelQuality, kept: pl.DataFrame, schemes: Mapping[str, Task], asked: list[Asked]
 ) -> LabelSummary:
     recipe = evidence.context.recipe
-    splits = report.split_report(evidence.rows, evidence.corpus)
+    splits = counts.split_report(evidence.rows, evidence.corpus)
     summary = LabelSummary(
         headline=", ".join(f"{count:,} {split}" for split, count in splits.rows.items()),
-        tasks=[report.task_spec(scheme, evidence.labels, kept) for scheme in schemes.values()],
+        tasks=[counts.with_truth(scheme, evidence.labels, kept) for scheme in schemes.values()],
         merge=recipe.label.merge,
         epsilon=recipe.label.epsilon,
-        reports=[report.task_report(scheme, kept, evidence) for scheme in schemes.values()],
+        reports=[counts.task_report(scheme, kept, evidence) for scheme in schemes.values()],
         splits=splits,
         llms=[each.use for each in asked],
         synthetic=_with_stand_ins(evidence),
@@ -173,13 +174,13 @@ def _summary(
     summary.findings = [
         *(finding for each in asked for finding in each.findings),
         *findings.about_labels(summary, recipe, evidence.votes),
-        *findings.about_batches(evidence.dealt, evidence.votes, evidence.rows, recipe),
+        *findings.about_batches(evidence.assigned, evidence.votes, evidence.rows, recipe),
         *findings.about_splits(summary, recipe.label),
     ]
     return summary
 
 
-def _with_stand_ins(evidence: Evidence) -> list[str]:
+def _with_stand_ins(evidence: LabelQuality) -> list[str]:
     """The synthetic sources that have labels."""
     labelled = evidence.rows.join(evidence.labels, on="id", how="semi")["source"].unique().to_list()
     return [s.name for s in evidence.context.recipe.sources if s.synthetic and s.name in labelled]

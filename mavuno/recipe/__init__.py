@@ -7,15 +7,15 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from ruamel.yaml import YAML, YAMLError
 
 from mavuno.errors import InputError
-from mavuno.recipe.base import Settings
 from mavuno.recipe.curate import CurateSettings
 from mavuno.recipe.evaluate import EvaluateSettings
 from mavuno.recipe.label import LabelSettings
 from mavuno.recipe.release import ReleaseSettings
 from mavuno.recipe.sources import Source
-from mavuno.recipe.tasks import Task
 from mavuno.recipe.train import TrainSettings
 from mavuno.recipe.votes import VoteSettings
+from mavuno.settings import Settings
+from mavuno.tasks import Task
 
 _PATTERN_HINTS = {
     "name": "use letters, digits, '-', '_' and '.', such as ride-hailing",

@@ -6,10 +6,10 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from mavuno.errors import did_you_mean
-from mavuno.recipe.base import RecipePath, Settings
+from mavuno.recipe.expectations import expectation_types, is_row_wise
+from mavuno.settings import RecipePath, Settings
 from mavuno.text.lexicons import LexiconName
 from mavuno.text.tags import LANGUAGES
-from mavuno.validation.catalogue import expectation_types, is_row_wise
 
 UNKNOWN = "unknown"
 
@@ -88,12 +88,12 @@ class Expectation(Settings):
 
 
 class DuplicateSettings(Settings):
-    """Which copies are removed. Twins that stay are flagged, and share a split."""
+    """Which copies are removed. Duplicates that stay are flagged, and share a split."""
 
     remove: Literal["near", "exact", "ids"] = "near"
     """Remove near and exact copies, exact copies only, or only repeated ids."""
     threshold: float = Field(default=0.8, ge=0.6, le=1)
-    """The Jaccard similarity from which two texts are near twins."""
+    """The Jaccard similarity from which two texts are near duplicates."""
 
 
 class SurveySettings(Settings):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Self
 from pydantic import Field, model_validator
 
 from mavuno.errors import did_you_mean
-from mavuno.recipe.base import RecipePath, Settings
+from mavuno.settings import RecipePath, Settings
 
 if TYPE_CHECKING:
     from mavuno.recipe import Recipe

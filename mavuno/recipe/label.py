@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import Field, model_validator
 
 from mavuno.errors import did_you_mean
-from mavuno.recipe.base import Settings
 from mavuno.recipe.llm import Endpoint
+from mavuno.settings import Settings
 
 if TYPE_CHECKING:
     from mavuno.recipe import Recipe

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
-from mavuno.recipe.base import Settings
+from mavuno.settings import Settings
 
 
 class Endpoint(Settings):

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from mavuno.errors import did_you_mean
-from mavuno.recipe.base import RecipePath, Settings
 from mavuno.recipe.licences import HUB_LICENCES, hub_name
+from mavuno.settings import RecipePath, Settings
 
 if TYPE_CHECKING:
     from mavuno.recipe import Recipe

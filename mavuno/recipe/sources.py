@@ -11,15 +11,19 @@ from urllib.parse import unquote, urlsplit
 from pydantic import BeforeValidator, Field, computed_field, field_validator, model_validator
 
 from mavuno.errors import did_you_mean
-from mavuno.files.post_tables import USUAL_HEADERS
-from mavuno.recipe.base import RecipePath, Settings
 from mavuno.recipe.sources_live import Scrape, XSearch
 from mavuno.recipe.sources_survey import Flags, Survey
+from mavuno.settings import RecipePath, Settings
 
 if TYPE_CHECKING:
     from mavuno.recipe import Recipe
 
 _ORIGINS = ("path", "url", "x", "snscrape")
+POST_FIELDS = (
+    *("text", "id", "url", "author", "author_id", "created_at", "time", "location", "place"),
+    *("place_country", "longitude", "latitude", "query", "like_count", "retweet_count"),
+    *("reply_count", "quote_count", "is_retweet", "referenced_id", "split"),
+)
 ARCHIVE_COMPANIONS = ("account.js", "profile.js", "note-tweet.js")
 
 
@@ -104,8 +108,8 @@ class Source(Settings):
     @classmethod
     def _check_fields(cls, columns: dict[str, str | None]) -> dict[str, str | None]:
         for name in columns:
-            if name not in USUAL_HEADERS:
-                raise ValueError(f"{name!r} is not a field. {did_you_mean(name, USUAL_HEADERS)}")
+            if name not in POST_FIELDS:
+                raise ValueError(f"{name!r} is not a field. {did_you_mean(name, POST_FIELDS)}")
         return columns
 
     @field_validator("attributes")

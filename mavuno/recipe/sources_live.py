@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, FiniteFloat, model_validator
 
-from mavuno.recipe.base import Settings
+from mavuno.settings import Settings
 
 
 class Search(Settings):

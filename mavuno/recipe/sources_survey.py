@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
 
-from mavuno.recipe.base import Settings
+from mavuno.settings import Settings
 
 
 def _answer(given: Any) -> Any:

@@ -15,7 +15,6 @@ from pydantic import (
 )
 
 from mavuno.errors import did_you_mean
-from mavuno.recipe.base import Settings
 from mavuno.recipe.train_models import (
     AverageSettings,
     ClassicalSettings,
@@ -27,6 +26,7 @@ from mavuno.recipe.train_models import (
     ScratchSettings,
 )
 from mavuno.recipe.train_presets import MODELS, PRESETS
+from mavuno.settings import Settings
 
 if TYPE_CHECKING:
     from mavuno.recipe import Recipe

@@ -10,8 +10,8 @@ from pydantic import (
 )
 
 from mavuno.errors import did_you_mean
-from mavuno.recipe.base import RecipePath, Settings
 from mavuno.recipe.llm import Endpoint
+from mavuno.settings import RecipePath, Settings
 
 _MOST_TRIALS = 200
 _NOT_SEARCHABLE = {"model", "name", "preset", "tasks", "folds", "grid", "pseudo_labels"}

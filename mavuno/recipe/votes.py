@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mavuno.errors import did_you_mean
-from mavuno.recipe.base import RecipePath, Settings
-from mavuno.recipe.tasks import VoteKind
+from mavuno.settings import RecipePath, Settings
+from mavuno.tasks import VoteKind
 
 if TYPE_CHECKING:
     from mavuno.recipe import Recipe

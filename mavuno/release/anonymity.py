@@ -6,7 +6,7 @@ from itertools import combinations, islice, pairwise
 import numpy as np
 import polars as pl
 
-from mavuno.summaries.release import Anonymity, AttributeLoss
+from mavuno.release.summary import Anonymity, AttributeLoss
 from mavuno.text.tribes import language_family
 
 _MOST_CHOICES = 64  # sets of columns tried for each number of blanks; all of them up to 7 columns

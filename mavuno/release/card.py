@@ -6,22 +6,31 @@ import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 
-from mavuno.blocks import Block, Bullets, Figure, Heading, Notice, Paragraph, Section
 from mavuno.recipe.release import ReleaseSettings
 from mavuno.release.manifest import Manifest
-from mavuno.release.markdown import escape, fold, render
 from mavuno.release.prose import Prose
+from mavuno.release.report import sections as release_sections
+from mavuno.release.summary import ReleaseSummary
+from mavuno.review.markdown import escape, fold, render
+from mavuno.runtime.blocks import (
+    Block,
+    Bullets,
+    Figure,
+    Heading,
+    Notice,
+    Paragraph,
+    Section,
+    read_report,
+    stand_in_notice,
+)
+from mavuno.runtime.handover import Labelled
 from mavuno.runtime.workspace import Workspace
-from mavuno.sections.label import stand_in_notice
-from mavuno.sections.release import sections as release_sections
-from mavuno.summaries.base import Summary
-from mavuno.summaries.label import LabelSummary, TaskSpec
-from mavuno.summaries.release import ReleaseSummary
+from mavuno.tasks import Task
 
+_UPSTREAM = ("collect", "curate", "label", "train", "evaluate")
 _LONG_SECTION = 4_000  # characters
 _LABEL_LIMITS = {
     "llm": "come from an LLM, so scores measure agreement with it and not accuracy",
@@ -36,7 +45,7 @@ class Card:
     settings: ReleaseSettings
     prose: Prose
     summary: ReleaseSummary
-    tasks: Sequence[TaskSpec]
+    tasks: Sequence[Task]
 
     @property
     def title(self) -> str:
@@ -82,33 +91,37 @@ class Card:
             lines.append(f"  url = {{https://huggingface.co/datasets/{settings.repo}}},")
         return "\n".join([f"@misc{{{manifest.name},", *lines, "}"])
 
-    def markdown(self, upstream: dict[str, Summary], workspace: Workspace, folder: Path) -> str:
+    def markdown(self, workspace: Workspace, folder: Path) -> str:
         """Everything under the YAML. The figures that it shows are copied into `folder`."""
         contents, credit, privacy, checks = release_sections(self.summary, public=True)
         if contact := self.settings.contact:
             request = Paragraph(f"To have your data removed, write to {contact}")
             privacy = Section(privacy.title, [*privacy.blocks, request])
+        synthetic = workspace.summary("label", Labelled).synthetic
+
+        def part(section: Section, stage: str = "release") -> tuple[str, str]:
+            # A reader who jumps to one section must not take made-up votes for people's.
+            notice = [stand_in_notice(synthetic)] if synthetic and section.rests_on_votes else []
+            place = partial(_copy_figure, workspace.folder(stage), folder)
+            show = _findings_first if section.findings_first else render
+            return section.title, show([*notice, *section.blocks], place)
+
+        citation = f"To cite this version:\n\n```bibtex\n{self.bibtex}\n```"
         parts = [
             ("Loading", self._loading()),
-            *((s.title, render(s.blocks)) for s in (contents, credit)),
-        ]
-        for stage, summary in upstream.items():
-            place = partial(_copy_figure, workspace.folder(stage), folder)
-            sections = import_module(f"mavuno.sections.{stage}").sections(summary, public=True)
-            show = _findings_first if stage == "evaluate" else render
-            parts += [(section.title, show(section.blocks, place)) for section in sections]
-        citation = f"To cite this version:\n\n```bibtex\n{self.bibtex}\n```"
-        parts += [
-            *((section.title, render(section.blocks)) for section in (privacy, checks)),
+            *map(part, (contents, credit)),
+            *(
+                part(section, stage)
+                for stage in _UPSTREAM
+                for section in read_report(workspace.folder(stage), public=True)
+            ),
+            *map(part, (privacy, checks)),
             ("Limits", _joined(self.prose.limits, render([Bullets(self.limits)]))),
             ("Citation", _joined(self.prose.citation, citation)),
         ]
-        if synthetic := workspace.summary("label", LabelSummary).synthetic:
-            parts = [(title, _with_stand_in_notice(body, synthetic)) for title, body in parts]
-        said_already = "synthetic" in self.prose.first_paragraph.lower()
         return _joined(
             f"# {self.prose.title or escape(self.manifest.name)}",
-            "" if said_already else render([Notice("warn", text) for text in self.warnings]),
+            render([Notice("warn", text) for text in self.warnings]),
             " · ".join(f"[{escape(title)}](#{_anchor(title)})" for title, _ in parts),
             self.prose.body,
             *(f"## {escape(title)}\n\n{body}" for title, body in parts),
@@ -153,12 +166,6 @@ def _findings_first(blocks: Sequence[Block], place: Callable[[str], str]) -> str
             tables = [block for block in blocks[start + 1 : end] if block not in notices]
             parts.append(fold(f"Tables for {headings[start]}", render(tables, place)))
     return _joined(*parts, fold("More figures", render(further, place)) if further else "")
-
-
-def _with_stand_in_notice(body: str, synthetic: Sequence[str]) -> str:
-    """A reader who jumps to one section must not take made-up votes for people's."""
-    misleading = "human" in body.lower() and "stand-in" not in body
-    return _joined(render([stand_in_notice(synthetic)]), body) if misleading else body
 
 
 def _anchor(title: str) -> str:

@@ -11,7 +11,7 @@ from mavuno.recipe.release import ReleaseSettings
 from mavuno.release.manifest import Manifest
 from mavuno.release.prose import Prose
 from mavuno.release.schema import VOTE_COLUMNS, card_feature
-from mavuno.summaries.release import Column
+from mavuno.release.summary import Column
 
 _SIZES = ("1K", "10K", "100K", "1M", "10M", "100M", "1B", "10B")
 

@@ -8,9 +8,9 @@ import polars as pl
 from mavuno.recipe import Recipe
 from mavuno.release.schema import TEXT_COLUMN
 from mavuno.release.sharing import shares_text
+from mavuno.release.summary import Column, ColumnType, SharedSource
 from mavuno.runtime.schemas import ATTRIBUTE, TAXONOMY, with_prefix
-from mavuno.summaries.label import TaskSpec
-from mavuno.summaries.release import Column, ColumnType, SharedSource
+from mavuno.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def plan_columns(
     recipe: Recipe,
     rows: pl.LazyFrame,
     sources: Sequence[SharedSource],
-    tasks: Sequence[TaskSpec],
+    tasks: Sequence[Task],
     personal: Sequence[Output],
 ) -> list[Output]:
     """The released columns in order. `personal` are the respondents' own."""
@@ -87,7 +87,7 @@ def label_field(field: str, task: str) -> str:
     return f"{field} {task}"
 
 
-def _task_outputs(task: TaskSpec) -> list[Output]:
+def _task_outputs(task: Task) -> list[Output]:
     value = pl.col(label_field("value", task.name))
     indices = {label: index for index, label in enumerate(task.labels)}
     kind: ColumnType

@@ -8,7 +8,7 @@ from mavuno.recipe.licences import licence_url
 from mavuno.recipe.release import ReleaseSettings
 from mavuno.release.manifest import Manifest
 from mavuno.release.schema import VOTE_COLUMNS
-from mavuno.summaries.release import Column
+from mavuno.release.summary import Column
 
 _PARQUET = "application/x-parquet"
 _DATA_TYPES = {"string": "sc:Text", "bool": "sc:Boolean", "float64": "sc:Float"}

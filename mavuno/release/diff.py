@@ -10,8 +10,8 @@ import polars as pl
 
 from mavuno.release.history import History
 from mavuno.release.manifest import Manifest, open_release
+from mavuno.release.summary import Column
 from mavuno.runtime.vault import version_order
-from mavuno.summaries.release import Column
 
 LABEL = "label_"  # the prefix of a task's column in an index
 _ROWS_AT_ONCE = 2_000_000

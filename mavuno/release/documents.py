@@ -5,44 +5,30 @@ from typing import Any
 
 import polars as pl
 
-from mavuno.blocks import Bullets
 from mavuno.release.card import Card
 from mavuno.release.card_header import card_header
 from mavuno.release.croissant import croissant
 from mavuno.release.draft import Draft
 from mavuno.release.history import History
 from mavuno.release.manifest import MANIFEST_FILE, Manifest, listed_files
-from mavuno.release.markdown import render
+from mavuno.review.markdown import render
+from mavuno.runtime.blocks import Bullets
+from mavuno.runtime.handover import RESULTS_FILE, Curated
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import scan
-from mavuno.summaries.base import Summary
-from mavuno.summaries.collect import CollectSummary
-from mavuno.summaries.curate import CurateSummary
-from mavuno.summaries.evaluate import EvaluateSummary
-from mavuno.summaries.label import LabelSummary
-from mavuno.summaries.train import TrainSummary
 
 _NOTABLE_SHARE = 0.02  # of the rows, for a language or tag to be listed on the Hub
-_NOT_RESULTS = {*Summary.model_fields, "timings", "figures"}
 
 
 def write_documents(context: Context, draft: Draft, card: Card) -> Manifest:
     """Returns the manifest, which now lists these files too."""
     workspace, folder, summary = context.workspace, draft.folder, card.summary
-    evaluation = workspace.summary("evaluate", EvaluateSummary)
-    curation = workspace.summary("curate", CurateSummary)
-    upstream: dict[str, Summary] = {
-        "collect": workspace.summary("collect", CollectSummary),
-        "curate": curation,
-        "label": workspace.summary("label", LabelSummary),
-        "train": workspace.summary("train", TrainSummary),
-        "evaluate": evaluation,
-    }
+    curation = workspace.summary("curate", Curated)
     languages, tags = _languages(context)
     tags += ["synthetic"] * bool(card.warnings)
     header = card_header(card.manifest, card.settings, card.prose, languages, tags)
     results = card.manifest.model_dump(include={"name", "version", "splits", "classes", "scores"})
-    results["evaluation"] = evaluation.public().model_dump(mode="json", exclude=_NOT_RESULTS)
+    results["evaluation"] = json.loads((workspace.folder("evaluate") / RESULTS_FILE).read_bytes())
     suites = [*curation.suites, *filter(None, [summary.suite])]
     validation = {
         "gate": [check.model_dump() for check in summary.checks],
@@ -51,7 +37,7 @@ def write_documents(context: Context, draft: Draft, card: Card) -> Manifest:
         "anonymity": summary.anonymity and summary.anonymity.model_dump(),
     }
     contents = {
-        "README.md": f"{header}\n\n{card.markdown(upstream, workspace, folder)}\n",
+        "README.md": f"{header}\n\n{card.markdown(workspace, folder)}\n",
         "CHANGELOG.md": _changelog(History(context.vault), card.manifest),
         "results.json": _json(results),
         "validation.json": _json(validation),

@@ -20,13 +20,13 @@ from mavuno.release.schema import (
     polars_schema,
     write_parquet,
 )
+from mavuno.release.summary import Anonymity, Column, SharedSource
 from mavuno.runtime.atomic import replacing
 from mavuno.runtime.schemas import LEDGER
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import read_shard, scan, shards, write_shard
 from mavuno.runtime.vault import Vault
-from mavuno.summaries.label import TaskSpec
-from mavuno.summaries.release import Anonymity, Column, SharedSource
+from mavuno.tasks import Task
 from mavuno.votes.annotators import public_names
 
 # Small, so that the writer of one file can skip most of every staged shard.
@@ -108,7 +108,7 @@ def rows_with_splits(context: Context) -> pl.LazyFrame:
 
 
 def plan_draft(
-    context: Context, scratch: Path, sources: Sequence[SharedSource], tasks: Sequence[TaskSpec]
+    context: Context, scratch: Path, sources: Sequence[SharedSource], tasks: Sequence[Task]
 ) -> Draft:
     """Settle everything that needs the whole table: columns, k-anonymity and known handles."""
     rows = rows_with_splits(context).filter(sharing.is_released(sources))
@@ -126,7 +126,7 @@ def plan_draft(
     return Draft(scratch, outputs, handles, respondents.anonymity)
 
 
-def _labels_by_row(context: Context, tasks: Sequence[TaskSpec]) -> pl.DataFrame:
+def _labels_by_row(context: Context, tasks: Sequence[Task]) -> pl.DataFrame:
     folder = context.workspace.folder("label")
     labels = scan(folder / "labels")
     wide = scan(folder / "splits").select("row", "id").join(labels, on="id", how="semi")

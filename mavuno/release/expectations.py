@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from mavuno.release.draft import Draft
 from mavuno.runtime.executor import Executor
 from mavuno.runtime.stage import Context
-from mavuno.summaries.label import TaskSpec
-from mavuno.summaries.validation import SuiteResult
-from mavuno.validation import checks
-from mavuno.validation.suite import save, validate
+from mavuno.runtime.validation import checks
+from mavuno.runtime.validation.results import SuiteResult
+from mavuno.runtime.validation.suite import save, validate
+from mavuno.tasks import Task
 
 
-def validate_draft(context: Context, draft: Draft, tasks: Sequence[TaskSpec]) -> SuiteResult:
+def validate_draft(context: Context, draft: Draft, tasks: Sequence[Task]) -> SuiteResult:
     """Run the suite on the written files, and save it with the stage's own."""
     recipe, names = context.recipe, [column.name for column in draft.columns]
     suite = [checks.has_rows(), checks.has_columns(names, exactly=True)]

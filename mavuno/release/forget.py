@@ -8,10 +8,11 @@ from pathlib import Path
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.files.posts import Reading, data_files, stream_posts
-from mavuno.files.streams import format_of, open_bytes
-from mavuno.files.tables import sheet_names, stream_rows
-from mavuno.llm import cache
+from mavuno.io.files.posts import ReadOptions, data_files, stream_posts
+from mavuno.io.files.streams import format_of, open_bytes
+from mavuno.io.files.tables import sheet_names, stream_rows
+from mavuno.io.llm import cache
+from mavuno.io.x import pages
 from mavuno.recipe import Recipe
 from mavuno.recipe.sources import Source
 from mavuno.release.history import History
@@ -22,7 +23,7 @@ from mavuno.runtime.fingerprints import files_under
 from mavuno.runtime.vault import Vault
 from mavuno.runtime.withdrawals import is_withdrawn, withdraw
 from mavuno.runtime.workspace import Workspace
-from mavuno.xapi import pages
+from mavuno.votes.assignments import scrub_assignments
 
 
 def erase(workspace: Workspace, subjects: Subjects) -> tuple[int, int]:
@@ -42,6 +43,7 @@ def erase(workspace: Workspace, subjects: Subjects) -> tuple[int, int]:
     for part in (vault.part("ledger"), vault.part("manifests")):
         for table in part.rglob("*.parquet"):
             _scrub_table(vault, table)
+    scrub_assignments(vault)
     return pages.scrub(vault), cache.scrub(vault)
 
 
@@ -81,7 +83,7 @@ def _shown(path: Path, workspace: Workspace) -> Path:
 def _source_places(vault: Vault, source: Source, workspace: Workspace) -> list[str]:
     if source.path is None:
         return [public_url(str(source.url))]
-    files, reading = data_files(source.path), Reading(source.columns, dates=source.dates)
+    files, reading = data_files(source.path), ReadOptions(source.columns, dates=source.dates)
     if len(files) > 1 and not (source.survey or source.sheet):
         holding = [
             file

@@ -14,14 +14,14 @@ from mavuno.release.columns import label_field, released_name
 from mavuno.release.draft import Draft
 from mavuno.release.personal import DIGITS, HANDLE, Handles, find_personal_data
 from mavuno.release.respondents import demographic_field
+from mavuno.release.summary import GateResult
 from mavuno.runtime.stage import Context
+from mavuno.runtime.summary import Finding
 from mavuno.runtime.tables import read_shard, shards
+from mavuno.runtime.validation.results import SuiteResult
 from mavuno.runtime.vault import Vault
 from mavuno.runtime.withdrawals import has_withdrawals, is_withdrawn
-from mavuno.summaries.base import Finding
-from mavuno.summaries.label import TaskSpec
-from mavuno.summaries.release import GateResult
-from mavuno.summaries.validation import SuiteResult
+from mavuno.tasks import Task
 
 _NAMED_PLACES = 5
 _PSEUDONYM = "^[0-9a-f]{24}$"
@@ -36,7 +36,7 @@ def refusals(rows: Iterable[tuple[str, str]] = ()) -> pl.DataFrame:
 
 
 @dataclass(frozen=True)
-class Check:
+class GateCheck:
     name: str  # as `release.waivers` spells it
     claim: str  # what holds when it passes, or why it could not be checked
     fix: str = ""
@@ -84,7 +84,7 @@ def _by_record(draft: Draft, found: pl.DataFrame) -> pl.DataFrame:
     return named.select(pl.coalesce("place", "id"), "problem").collect(engine="streaming")
 
 
-def check_expectations(draft: Draft, suite: SuiteResult) -> Check:
+def check_expectations(draft: Draft, suite: SuiteResult) -> GateCheck:
     rows, tables = [], []
     for check in (check for check in suite.checks if check.stops):
         problem = f"a failed expectation, “{check.title}”"
@@ -97,12 +97,12 @@ def check_expectations(draft: Draft, suite: SuiteResult) -> Check:
         [_by_record(draft, refusals(rows).rename({"place": "id"})), refusals(tables)]
     )
     claim = "The released table meets its expectations."
-    return Check(
+    return GateCheck(
         "expectations", claim, f"correct the source or the expectation, {_REMOVE}", refused
     )
 
 
-def check_personal_data(context: Context, draft: Draft) -> Check:
+def check_personal_data(context: Context, draft: Draft) -> GateCheck:
     pseudonyms = [
         output.column.name
         for output in draft.outputs
@@ -115,7 +115,7 @@ def check_personal_data(context: Context, draft: Draft) -> Check:
     )
     claim = "No file holds a phone number, address, handle, long number, local path or secret."
     fix = f"keep curate.redact on, list public handles in curate.keep_handles, {_REMOVE}"
-    return Check("personal_data", claim, fix, _by_record(draft, found))
+    return GateCheck("personal_data", claim, fix, _by_record(draft, found))
 
 
 def _personal_data_in(handles: Handles, pseudonyms: list[str], file: Path) -> pl.DataFrame:
@@ -143,7 +143,7 @@ def _personal_data_in(handles: Handles, pseudonyms: list[str], file: Path) -> pl
     return pl.concat(found)
 
 
-def check_splits(draft: Draft) -> Check:
+def check_splits(draft: Draft) -> GateCheck:
     written = draft.written(_LABELLED)
     text = pl.col("text") if "text" in written.collect_schema() else pl.lit(None, pl.String)
     text = pl.when(text.is_not_null()).then(text.str.to_lowercase().hash())
@@ -167,21 +167,21 @@ def check_splits(draft: Draft) -> Check:
         claim = "No duplicate is in two splits. Authors are not checked: the sources name none."
     checked = rows["split"].n_unique() > 1
     claim = claim if checked else "There are not two labelled splits to compare."
-    return Check("splits", claim, _REMOVE, _by_record(draft, pl.concat(found)), checked)
+    return GateCheck("splits", claim, _REMOVE, _by_record(draft, pl.concat(found)), checked)
 
 
-def check_test_labels(draft: Draft, tasks: Sequence[TaskSpec]) -> Check:
+def check_test_labels(draft: Draft, tasks: Sequence[Task]) -> GateCheck:
     released = {column.name for column in draft.columns if column.is_task}
     human = [task.name for task in tasks if task.truth == "human" and task.name in released]
     if not human or "test" not in draft.files:
-        return Check("test_labels", "No test set claims human labels.", checked=False)
+        return GateCheck("test_labels", "No test set claims human labels.", checked=False)
     found = [
         draft.written(["validation", "test"])
         .filter(pl.col(released_name(draft.outputs, label_field("origin", task))) != "human")
         .select("id", problem=pl.lit(f"a label of {task} that no human gave, in a human test set"))
         for task in human
     ]
-    return Check(
+    return GateCheck(
         "test_labels",
         f"Humans gave every validation and test label of: {', '.join(human)}.",
         "have the rows annotated with `mavuno annotate`",
@@ -189,10 +189,10 @@ def check_test_labels(draft: Draft, tasks: Sequence[TaskSpec]) -> Check:
     )
 
 
-def check_anonymity(draft: Draft) -> Check:
+def check_anonymity(draft: Draft) -> GateCheck:
     anonymity = draft.anonymity
     if anonymity is None or anonymity.people < anonymity.k:
-        return Check("anonymity", "No demographics are released.", checked=False)
+        return GateCheck("anonymity", "No demographics are released.", checked=False)
     names = [released_name(draft.outputs, demographic_field(a.name)) for a in anonymity.attributes]
     rows = draft.written().drop_nulls("respondent").select("id", "respondent", *names).collect()
     people = rows.drop("id").unique()
@@ -200,10 +200,12 @@ def check_anonymity(draft: Draft) -> Check:
     problem = f"demographics that fewer than {anonymity.k} people share"
     found = rows.join(exposed, on="respondent", how="semi").select("id", problem=pl.lit(problem))
     claim = f"At least {anonymity.k} people share each combination of demographics."
-    return Check("anonymity", claim, "list fewer release.demographics", _by_record(draft, found))
+    return GateCheck(
+        "anonymity", claim, "list fewer release.demographics", _by_record(draft, found)
+    )
 
 
-def check_licences(recipe: Recipe) -> Check:
+def check_licences(recipe: Recipe) -> GateCheck:
     stated = [(source.name, source.license) for source in recipe.sources if source.license]
     refused = [
         (f"source {name}", f"that {licence} forbids {hub_name(recipe.license)}: {reason}")
@@ -212,20 +214,20 @@ def check_licences(recipe: Recipe) -> Check:
     ]
     claim = f"The licences that the sources state allow {hub_name(recipe.license)}."
     claim = claim if stated else "No source states its licence."
-    return Check("licence", claim, "change `license`", refusals(refused), bool(stated))
+    return GateCheck("licence", claim, "change `license`", refusals(refused), bool(stated))
 
 
-def check_withdrawals(context: Context, draft: Draft) -> Check:
+def check_withdrawals(context: Context, draft: Draft) -> GateCheck:
     claim = "No withdrawn record is released."
     if not has_withdrawals(context.vault):
-        return Check("withdrawn", claim)
+        return GateCheck("withdrawn", claim)
     records = context.workspace.folder("collect") / "records"
     look = partial(_withdrawn_rows, context.vault)
     rows = pl.concat(context.executor.map(look, shards(records), "Checking withdrawals"))
     ids = draft.keys().filter(pl.col("row").is_in(rows.implode())).select(id="released id")
     found = draft.written().join(ids, on="id", how="semi")
     refused = _by_record(draft, found.select("id", problem=pl.lit("a withdrawn record")).collect())
-    return Check("withdrawn", claim, "run `make clean`, then release again", refused)
+    return GateCheck("withdrawn", claim, "run `make clean`, then release again", refused)
 
 
 def _withdrawn_rows(vault: Vault, shard: Path) -> pl.Series:

@@ -8,8 +8,10 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.files.log import FileLog
-from mavuno.files.posts import data_files, stream_posts
+from mavuno.io.files.log import FileLog
+from mavuno.io.files.posts import data_files, stream_posts
+from mavuno.io.x.client import Stopped
+from mavuno.io.x.lookup import look_up, most_cost
 from mavuno.recipe.release import ReleaseSettings
 from mavuno.release.card_header import card_header
 from mavuno.release.diff import label_names
@@ -22,8 +24,6 @@ from mavuno.runtime.spreadsheets import write_csv
 from mavuno.runtime.tables import read_shard, scan, shard_path, shards, write_shard
 from mavuno.text.normalise import normalise
 from mavuno.text.redaction import redact_column
-from mavuno.xapi.client import Stopped
-from mavuno.xapi.lookup import look_up, most_cost
 
 MISSING_FILE = "missing.csv"
 _ANSWERS = ".answers"  # what X was paid for: each id with its text, or null if the post is gone

@@ -7,8 +7,9 @@ from typing import Any
 from pydantic import BaseModel, field_validator
 
 from mavuno.errors import InputError
+from mavuno.release.summary import Column
 from mavuno.runtime.fingerprints import hash_of, sha256_of
-from mavuno.summaries.release import Column, Score
+from mavuno.runtime.handover import Score
 
 FORMAT = 1
 MANIFEST_FILE = "manifest.json"

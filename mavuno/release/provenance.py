@@ -11,6 +11,7 @@ import mavuno
 from mavuno.recipe import Recipe
 from mavuno.release.sharing import public_url
 from mavuno.runtime.fingerprints import files_under, sha256_of
+from mavuno.tasks import Task
 from mavuno.text.redaction import redact_column
 
 _WITHHELD = "(private)"
@@ -22,7 +23,8 @@ _FREE_TEXT_KEYS = {"guidelines", "meanings", "query", "keywords"}
 
 def provenance(recipe: Recipe) -> dict[str, Any]:
     """The manifest's `recipe`, `inputs`, `seeds` and `tools`."""
-    dumped = recipe.model_dump()
+    derived = Task.model_fields.keys() - Task.recipe_keys()
+    dumped = recipe.model_dump(exclude={"tasks": {"__all__": derived}})
     settings = list(_settings(dumped, ""))
     checksums = {
         place: [sha256_of(file) for file in files_under(value)]

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 from mavuno.errors import CheckFailed, InputError
+from mavuno.io.hub import Access, Repository, hub_errors
 from mavuno.release.history import History
-from mavuno.release.hub import Access, Repository, hub_errors
 from mavuno.release.manifest import MANIFEST_FILE, Manifest
 from mavuno.release.schema import VOTE_COLUMNS, datasets_features
 from mavuno.runtime.fingerprints import sha256_of
@@ -20,7 +20,7 @@ _OUR_FOLDERS = ("data/", "votes/", "figures/")  # other files on the Hub are the
 
 
 @dataclass(frozen=True)
-class Request:
+class Upload:
     version: str
     repo: str
     public: bool = False
@@ -31,7 +31,7 @@ class Request:
         return Access(private=not self.public, gated=self.gated)
 
 
-def dry_run(workspace: Workspace, request: Request) -> Iterator[str]:
+def dry_run(workspace: Workspace, request: Upload) -> Iterator[str]:
     """What would go up. It makes every local check, and sends nothing."""
     manifest = _publishable(workspace, request.version)
     yield f"Would publish {request.version} to {request.repo} ({request.access}), in one commit:"
@@ -41,7 +41,7 @@ def dry_run(workspace: Workspace, request: Request) -> Iterator[str]:
     yield f"Other files under {', '.join(_OUR_FOLDERS)} would be deleted. Nothing was sent."
 
 
-def publish(workspace: Workspace, request: Request) -> Iterator[str]:
+def publish(workspace: Workspace, request: Upload) -> Iterator[str]:
     """Do it, saying what each step did. The caller holds the workspace open."""
     version, folder = request.version, workspace.releases / request.version
     manifest, history = _publishable(workspace, version), History(workspace.vault)
@@ -89,7 +89,7 @@ def _publishable(workspace: Workspace, version: str) -> Manifest:
     return manifest
 
 
-def _check_access(history: History, request: Request, access: Access) -> None:
+def _check_access(history: History, request: Upload, access: Access) -> None:
     if access.openness > request.access.openness:
         flags = "--public" + (f" --gated {access.gated}" if access.gated else "")
         raise CheckFailed(

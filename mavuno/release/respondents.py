@@ -8,10 +8,10 @@ import polars as pl
 from mavuno.errors import InputError, did_you_mean
 from mavuno.release.anonymity import anonymise
 from mavuno.release.columns import Output, is_described, output
+from mavuno.release.summary import Anonymity
 from mavuno.runtime.schemas import ATTRIBUTE, ITEM, with_prefix
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import scan
-from mavuno.summaries.release import Anonymity
 
 _USUAL_DEMOGRAPHICS = ("age", "gender", "tribe", "education", "income", "adm1", "county", "region")
 _ABOUT_DEMOGRAPHIC = "Self-reported and k-anonymous. Null where refused or blanked."

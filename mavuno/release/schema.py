@@ -7,9 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from mavuno.release.summary import Column
 from mavuno.runtime.atomic import replacing
 from mavuno.runtime.schemas import Schema
-from mavuno.summaries.release import Column
 
 SPLITS = ("train", "validation", "test", "unlabelled")
 ROWS_PER_FILE = 250_000

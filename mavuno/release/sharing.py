@@ -7,9 +7,9 @@ import polars as pl
 
 from mavuno.recipe import Recipe
 from mavuno.release.schema import SPLITS
+from mavuno.release.summary import SharedSource
+from mavuno.runtime.summary import Finding
 from mavuno.runtime.vault import Vault
-from mavuno.summaries.base import Finding
-from mavuno.summaries.release import SharedSource
 
 
 def opaque_ids(vault: Vault, ids: pl.Series) -> pl.Series:

@@ -29,13 +29,13 @@ from mavuno.release.manifest import Manifest, listed_files
 from mavuno.release.prose import read_prose
 from mavuno.release.provenance import provenance
 from mavuno.release.sharing import shared_sources, sharing_findings
+from mavuno.release.summary import Refusal, ReleaseSummary
 from mavuno.release.versions import changed_rows, put_in_place, version_findings
+from mavuno.runtime.handover import Evaluated, Labelled
 from mavuno.runtime.spreadsheets import write_csv
 from mavuno.runtime.stage import Context
-from mavuno.summaries.base import Finding
-from mavuno.summaries.evaluate import EvaluateSummary
-from mavuno.summaries.label import LabelSummary, TaskSpec
-from mavuno.summaries.release import Refusal, ReleaseSummary, Score
+from mavuno.runtime.summary import Finding
+from mavuno.tasks import Task
 
 _REFUSALS_IN_REPORT = 500
 _DOCUMENT_FIX = (
@@ -69,7 +69,7 @@ def _stopped(summary: ReleaseSummary) -> bool:
 def _release(context: Context, summary: ReleaseSummary, scratch: Path) -> None:
     settings = context.recipe.release
     prose = read_prose(settings.card)
-    tasks = context.workspace.summary("label", LabelSummary).tasks
+    tasks = context.workspace.summary("label", Labelled).tasks
     draft = plan_draft(context, scratch, summary.sources, tasks)
     summary.bare_handles = write_rows(context, draft, summary.sources)
     manifest = _number_version(context, draft, _describe(context, draft), summary)
@@ -82,7 +82,7 @@ def _release(context: Context, summary: ReleaseSummary, scratch: Path) -> None:
     summary.checks = [check.result(context.recipe) for check in checks]
     manifest = write_documents(context, draft, Card(manifest, settings, prose, summary, tasks))
     refused = refusals_in_documents(context, draft, prose.text)
-    documents = gate.Check(
+    documents = gate.GateCheck(
         "personal_data", "Nor does the card or its like.", _DOCUMENT_FIX, refused
     )
     if refused.height:
@@ -99,7 +99,7 @@ def _describe(context: Context, draft: Draft) -> Manifest:
     """Write the votes, and describe the tables as they lie in the files."""
     recipe = context.recipe
     votes, votes_digest = write_votes(context, draft)
-    scores = context.workspace.summary("evaluate", EvaluateSummary).headline_scores
+    scores = context.workspace.summary("evaluate", Evaluated).scores
     return Manifest(
         name=recipe.name,
         version=recipe.version,
@@ -110,7 +110,7 @@ def _describe(context: Context, draft: Draft) -> Manifest:
         classes=count_classes(draft),
         votes=votes,
         votes_digest=votes_digest,
-        scores=[Score(**score.model_dump()) for score in scores if score.value is not None],
+        scores=scores,
         files=listed_files(draft.folder),
         **provenance(recipe),
     )
@@ -133,8 +133,8 @@ def _number_version(
 
 
 def _check_tables(
-    context: Context, draft: Draft, tasks: Sequence[TaskSpec], summary: ReleaseSummary
-) -> list[gate.Check]:
+    context: Context, draft: Draft, tasks: Sequence[Task], summary: ReleaseSummary
+) -> list[gate.GateCheck]:
     summary.suite = validate_draft(context, draft, tasks)
     summary.findings += [finding for finding in summary.suite.findings() if finding.level == "warn"]
     return [
@@ -148,7 +148,7 @@ def _check_tables(
     ]
 
 
-def _report(context: Context, summary: ReleaseSummary, checks: Sequence[gate.Check]) -> None:
+def _report(context: Context, summary: ReleaseSummary, checks: Sequence[gate.GateCheck]) -> None:
     refused = pl.concat(
         check.standing(context.recipe).with_columns(check=pl.lit(check.name)) for check in checks
     )

@@ -9,11 +9,11 @@ import polars as pl
 from mavuno.errors import InputError
 from mavuno.recipe import Recipe
 from mavuno.release.sharing import opaque_ids
+from mavuno.runtime.handover import Collected
 from mavuno.runtime.tables import scan
 from mavuno.runtime.vault import Vault
 from mavuno.runtime.withdrawals import AUTHOR_COLUMNS, author_key, is_withdrawn, writing
 from mavuno.runtime.workspace import Workspace
-from mavuno.summaries.collect import CollectSummary
 
 _PSEUDONYM = "[0-9a-f]{24}"
 _RETWEET_PREFIX = r"^RT @\w+:\s*"
@@ -21,7 +21,7 @@ _RETWEET_CHARACTERS = 80  # X cuts a retweet's text short, but never before this
 
 
 @dataclass(frozen=True)
-class Request:
+class Withdrawal:
     posts: Sequence[str] = ()
     authors: Sequence[str] = ()
     respondents: Sequence[str] = ()
@@ -36,7 +36,7 @@ class Subjects:
     sources: set[str]  # those that hold any withdrawn record, from this request or an earlier one
 
 
-def find_subjects(recipe: Recipe, workspace: Workspace, request: Request) -> Subjects:
+def find_subjects(recipe: Recipe, workspace: Workspace, request: Withdrawal) -> Subjects:
     """Look the request up in the collected records and the ledger."""
     vault, ledger = workspace.vault, workspace.vault.ledger()
     records = scan(workspace.folder("collect") / "records")
@@ -60,7 +60,7 @@ def find_subjects(recipe: Recipe, workspace: Workspace, request: Request) -> Sub
     unmatched = _unmatched(vault, "--post", "id", named, ids)
     unmatched += _unmatched(vault, "--author", "author", handles, seen)
     going = pl.col("id").is_in(list(own | copies))
-    sources = {s.name for s in workspace.summary("collect", CollectSummary).sources if s.withdrawn}
+    sources = set(workspace.summary("collect", Collected).sources_with_withdrawals)
     sources.update(_values(records.filter(going), "source"))
     tombstones = {
         "posts": _with_opaque_ids(vault, own),
@@ -151,8 +151,10 @@ def _same_posts(records: pl.LazyFrame, ids: list[str]) -> list[str]:
     """The same text by the same author. Curation would keep it in the forgotten row's place."""
     posts = records.filter(pl.col("kind") != "survey", pl.col("text") != "")
     named = posts.filter(pl.col("id").is_in(ids)).select("text", writer="author").collect()
-    twins = posts.filter(pl.col("text").is_in(named["text"].implode())).join(named.lazy(), "text")
-    return _values(twins.filter((pl.col("author") == pl.col("writer")).fill_null(True)), "id")
+    duplicates = posts.filter(pl.col("text").is_in(named["text"].implode())).join(
+        named.lazy(), "text"
+    )
+    return _values(duplicates.filter((pl.col("author") == pl.col("writer")).fill_null(True)), "id")
 
 
 def _retweets_by_text(records: pl.LazyFrame, ids: list[str]) -> list[str]:

@@ -10,8 +10,8 @@ from mavuno.release.manifest import MANIFEST_FILE, Manifest
 from mavuno.runtime.atomic import replacing_folder
 from mavuno.runtime.schemas import LEDGER
 from mavuno.runtime.stage import Context
+from mavuno.runtime.summary import Finding
 from mavuno.runtime.vault import version_order
-from mavuno.summaries.base import Finding
 
 
 def changed_rows(history: History, new: Version) -> Diff | None:

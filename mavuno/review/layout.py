@@ -4,8 +4,7 @@ from base64 import b64encode
 from io import BytesIO
 from pathlib import Path
 
-from mavuno.blocks import Cell, Table, TaggedText, cell_text
-from mavuno.sections.curate import RECORD_ID
+from mavuno.runtime.blocks import RECORD_ID, Cell, Table, TaggedText, cell_text
 
 _PROSE_LENGTH = 60
 _NUMBER_CHARACTERS = frozenset("0123456789.,%+-−–[]() ±†‡")

@@ -4,18 +4,17 @@ from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from importlib import import_module
+from html import escape
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from mavuno.blocks import Section, TaggedText, cell_text
 from mavuno.recipe import Recipe
 from mavuno.review.layout import column_styles, embedded, tags_in
 from mavuno.runtime.atomic import replacing
+from mavuno.runtime.blocks import FUNNEL, Section, TaggedText, cell_text, read_report
+from mavuno.runtime.summary import Finding, Summary
 from mavuno.runtime.workspace import Workspace
-from mavuno.sections.curate import FUNNEL
-from mavuno.summaries.base import Finding, Summary
 
 _ASSETS = Path(__file__).parent
 _LEVELS = ("stop", "warn", "note")
@@ -83,7 +82,7 @@ def render(
 
 
 def _chapter(stage: str, summary: Summary, workspace: Workspace) -> Chapter:
-    sections = import_module(f"mavuno.sections.{stage}").sections(summary, public=False)
+    sections = read_report(workspace.folder(stage), public=False)
     return Chapter(stage, summary.headline, workspace.folder(stage), sections)
 
 
@@ -105,3 +104,18 @@ def _verdict(findings: list[Finding]) -> tuple[str, str]:
             f"Passed, with {warnings} {'warning' if warnings == 1 else 'warnings'} to read",
         )
     return "pass", "Passed, with no warnings"
+
+
+@dataclass(frozen=True)
+class Page:
+    """A written report, which displays itself in a notebook."""
+
+    path: Path
+
+    def _repr_html_(self) -> str:
+        # In a frame of its own, the page's styles and script cannot reach the notebook.
+        content = escape(self.path.read_text(encoding="utf-8"))
+        return (
+            f'<iframe srcdoc="{content}" sandbox="allow-scripts allow-downloads" '
+            'style="width: 100%; height: 45rem; border: 0"></iframe>'
+        )

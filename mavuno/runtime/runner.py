@@ -8,15 +8,16 @@ from pydantic import BaseModel
 
 import mavuno
 from mavuno.recipe import Recipe
-from mavuno.recipe.base import paths_in
 from mavuno.runtime.atomic import replacing, replacing_folder
+from mavuno.runtime.blocks import write_report
 from mavuno.runtime.executor import Executor
 from mavuno.runtime.fingerprints import Fingerprints, files_under, hash_of
 from mavuno.runtime.imports import load
 from mavuno.runtime.stage import Context, Stage
+from mavuno.runtime.summary import Summary
 from mavuno.runtime.vault import Vault
 from mavuno.runtime.workspace import SUMMARY_FILE, Workspace
-from mavuno.summaries.base import Summary
+from mavuno.settings import paths_in
 
 _STAMP_FILE = ".stamp.json"
 
@@ -139,6 +140,9 @@ class Runner:
             )
             content = summary.model_dump_json()
             (out / SUMMARY_FILE).write_bytes(content.encode())
+            report = load(f"mavuno.{stage.name}.report")
+            for public in (False, True):
+                write_report(report.sections(summary, public=public), out, public=public)
             stored = self._stored(stage, self._vault)
             result = hash_of([key, stored, content])
             stamp = Stamp(key=key, stored=stored, files=_state_of(out), result=result)

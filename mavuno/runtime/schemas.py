@@ -68,7 +68,7 @@ CURATED: Schema = {
     "sheng": pl.Boolean,
     "language_group": pl.String,  # English, Swahili, code-switched, Sheng or other
     "text_hash": pl.UInt64,  # equal for exact duplicates; null for a text with no words
-    "duplicate_group": pl.UInt32,  # the lowest `row` among its exact and near twins, or its own
+    "duplicate_group": pl.UInt32,  # the lowest `row` among its duplicates, or its own
 }  # then ATTRIBUTE columns (canonical values, refusals null) and TAXONOMY columns
 
 DECISIONS: Schema = {

@@ -7,9 +7,9 @@ from typing import Any
 
 from mavuno.recipe import Recipe
 from mavuno.runtime.executor import Executor
+from mavuno.runtime.summary import Summary
 from mavuno.runtime.vault import Part, Vault
 from mavuno.runtime.workspace import Workspace
-from mavuno.summaries.base import Summary
 
 
 @dataclass(frozen=True)
@@ -34,3 +34,8 @@ class Stage:
     vault_parts: tuple[Part, ...] = ()
     # Files that it writes outside the cache; changing or deleting one runs the stage again.
     products: Callable[[Recipe, Workspace], list[Path]] = lambda recipe, workspace: []
+
+
+def sections(*names: str, exclude: Any = None) -> Callable[[Recipe], Any]:
+    """A stage's `settings`: these top-level keys of the recipe."""
+    return lambda recipe: recipe.model_dump(include=set(names), exclude=exclude)

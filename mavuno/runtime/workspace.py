@@ -10,8 +10,8 @@ from filelock import FileLock, Timeout
 
 from mavuno.errors import CheckFailed
 from mavuno.runtime.atomic import ASIDE_SUFFIX, sweep
+from mavuno.runtime.summary import Summary
 from mavuno.runtime.vault import Vault
-from mavuno.summaries.base import Summary
 
 S = TypeVar("S", bound=Summary)
 

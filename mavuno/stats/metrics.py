@@ -6,7 +6,7 @@ Classes are columns: `truth` and `predicted` are boolean and `scores` real, all 
 import numpy as np
 
 from mavuno.stats.bootstrap import Bootstrap, Floats, Integers, Mask, ratio
-from mavuno.stats.outcomes import Outcomes, outcome_codes
+from mavuno.stats.outcomes import Outcomes, f1_of, outcome_codes
 from mavuno.stats.ranking import Ranking
 
 CALIBRATION_BINS = 10
@@ -95,3 +95,14 @@ def reliability(happened: Mask, probabilities: Floats) -> list[tuple[float, floa
 def confusion(truth: Mask, predicted: Mask) -> Integers:
     """How many rows have the row's class as a label and the column's as a prediction."""
     return np.array([predicted[column].sum(axis=0) for column in truth.T])
+
+
+def class_f1(truth: Floats, chosen: Mask) -> Floats:
+    """Each column's F1, NaN for a class neither true nor chosen. Truth may be probabilities."""
+    hits, positives, picks = (truth * chosen).sum(axis=0), truth.sum(axis=0), chosen.sum(axis=0)
+    return f1_of(hits, positives, picks)
+
+
+def auc(truth: Mask, scores: Floats) -> float:
+    """NaN unless there are rows on both sides."""
+    return float(Ranking(truth, scores, Bootstrap(np.zeros(len(truth), int), 0, 0)).auc()[0])

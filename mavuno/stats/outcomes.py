@@ -12,6 +12,10 @@ def outcome_codes(truth: Mask, predicted: Mask) -> Integers:
     return 2 * truth.astype(np.int8) + predicted
 
 
+def f1_of(hits: Floats, positives: Floats, predicted: Floats) -> Floats:
+    return ratio(2 * hits, positives + predicted)
+
+
 @dataclass(frozen=True)
 class Outcomes:
     """Counts shaped (4, draws, columns), in the order of `outcome_codes`.
@@ -56,7 +60,7 @@ class Outcomes:
 
     @property
     def f1(self) -> Floats:
-        return ratio(2 * self.counts[3], self.positives + self.predicted)
+        return f1_of(self.counts[3], self.positives, self.predicted)
 
     @property
     def positive_rate(self) -> Floats:

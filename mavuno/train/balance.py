@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mavuno.summaries.label import TaskSpec
-from mavuno.train.examples import HIGH, Examples
+from mavuno.tasks import HIGH, Task
+from mavuno.train.examples import Examples
 
 _MOST_COPIES = 20  # one row of a very rare class must not become most of the data
 
 
-def class_weights(task: TaskSpec, target: np.ndarray) -> np.ndarray:
+def class_weights(task: Task, target: np.ndarray) -> np.ndarray:
     """A weight for each cell, so that every class counts equally. Missing cells weigh nothing."""
     known = ~np.isnan(target)
     filled, rows = np.nan_to_num(target), known.sum(axis=0)
@@ -24,7 +24,7 @@ def class_weights(task: TaskSpec, target: np.ndarray) -> np.ndarray:
     return known * weights
 
 
-def oversampled(examples: Examples, tasks: Sequence[TaskSpec], seed: int) -> Examples:
+def oversampled(examples: Examples, tasks: Sequence[Task], seed: int) -> Examples:
     """The examples, with rows of rare classes repeated until the classes are about even."""
     copies = np.ones(len(examples))
     for task in tasks:

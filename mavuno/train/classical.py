@@ -16,9 +16,9 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from mavuno.errors import InputError
 from mavuno.recipe.train_models import ClassicalSettings
-from mavuno.summaries.label import TaskSpec
-from mavuno.train.continuous import Scale
-from mavuno.train.examples import HIGH, VALUE, Examples, Scores
+from mavuno.tasks import HIGH, VALUE, Task
+from mavuno.train.continuous import ScoreScaler
+from mavuno.train.examples import Examples, Scores
 from mavuno.train.model import Model
 
 # Terms, one a line, and their weights. skops takes minutes over a vectoriser's own dictionary.
@@ -34,7 +34,7 @@ class Classical(Model[ClassicalSettings]):
     """Learns one task: a classifier for each label or for all classes, and perhaps a regressor."""
 
     @property
-    def task(self) -> TaskSpec:
+    def task(self) -> Task:
         return self.tasks[0]
 
     def fit(self, train: Examples, validation: Examples) -> None:
@@ -54,7 +54,7 @@ class Classical(Model[ClassicalSettings]):
         classifiers = [self._fitted_classifier(features, column) for column in columns]
         self._fitted: dict[str, Any] = {"words": words, "classifiers": classifiers}
         if self.task.type == "continuous":
-            self._fitted["scale"] = Scale.of(target).model_dump()
+            self._fitted["scale"] = ScoreScaler.of(target).model_dump()
             if (regressor := self._regressor()) is not None:
                 words, features = self._vectorised(texts, settings.regression_features)
                 self._fitted["regression"] = [words, regressor.fit(features, target[:, VALUE])]
@@ -125,7 +125,7 @@ class Classical(Model[ClassicalSettings]):
         if self.task.type == "continuous":
             words, regressor = fitted.get("regression", (None, None))
             value = None if words is None else regressor.predict(self._features(words, texts))
-            scores = Scale(**fitted["scale"]).scores(value, scores[:, 0])
+            scores = ScoreScaler(**fitted["scale"]).scores(value, scores[:, 0])
         return {self.task.name: scores}
 
     def save(self, folder: Path) -> None:

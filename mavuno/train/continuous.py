@@ -6,10 +6,11 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.special import ndtr
 
-from mavuno.train.examples import HIGH, VALUE, labelled
+from mavuno.tasks import HIGH, VALUE
+from mavuno.train.examples import labelled
 
 
-class Scale(BaseModel):
+class ScoreScaler(BaseModel):
     """Where a score's training values lie, which turns either answer into the other."""
 
     mean: float

@@ -6,16 +6,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from mavuno.llm.client import ask
-from mavuno.llm.prompts import Prompt
-from mavuno.recipe.tasks import Task
+from mavuno.io.llm.client import ask
+from mavuno.io.llm.prompts import Prompt
 from mavuno.recipe.train_models import FewShotSettings
-from mavuno.summaries.label import TaskSpec
-from mavuno.train.continuous import Scale
-from mavuno.train.examples import HIGH, Examples, Scores, as_target, as_values
+from mavuno.tasks import HIGH, Task
+from mavuno.train.continuous import ScoreScaler
+from mavuno.train.examples import Examples, Scores
 from mavuno.train.model import Model
 from mavuno.train.trivial import Trivial
-from mavuno.votes.values import Scheme
 
 _YES, _NO = "Yes", "No"
 
@@ -24,7 +22,7 @@ class FewShot(Model[FewShotSettings]):
     """Answers one task. A text that has not been asked about yet gets NaN."""
 
     @property
-    def task(self) -> TaskSpec:
+    def task(self) -> Task:
         return self.tasks[0]
 
     @property
@@ -35,8 +33,8 @@ class FewShot(Model[FewShotSettings]):
         target = train.targets[self.task.name]
         self._abstention = Trivial(self.settings, self.setup)
         self._abstention.fit(train, validation)
-        self._scale = Scale.of(target) if self.task.type == "continuous" else None
-        values = as_values(self.task, target)
+        self._scale = ScoreScaler.of(target) if self.task.type == "continuous" else None
+        values = self.task.decode(target)
         if self._yes_or_no:
             values = pl.Series(np.where(target[:, HIGH] == 1, _YES, _NO))
         shots, kind = self.settings.llm.shots, pl.col("value")
@@ -52,17 +50,14 @@ class FewShot(Model[FewShotSettings]):
         )
         self._examples = in_turn.head(shots).select("text", "value")
 
-    def _scheme(self) -> Scheme:
-        task, declared = (
-            self.task,
-            self.setup.declared.get(self.task.name, Task(type=self.task.type)),
-        )
+    def _question(self) -> Task:
+        task = self.task
         if self._yes_or_no:
             question = f"Is the writer's {task.name} high? Answer {_YES} or {_NO}."
-            guidelines = f"{declared.guidelines}\n{question}".strip()
-            return Scheme.declared(task.name, Task(labels=[_YES, _NO], guidelines=guidelines))
+            guidelines = f"{task.guidelines}\n{question}".strip()
+            return Task(name=task.name, labels=[_YES, _NO], guidelines=guidelines)
         bounds = task.range or (self._scale and (self._scale.lowest, self._scale.highest))
-        return Scheme(task.name, declared, tuple(task.labels), bounds or None)
+        return task.settled(task.name, range=bounds or None)
 
     def predict(self, examples: Examples) -> Scores:
         assert self.setup.vault
@@ -70,7 +65,7 @@ class FewShot(Model[FewShotSettings]):
         ids = rows["id"] if "id" in rows.columns else pl.Series([_digest(t) for t in rows["text"]])
         answers = ask(
             self.settings.llm,
-            Prompt(self._scheme(), self._examples.rows()),
+            Prompt(self._question(), self._examples.rows()),
             pl.DataFrame({"id": ids, "clean_text": rows["text"]}),
             self.setup.vault,
             account=self.settings.account,
@@ -84,7 +79,7 @@ class FewShot(Model[FewShotSettings]):
 
     def _scores(self, values: pl.Series) -> np.ndarray:
         if not self._scale:
-            return as_target(self.task, values)
+            return self.task.encode(values)
         if self._yes_or_no:
             return self._scale.scores(None, (values == _YES).cast(pl.Float64).to_numpy())
         return self._scale.scores(values.cast(pl.Float64).to_numpy(), None)
@@ -101,7 +96,7 @@ class FewShot(Model[FewShotSettings]):
         self._examples = pl.read_parquet(folder / "examples.parquet", glob=False)
         self._scale = None
         if self.task.type == "continuous":
-            self._scale = Scale.model_validate_json((folder / "scale.json").read_bytes())
+            self._scale = ScoreScaler.model_validate_json((folder / "scale.json").read_bytes())
 
 
 def _digest(text: str) -> str:

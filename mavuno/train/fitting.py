@@ -10,12 +10,12 @@ import numpy as np
 
 from mavuno.recipe.train import PHASES
 from mavuno.recipe.train_models import FittedSettings, ModelSettings, NeuralSettings
-from mavuno.summaries.train import PseudoRun, TrainedModel, Trial
 from mavuno.train.examples import Examples, Scores, group_folds
 from mavuno.train.learner import Learner
 from mavuno.train.model import Setup
 from mavuno.train.pseudo import self_train
 from mavuno.train.scoring import mean_score, task_scores
+from mavuno.train.summary import PseudoRun, TrainedModel, Trial
 
 _VALIDATION_SHARE = 8  # one group in this many is set aside when there is no validation split
 

@@ -9,8 +9,8 @@ import polars as pl
 from mavuno.runtime.schemas import HOLDOUT
 from mavuno.runtime.tables import scan
 from mavuno.runtime.workspace import Workspace
-from mavuno.summaries.label import TaskSpec
-from mavuno.train.examples import Examples, as_target
+from mavuno.tasks import Task
+from mavuno.train.examples import Examples
 from mavuno.train.fitting import Parts
 
 _SIDES = ["train", "validation", "test"]
@@ -22,7 +22,7 @@ class Inputs:
     pool: Examples
 
     @classmethod
-    def read(cls, workspace: Workspace, tasks: list[TaskSpec], pool_size: int) -> Self:
+    def read(cls, workspace: Workspace, tasks: list[Task], pool_size: int) -> Self:
         splits = scan(workspace.folder("label") / "splits")
         records = scan(workspace.folder("curate") / "records")
         chosen = splits.filter(pl.col("split").is_in(_SIDES)).select(
@@ -36,7 +36,7 @@ class Inputs:
             own = rows.select("id").join(
                 labels.filter(task=task.name), "id", "left", maintain_order="left"
             )
-            targets[task.name] = as_target(task, own["value"])
+            targets[task.name] = task.encode(own["value"])
         free = splits.filter("in_pool").select("row", "group")
         pool = (free if pool_size else free.clear()).collect()
         drawn = np.random.default_rng(0).choice(

@@ -13,11 +13,11 @@ from mavuno.recipe.train_models import ModelSettings, NeuralSettings
 from mavuno.runtime.atomic import replacing_folder
 from mavuno.runtime.schemas import HOLDOUT, PREDICTIONS
 from mavuno.runtime.tables import conform
-from mavuno.summaries.train import TrainedModel
 from mavuno.train.examples import labelled
 from mavuno.train.fitting import Parts, Result, fit
 from mavuno.train.inputs import Inputs
 from mavuno.train.model import Setup
+from mavuno.train.summary import TrainedModel
 
 _REPORTS = TypeAdapter(list[TrainedModel])
 

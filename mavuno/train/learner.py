@@ -20,9 +20,9 @@ from mavuno.recipe.train_models import (
     NgramSettings,
     ScratchSettings,
 )
-from mavuno.summaries.label import TaskSpec
+from mavuno.tasks import VALUE, Task
 from mavuno.train.balance import oversampled
-from mavuno.train.examples import VALUE, Examples, Scores, labelled, width
+from mavuno.train.examples import Examples, Scores, labelled
 from mavuno.train.model import Model, Setup
 
 FORMAT = 1
@@ -39,10 +39,10 @@ _CLASSES = {
 }
 
 
-class Manifest(BaseModel):
+class SavedModel(BaseModel):
     format: int = FORMAT
     settings: dict[str, Any]
-    parts: list[list[TaskSpec]]
+    parts: list[list[Task]]
 
 
 def require_libraries(settings: ModelSettings) -> None:
@@ -64,24 +64,24 @@ class Learner:
         self.parts: list[Model] = []
 
     @property
-    def tasks(self) -> list[TaskSpec]:
+    def tasks(self) -> list[Task]:
         return [task for part in self.parts for task in part.tasks]
 
     def fit(self, train: Examples, validation: Examples) -> None:
         """Fit every task that has a training label."""
-        by_part: dict[object, list[TaskSpec]] = {}
+        by_part: dict[object, list[Task]] = {}
         for task in self.setup.tasks:
             if train.labelled_for([task]).any():
                 by_part.setdefault(self._part_of(task, train), []).append(task)
         self._assemble(list(by_part.values()))
         for part in self.parts:
-            part.fit(self._lesson(part, train), self._own(part, validation))
+            part.fit(self._training_rows(part, train), self._own(part, validation))
 
     def refine(self, train: Examples, pseudo: Examples, epoch: int, epochs: int) -> None:
         for part in self.parts:
-            part.refine(self._lesson(part, train), self._own(part, pseudo), epoch, epochs)
+            part.refine(self._training_rows(part, train), self._own(part, pseudo), epoch, epochs)
 
-    def _part_of(self, task: TaskSpec, train: Examples) -> object:
+    def _part_of(self, task: Task, train: Examples) -> object:
         """Tasks with equal answers are learnt together."""
         settings = self.settings
         if settings.reads_respondent or (isinstance(settings, NeuralSettings) and settings.shared):
@@ -90,7 +90,7 @@ class Learner:
             return train.questions_of(task)
         return task.name
 
-    def _assemble(self, parts: list[list[TaskSpec]]) -> None:
+    def _assemble(self, parts: list[list[Task]]) -> None:
         folder = self.setup.checkpoints
         self.parts = [
             _model(self.settings, replace(self.setup, tasks=tasks, checkpoints=folder / str(index)))
@@ -102,7 +102,7 @@ class Learner:
             return examples
         return examples.take(examples.labelled_for(part.tasks))
 
-    def _lesson(self, part: Model, train: Examples) -> Examples:
+    def _training_rows(self, part: Model, train: Examples) -> Examples:
         own = self._own(part, train)
         if getattr(self.settings, "balance", None) == "oversample":
             return oversampled(own, part.tasks, self.setup.seed)
@@ -110,7 +110,7 @@ class Learner:
 
     def predict(self, examples: Examples, wanted: dict[str, np.ndarray] | None = None) -> Scores:
         """Scores by task, at least for its `wanted` rows: by default, those that have its label."""
-        found = {task.name: np.full((len(examples), width(task)), np.nan) for task in self.tasks}
+        found = {task.name: np.full((len(examples), task.width), np.nan) for task in self.tasks}
         if wanted is None:
             wanted = {name: labelled(target) for name, target in examples.targets.items()}
         for part in self.parts:
@@ -136,7 +136,7 @@ class Learner:
             part.save(place)
         write_manifest(self.settings, [part.tasks for part in self.parts], folder)
 
-    def restore(self, parts: list[list[TaskSpec]], folder: Path) -> None:
+    def restore(self, parts: list[list[Task]], folder: Path) -> None:
         self._assemble(parts)
         for part, place in zip(self.parts, self._folders(folder), strict=True):
             part.restore(place)
@@ -146,7 +146,7 @@ class Average:
     """The mean of saved models' scores, on the tasks that all of them have."""
 
     def __init__(
-        self, settings: ModelSettings, members: list["Learner | Average"], tasks: list[TaskSpec]
+        self, settings: ModelSettings, members: list["Learner | Average"], tasks: list[Task]
     ) -> None:
         self.settings, self.members, self.tasks = settings, members, tasks
         self.reads_respondent: bool = any(member.reads_respondent for member in members)
@@ -156,9 +156,9 @@ class Average:
         return {task.name: np.mean([one[task.name] for one in each], axis=0) for task in self.tasks}
 
 
-def write_manifest(settings: ModelSettings, parts: list[list[TaskSpec]], folder: Path) -> None:
+def write_manifest(settings: ModelSettings, parts: list[list[Task]], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    manifest = Manifest(settings=settings.model_dump(mode="json"), parts=parts)
+    manifest = SavedModel(settings=settings.model_dump(mode="json"), parts=parts)
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
 
 
@@ -173,7 +173,7 @@ def load(folder: Path, setup: Setup) -> Learner | Average:
         raise InputError(
             f"{folder} has format {found}, and this Mavuno reads up to {FORMAT}. Upgrade Mavuno."
         )
-    manifest = Manifest.model_validate_json(content)
+    manifest = SavedModel.model_validate_json(content)
     settings = model_settings(manifest.settings)
     if isinstance(settings, AverageSettings):
         members = [load(folder.parent / name, setup) for name in settings.of]

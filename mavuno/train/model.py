@@ -7,10 +7,9 @@ from typing import Generic, TypeVar
 
 import polars as pl
 
-from mavuno.recipe.tasks import Task
 from mavuno.recipe.train_models import ModelSettings
 from mavuno.runtime.vault import Vault
-from mavuno.summaries.label import TaskSpec
+from mavuno.tasks import Task
 from mavuno.train.examples import Examples, Scores
 
 S = TypeVar("S", bound=ModelSettings)
@@ -20,11 +19,10 @@ S = TypeVar("S", bound=ModelSettings)
 class Setup:
     """What a model is given, besides its settings."""
 
-    tasks: list[TaskSpec]
+    tasks: list[Task]
     seed: int
     checkpoints: Path  # its own folder, which outlives a killed run
     unlabelled: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
-    declared: dict[str, Task] = field(default_factory=dict)  # with their guidelines, for an LLM
     vault: Vault | None = None
     may_spend: bool = False
 

@@ -10,16 +10,14 @@ from mavuno.errors import InputError, did_you_mean
 from mavuno.recipe import Recipe
 from mavuno.runtime.progress import say, track
 from mavuno.runtime.workspace import Workspace
-from mavuno.summaries.label import TaskSpec
-from mavuno.summaries.train import TrainSummary
+from mavuno.tasks import HIGH, NO_LABELS, VALUE, Task
 from mavuno.text.normalise import normalise
 from mavuno.text.redaction import redact_column
-from mavuno.train.examples import HIGH, VALUE, Examples, labelled
+from mavuno.train.examples import Examples, labelled
 from mavuno.train.learner import Average, Learner, load
 from mavuno.train.model import Setup
 from mavuno.train.predict_input import Sheet
-from mavuno.train.scoring import decisions
-from mavuno.votes.values import NO_LABELS
+from mavuno.train.summary import TrainSummary
 
 _ROWS_AT_ONCE = 25_000
 
@@ -27,7 +25,7 @@ _ROWS_AT_ONCE = 25_000
 @dataclass(frozen=True)
 class Predictor:
     recipe: Recipe
-    models: list[tuple[Learner | Average, list[TaskSpec]]]  # each with the tasks that it serves
+    models: list[tuple[Learner | Average, list[Task]]]  # each with the tasks that it serves
     with_scores: bool
 
     @classmethod
@@ -45,9 +43,7 @@ class Predictor:
             raise InputError(f"There is no model called {name!r}. {did_you_mean(name, saved)}")
         serving = dict.fromkeys(saved[name], name) if name else summary.serving
         folder = workspace.folder("train") / "models"
-        setup = Setup(
-            [], 0, folder, declared=recipe.tasks, vault=workspace.vault, may_spend=bool(name)
-        )
+        setup = Setup([], 0, folder, vault=workspace.vault, may_spend=bool(name))
         models = []
         for chosen in dict.fromkeys(serving.values()):
             model = load(folder / chosen, setup)
@@ -83,7 +79,7 @@ class Predictor:
                         "yellow",
                     )
 
-    def _questions(self, task: TaskSpec, sheet: Sheet) -> list[str | None]:
+    def _questions(self, task: Task, sheet: Sheet) -> list[str | None]:
         """Which of a row's texts the task is about: the answer to its question, or else all."""
         asked = [name for s in self.recipe.sources if s.survey for name in s.survey.questions]
         question = self.recipe.tasks[task.name].question or task.name
@@ -112,7 +108,7 @@ class Predictor:
         return pl.DataFrame([c for name in self.recipe.tasks if name in found for c in found[name]])
 
     def _placed(
-        self, task: TaskSpec, scores: np.ndarray, groups: pl.Series, everyone: pl.DataFrame
+        self, task: Task, scores: np.ndarray, groups: pl.Series, everyone: pl.DataFrame
     ) -> pl.DataFrame:
         """The task's columns for every row. A row with several texts gets their mean."""
         means = pl.DataFrame(scores, orient="row").group_by(groups).mean().with_row_index("place")
@@ -125,12 +121,12 @@ class Predictor:
         curate, natural = self.recipe.curate, normalise(texts.fill_null(""))
         return redact_column(natural, curate.keep_handles)["text"] if curate.redact else natural
 
-    def _answers(self, task: TaskSpec, scores: np.ndarray) -> Iterator[pl.Series]:
+    def _answers(self, task: Task, scores: np.ndarray) -> Iterator[pl.Series]:
         if task.type == "continuous":
             yield pl.Series(task.name, scores[:, VALUE].round(4))
             detail = {"high": scores[:, HIGH]}
         else:
-            chosen = pl.DataFrame(decisions(task, scores), orient="row")
+            chosen = pl.DataFrame(task.decide(scores), orient="row")
             names = (
                 pl.when(chosen[:, i]).then(pl.lit(label)) for i, label in enumerate(task.labels)
             )

@@ -7,11 +7,11 @@ from typing import Self
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.files.headers import find_column, require_column, shown
-from mavuno.files.log import FileLog
-from mavuno.files.post_tables import KNOWN_HEADERS, recognise
-from mavuno.files.posts import holds_dump, read_post_frame
-from mavuno.files.tables import read_table
+from mavuno.io.files.headers import find_column, require_column, shown
+from mavuno.io.files.log import FileLog
+from mavuno.io.files.post_tables import KNOWN_HEADERS, recognise
+from mavuno.io.files.posts import holds_dump, read_post_frame
+from mavuno.io.files.tables import read_table
 from mavuno.recipe import Recipe
 from mavuno.runtime.progress import say
 

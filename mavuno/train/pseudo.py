@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mavuno.recipe.train_models import PseudoLabels
-from mavuno.summaries.label import TaskSpec
-from mavuno.summaries.train import PseudoCount
-from mavuno.train.examples import HIGH, Examples
+from mavuno.tasks import HIGH, Task
+from mavuno.train.examples import Examples
 from mavuno.train.learner import Learner
-from mavuno.train.scoring import decisions
+from mavuno.train.summary import PseudoCount
 
 _USUAL_BATCH = 32  # for the percentile rule, with a model that has no batches
 
@@ -38,11 +37,11 @@ class Selection:
     thresholds: np.ndarray
 
 
-def select(task: TaskSpec, scores: np.ndarray, rule: PseudoLabels, batch: int) -> Selection:
+def select(task: Task, scores: np.ndarray, rule: PseudoLabels, batch: int) -> Selection:
     if task.type == "continuous":
         scores = np.column_stack([1 - scores[:, HIGH], scores[:, HIGH]])
         task = task.model_copy(update={"type": "single"})
-    predicted = decisions(task, scores)
+    predicted = task.decide(scores)
     if rule.rule == "percentile":
         thresholds = percentile_thresholds(scores, batch, rule.percentile)[:, None]
         accepted = scores.max(axis=1, keepdims=True) >= thresholds
@@ -55,14 +54,14 @@ def select(task: TaskSpec, scores: np.ndarray, rule: PseudoLabels, batch: int) -
     return Selection(*np.broadcast_arrays(predicted, accepted, thresholds))
 
 
-def _taught(task: TaskSpec, scores: np.ndarray, selection: Selection) -> np.ndarray:
+def _taught(task: Task, scores: np.ndarray, selection: Selection) -> np.ndarray:
     answers = selection.predicted.astype(float)
     if task.type == "continuous":
         answers[:, :HIGH] = scores[:, :HIGH]
     return np.where(selection.accepted, answers, np.nan)
 
 
-def _counts(task: TaskSpec, selection: Selection, epoch: int) -> list[PseudoCount]:
+def _counts(task: Task, selection: Selection, epoch: int) -> list[PseudoCount]:
     return [
         PseudoCount(
             epoch=epoch + 1,

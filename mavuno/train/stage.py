@@ -9,7 +9,6 @@ from secrets import token_hex
 import polars as pl
 
 from mavuno import __version__
-from mavuno.recipe.base import paths_in
 from mavuno.recipe.train import model_settings
 from mavuno.recipe.train_models import (
     AverageSettings,
@@ -18,16 +17,18 @@ from mavuno.recipe.train_models import (
     NeuralSettings,
 )
 from mavuno.runtime.fingerprints import files_under, hash_of
+from mavuno.runtime.handover import TRIVIAL, Labelled
 from mavuno.runtime.schemas import PREDICTIONS
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import write_table
-from mavuno.summaries.label import LabelSummary, TaskSpec
-from mavuno.summaries.train import TRIVIAL, TrainSummary
+from mavuno.settings import paths_in
+from mavuno.tasks import Task
 from mavuno.train.inputs import Inputs
 from mavuno.train.jobs import Job, plan, run_job
 from mavuno.train.learner import require_libraries
 from mavuno.train.model import Setup
-from mavuno.train.outcome import Outcome
+from mavuno.train.results import TrainResults
+from mavuno.train.summary import TrainSummary
 
 _SMALL_WORK = 1_500_000  # characters times jobs; less is done before workers could start
 _FASTTEXT_POOL = 100_000
@@ -37,13 +38,13 @@ def run(context: Context) -> TrainSummary:
     settings = context.recipe.train
     for model in settings.listed:
         require_libraries(model)
-    tasks = context.workspace.summary("label", LabelSummary).tasks
+    tasks = context.workspace.summary("label", Labelled).tasks
     inputs = Inputs.read(context.workspace, tasks, max(map(_pool_size, settings.listed), default=0))
     models = list(_models(settings.models, inputs)) if len(inputs.labelled) else []
     checkpoints = context.workspace.work / "checkpoints"
     jobs = _planned(context, models, tasks, inputs, checkpoints)
     _run_all(context, inputs, [job for own in jobs.values() for job in own])
-    outcome = Outcome(inputs, tasks, context.out / "models")
+    outcome = TrainResults(inputs, tasks, context.out / "models")
     for model in models:
         if isinstance(model, AverageSettings):
             outcome.add_average(model)
@@ -74,7 +75,7 @@ def _models(listed: list[ModelSettings] | None, inputs: Inputs) -> Iterator[Mode
 def _planned(
     context: Context,
     models: list[ModelSettings],
-    tasks: list[TaskSpec],
+    tasks: list[Task],
     inputs: Inputs,
     checkpoints: Path,
 ) -> dict[str, list[Job]]:
@@ -95,7 +96,6 @@ def _planned(
             tasks=own,
             seed=0,
             checkpoints=checkpoints / hash_of([__version__, dumped, own, data, files, fresh])[:16],
-            declared=context.recipe.tasks,
             vault=context.vault,
             may_spend=context.may_spend,
         )

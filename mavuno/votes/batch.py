@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.votes.values import NO_LABELS, Scheme
+from mavuno.tasks import NO_LABELS, Task
 
 FORMAT = 1
 
@@ -15,20 +15,20 @@ FORMAT = 1
 @dataclass(frozen=True)
 class Share:
     annotator: str
-    schemes: Sequence[Scheme]
+    schemes: Sequence[Task]
     rows: pl.DataFrame  # id, clean_text, the `tasks` to vote on, and `earlier` votes or null
 
 
-def choices(scheme: Scheme) -> list[str]:
+def choices(scheme: Task) -> list[str]:
     """What an annotator picks from."""
-    offers_none = scheme.task.type == "multi" and NO_LABELS not in scheme.labels
+    offers_none = scheme.type == "multi" and NO_LABELS not in scheme.labels
     return [*scheme.labels, *([NO_LABELS] if offers_none else [])]
 
 
-def how_to_vote(scheme: Scheme) -> str:
-    if scheme.task.type == "single":
+def how_to_vote(scheme: Task) -> str:
+    if scheme.type == "single":
         return "Choose one label."
-    if scheme.task.type == "multi":
+    if scheme.type == "multi":
         return f"Give every label that applies, or {NO_LABELS}."
     return "Give a number" + (" from {:g} to {:g}.".format(*scheme.range) if scheme.range else ".")
 

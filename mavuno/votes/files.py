@@ -8,19 +8,19 @@ from pathlib import Path
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.files.headers import find_column, first_column
-from mavuno.files.rows import EmptySheet, Rows
-from mavuno.files.tables import read_rows, sheet_names
+from mavuno.io.files.headers import find_column, first_column
+from mavuno.io.files.rows import EmptySheet, Rows
+from mavuno.io.files.tables import read_rows, sheet_names
 from mavuno.recipe import Recipe
-from mavuno.recipe.tasks import Task
 from mavuno.recipe.votes import VoteFile
 from mavuno.runtime.fingerprints import files_under
 from mavuno.runtime.schemas import VOTES
 from mavuno.runtime.tables import conform
+from mavuno.tasks import Task
 from mavuno.votes import label_studio, workbook
 from mavuno.votes.annotators import PERSON
 from mavuno.votes.tables import ID_HEADERS, LABEL_HEADERS, MACHINE, VoteTable, known_headers
-from mavuno.votes.values import check_votes, joined_sets, schemes_of
+from mavuno.votes.values import check_votes, joined_sets, settled_tasks
 
 _NOT_VOTES = ("~$*", "*.md", "*.xml", "desktop.ini", "Thumbs.db")  # ~$ marks Excel's lock files
 _COPY = re.compile(r"^copy of | ?\([0-9]+\)$| (- )?copy$", re.IGNORECASE)
@@ -114,7 +114,7 @@ def _sheets(path: Path, settings: VoteFile, tasks: list[str]) -> dict[str | None
 
 def _refuse_contradictions(by_file: Mapping[Path, pl.DataFrame], tasks: Mapping[str, Task]) -> None:
     """Nothing says which of two files is the correction, or that their voters are one person."""
-    schemes = schemes_of(pl.concat(by_file.values()), tasks)
+    schemes = settled_tasks(pl.concat(by_file.values()), tasks)
     votes = pl.concat(
         check_votes(own.filter(pl.col("kind") != "llm"), schemes)[0].with_columns(
             file=pl.lit(str(path)), person=PERSON

@@ -10,14 +10,14 @@ import polars as pl
 from pydantic import BaseModel, ValidationError
 
 from mavuno.errors import InputError
-from mavuno.files.headers import find_column, first_column
-from mavuno.files.json_values import PARSE_ERRORS, repaired, stream_values
-from mavuno.files.streams import format_of
+from mavuno.io.files.headers import find_column, first_column
+from mavuno.io.files.json_values import PARSE_ERRORS, repaired, stream_values
+from mavuno.io.files.streams import format_of
 from mavuno.recipe.votes import VoteFile
 from mavuno.runtime.schemas import VOTES
+from mavuno.tasks import Task
 from mavuno.votes.batch import FORMAT, Share, check_format, choices, how_to_vote
 from mavuno.votes.tables import ID_HEADERS, only_task
-from mavuno.votes.values import Scheme
 
 SUGGESTIONS = "label-studio-suggestion"
 _CONTROLS = ("choices", "number", "rating")
@@ -30,7 +30,7 @@ def write_tasks(share: Share, path: Path) -> None:
                 "record_id": id,
                 "text": text,
                 "note": " ".join(filter(None, [f"Vote on: {', '.join(wanted)}.", earlier])),
-                "dealt_to": share.annotator,
+                "assigned_to": share.annotator,
                 "batch_format": FORMAT,
             }
         }
@@ -39,23 +39,23 @@ def write_tasks(share: Share, path: Path) -> None:
     path.write_text(json.dumps(tasks, indent=1), encoding="ascii")
 
 
-def write_config(schemes: Sequence[Scheme], path: Path) -> None:
+def write_config(schemes: Sequence[Task], path: Path) -> None:
     view = Element("View")
     SubElement(view, "Text", name="mavuno_text", value="$text")
     SubElement(view, "Text", name="mavuno_note", value="$note")
     for scheme in schemes:
         _add(view, "Header", value=f"{scheme.name}: {how_to_vote(scheme)}")
-        if scheme.task.guidelines:
-            _add(view, "Header", value=scheme.task.guidelines, size="6")
+        if scheme.guidelines:
+            _add(view, "Header", value=scheme.guidelines, size="6")
         link = {"name": scheme.name, "toName": "mavuno_text"}
-        if scheme.task.type == "continuous":
+        if scheme.type == "continuous":
             bounds = dict(zip(("min", "max"), map(str, scheme.range or ()), strict=False))
             _add(view, "Number", **link, **bounds, step="0.01")
             continue
-        several = "multiple" if scheme.task.type == "multi" else "single-radio"
+        several = "multiple" if scheme.type == "multi" else "single-radio"
         control = _add(view, "Choices", **link, choice=several)
         for label in choices(scheme):
-            _add(control, "Choice", value=label, hint=scheme.task.meanings.get(label, ""))
+            _add(control, "Choice", value=label, hint=scheme.meanings.get(label, ""))
     indent(view)
     path.write_bytes(tostring(view, encoding="utf-8") + b"\n")
 
@@ -144,14 +144,14 @@ def read_export(path: Path, settings: VoteFile, tasks: Sequence[str]) -> pl.Data
     exported = list(_tasks(path, settings))
     # Where people shared a file's tasks, its one name no longer says who voted.
     shared = {
-        task.data.get("dealt_to")
+        task.data.get("assigned_to")
         for _, task in exported
         if len({a.user for a in task.submitted}) > 1
     }
     votes = []
     for id, task in exported:
-        dealt_to = task.data.get("dealt_to")
-        name = None if dealt_to in shared else dealt_to or settings.annotator
+        assigned_to = task.data.get("assigned_to")
+        name = None if assigned_to in shared else assigned_to or settings.annotator
         for annotation in task.submitted:
             for result in annotation.result:
                 if (

@@ -12,8 +12,8 @@ import polars as pl
 
 from mavuno.recipe.label import MergeMethod
 from mavuno.runtime.schemas import Schema
+from mavuno.tasks import Task, encode_labels
 from mavuno.votes.skill import Ballots, Floats, anchored_scores, peer_scores, softmax
-from mavuno.votes.values import Scheme, encode_labels
 
 RULING = "adjudicator"
 PRECEDENCE = (RULING, "human", "survey", "unstated", "llm")
@@ -31,13 +31,13 @@ _METHODS = (RULING, "single vote", "unanimous", "majority", "skill", TIE)  # fro
 _EQUAL = 1e-9
 
 
-def merge_task(votes: pl.DataFrame, scheme: Scheme, method: MergeMethod) -> pl.DataFrame:
+def merge_task(votes: pl.DataFrame, scheme: Task, method: MergeMethod) -> pl.DataFrame:
     """One row of MERGED for each id, in the order of ids."""
     if votes.is_empty():
         return pl.DataFrame(schema=MERGED)
-    if scheme.task.type == "continuous":
+    if scheme.type == "continuous":
         return merge_scores(votes, scheme.range, method)
-    if scheme.task.type == "multi":
+    if scheme.type == "multi":
         return _merge_sets(votes, scheme.labels, method)
     return merge_classes(votes, method)
 
@@ -134,7 +134,7 @@ def _tally(
     return counts, shares * (counts > 0)
 
 
-def _merge_sets(votes: pl.DataFrame, labels: tuple[str, ...], method: MergeMethod) -> pl.DataFrame:
+def _merge_sets(votes: pl.DataFrame, labels: list[str], method: MergeMethod) -> pl.DataFrame:
     """Each label is a yes-or-no vote of its own. A row is as settled as its least settled label."""
     coded = _with_tier(votes)
     sets = {value: json.loads(value) for value in coded["value"].unique()}

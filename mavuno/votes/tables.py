@@ -9,10 +9,10 @@ from typing import get_args
 import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
-from mavuno.files.headers import find_column, first_column, header_key, require_column, shown
-from mavuno.files.rows import Rows
-from mavuno.recipe.tasks import VoteKind
+from mavuno.io.files.headers import find_column, first_column, header_key, require_column, shown
+from mavuno.io.files.rows import Rows
 from mavuno.recipe.votes import VoteFile
+from mavuno.tasks import VoteKind
 
 ID_HEADERS = ("record_id", "tweet_id", "post_id", "text_id", "item_id", "id", "item")
 _PLAINLY_VOTES = ("label", "labels", "vote", "annotation")

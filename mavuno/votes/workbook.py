@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from mavuno.files.tables import read_table
+from mavuno.io.files.tables import read_table
+from mavuno.tasks import Task
 from mavuno.votes.batch import FORMAT, Share, check_format, choices, how_to_vote
-from mavuno.votes.values import Scheme
 
 _VOTES, _GUIDELINES, _LISTS = "Votes", "Guidelines", "Mavuno lists"
 _FORMAT_HEADER = "batch format"
@@ -60,16 +60,16 @@ def _write_votes(sheet: Any, share: Share, styles: dict[str, Any]) -> None:
     sheet.ignore_errors({"number_stored_as_text": "A:A"})
 
 
-def _validation(scheme: Scheme, list_column: int) -> dict[str, Any]:
+def _validation(scheme: Task, list_column: int) -> dict[str, Any]:
     from xlsxwriter.utility import xl_range_abs
 
-    if scheme.task.type == "continuous":
+    if scheme.type == "continuous":
         low, high = scheme.range or (-1e300, 1e300)
         rule = {"validate": "decimal", "criteria": "between", "minimum": low, "maximum": high}
         return {**rule, "error_message": how_to_vote(scheme)}
     cells = xl_range_abs(1, list_column, len(choices(scheme)), list_column)
     rule = {"validate": "list", "source": f"='{_LISTS}'!{cells}"}
-    if scheme.task.type == "multi":
+    if scheme.type == "multi":
         return {**rule, "show_error": False, "input_message": "For several, type commas between."}
     return rule
 
@@ -82,8 +82,8 @@ def _write_guidelines(sheet: Any, share: Share, styles: dict[str, Any]) -> None:
     ]
     for scheme in share.schemes:
         lines += [("", "", "text"), (scheme.name, how_to_vote(scheme), "head")]
-        lines += [("", scheme.task.guidelines, "text")] if scheme.task.guidelines else []
-        lines += [(label, scheme.task.meanings.get(label, ""), "text") for label in scheme.labels]
+        lines += [("", scheme.guidelines, "text")] if scheme.guidelines else []
+        lines += [(label, scheme.meanings.get(label, ""), "text") for label in scheme.labels]
     for row, (*cells, style) in enumerate(lines):
         for column, cell in enumerate(cells):
             sheet.write_string(row, column, cell[:_MOST_IN_A_CELL], styles[style])

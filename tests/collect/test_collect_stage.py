@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 
 from mavuno import pipeline
-from mavuno.collect.draft import draft_recipe
+from mavuno.collect.init.draft import draft_recipe
+from mavuno.collect.report import sections
 from mavuno.errors import CheckFailed, InputError
-from mavuno.files.download import fetch
+from mavuno.io.files.download import fetch
 from mavuno.recipe import load_recipe
 from mavuno.runtime.withdrawals import withdraw
 from mavuno.runtime.workspace import Workspace
-from mavuno.sections.collect import sections
 
 RECIPES = Path(__file__).parents[2] / "recipes"
 POSTS = "user,tweet,Label\namina,Dere ni mpole,pos\njuma,Bei iko juu,neg\nzawadi,Nimefika,\n"

@@ -5,7 +5,7 @@ import polars as pl
 import pyreadstat
 import pytest
 
-from mavuno.collect.draft import draft_recipe
+from mavuno.collect.init.draft import draft_recipe
 from mavuno.errors import InputError
 from mavuno.runtime.withdrawals import withdraw
 

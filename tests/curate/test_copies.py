@@ -42,7 +42,7 @@ def test_the_released_copy_stays(curator):
     assert curator.run().kept == ["second", "other"]
 
 
-def test_near_twins_that_were_both_released_both_stay(curator):
+def test_near_duplicates_that_were_both_released_both_stay(curator):
     curator.add([post("a", FARE), post("b", f"{FARE} aki"), post("c", f"{FARE} sasa")]).run()
     curator.release(["a", "b"])
     assert curator.run().kept == ["a", "b"]
@@ -68,7 +68,7 @@ def test_votes_move_to_the_kept_row_and_conflicts_are_reported(curator):
     ("by", "second", "kept"),
     [("human", "positive", ["a", "b"]), ("human", "negative", ["a"]), ("llm", "positive", ["a"])],
 )
-def test_near_twins_stay_only_when_people_labelled_them_differently(curator, by, second, kept):
+def test_near_duplicates_stay_only_when_people_labelled_them_differently(curator, by, second, kept):
     rows = [post("a", FARE, tone="negative"), post("b", f"{FARE} aki", tone=second)]
     assert curator.add(rows).run({"tone": {"column": "tone", "by": by}}).kept == kept
 

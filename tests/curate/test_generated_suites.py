@@ -4,7 +4,7 @@ import polars as pl
 
 from mavuno.curate import suites
 from mavuno.runtime.executor import Executor
-from mavuno.validation.suite import validate
+from mavuno.runtime.validation.suite import validate
 
 POSTS = [
     {"id": "a", "text": "Mvua imenyesha usiku kucha", "username": "juma_k", "location": "Kisumu"},

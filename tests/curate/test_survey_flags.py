@@ -61,11 +61,11 @@ def test_each_flag_finds_its_case_and_nobody_else(surveyed):
     assert flagged(surveyed.run()) == expected
 
 
-def test_no_answer_is_removed_as_a_duplicate_and_twins_share_a_group(surveyed):
+def test_no_answer_is_removed_as_a_duplicate_and_duplicates_share_a_group(surveyed):
     records = surveyed.run().records
     assert records.height == 2 * len(PEOPLE)
-    twins = records.filter(pl.col("clean_text").str.starts_with("Naogopa"))
-    assert twins["duplicate_group"].n_unique() == 1 and twins["author"].n_unique() == 2
+    duplicates = records.filter(pl.col("clean_text").str.starts_with("Naogopa"))
+    assert duplicates["duplicate_group"].n_unique() == 1 and duplicates["author"].n_unique() == 2
     assert all(
         "another respondent" in r for r in surveyed.decisions.filter(step="duplicates")["reason"]
     )

@@ -7,12 +7,13 @@ import polars as pl
 import pytest
 
 from mavuno.evaluate import stage
+from mavuno.label.summary import LabelSummary
 from mavuno.runtime import schemas
 from mavuno.runtime.executor import Executor
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import write_table
-from mavuno.summaries.label import LabelSummary, TaskSpec
-from mavuno.summaries.train import TrainedModel, TrainSummary
+from mavuno.tasks import Task
+from mavuno.train.summary import TrainedModel, TrainSummary
 
 FEATURES = ("sheng", "tribal", "loanwords", "code_mixing")
 
@@ -39,9 +40,7 @@ class Upstream:
     def task(self, name, values, type="single", labels=(), origin="human", **spec):
         if type == "continuous":
             spec.setdefault("median", float(np.median(values)))
-        self.specs.append(
-            TaskSpec(name=name, type=type, labels=labels, **{"truth": "human", **spec})
-        )
+        self.specs.append(Task(name=name, type=type, labels=labels, **{"truth": "human", **spec}))
         self.project.content["tasks"][name] = {"type": type, "labels": list(labels)}
         texts = [json.dumps(v) if type == "multi" else str(v) for v in values]
         own = self.frame.select("id", task=pl.lit(name), value=pl.Series(texts))

@@ -3,11 +3,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from mavuno.blocks import Bullets, Figure, Paragraph, Table
 from mavuno.evaluate import stage
 from mavuno.evaluate.figures import draw_figures
-from mavuno.sections.evaluate import sections
-from mavuno.summaries.evaluate import EvaluateSummary
+from mavuno.evaluate.report import sections
+from mavuno.evaluate.summary import EvaluateSummary
+from mavuno.runtime.blocks import Bullets, Figure, Paragraph, Table
 
 
 def blocks(summary, kind, public=False):
@@ -68,7 +68,7 @@ def test_results_repeat_exactly_and_survive_being_stored(posts):
     again = posts.evaluate()
     assert again.model_dump_json() == stored
     assert EvaluateSummary.model_validate_json(stored) == again
-    assert {(s.task, s.model) for s in again.headline_scores if s.metric == "macro_f1"} == {
+    assert {(s.task, s.model) for s in again.scores if s.metric == "macro_f1"} == {
         ("topic", "trivial"),
         ("topic", "ngram"),
         ("emotion", "trivial"),

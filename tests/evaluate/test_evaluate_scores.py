@@ -5,9 +5,9 @@ import statsmodels.api as sm
 from scipy.stats import ttest_rel
 from sklearn import metrics as sk
 
-from mavuno.blocks import Table
 from mavuno.evaluate import stage
-from mavuno.sections.evaluate import sections
+from mavuno.evaluate.report import sections
+from mavuno.runtime.blocks import Table
 from mavuno.votes.merge import TIE
 
 

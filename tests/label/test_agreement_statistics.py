@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from benchmarks.class_shares import coverage
-from mavuno.sections.label import sections
+from mavuno.label.report import sections
 from mavuno.stats.agreement import cohen_kappa, fleiss_kappa, interval_alpha, nominal_alpha
 from mavuno.stats.alt_test import alt_test
 

@@ -8,7 +8,7 @@ import pytest
 from openpyxl import load_workbook
 
 from mavuno.errors import InputError
-from mavuno.votes.dealt import read_dealt
+from mavuno.votes.assignments import read_assignments
 
 PAIR = ["amina", "baraka"]
 FIRST_ID = 1912285560976163301
@@ -77,7 +77,7 @@ def test_the_least_certain_training_rows_come_first_and_stay_in_train(desk):
         lambda texts: texts.str.tail(3).cast(pl.Float64), annotators=PAIR, pick="uncertain", size=20
     )
     pool = desk.table("splits").filter("in_pool")["id"].to_list()
-    assert set(read_dealt(desk.vault)["id"]) == set(pool[:20])
+    assert set(read_assignments(desk.vault)["id"]) == set(pool[:20])
     desk.fill(batch, lambda id, name: "positive")
     desk.content["label"]["seed"] = 1
     desk.run()

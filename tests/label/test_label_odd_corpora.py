@@ -3,7 +3,7 @@ import random
 import pytest
 from standins.llm import LlmServer
 
-from mavuno.sections.label import sections
+from mavuno.label.report import sections
 
 TASKS = {
     "single": ({"labels": ["a", "b", "c"]}, ["a", "b", "c", ""]),

@@ -4,8 +4,8 @@ from collections import Counter
 import polars as pl
 import pytest
 
-from mavuno.blocks import Bullets
-from mavuno.sections.label import sections
+from mavuno.label.report import sections
+from mavuno.runtime.blocks import Bullets
 
 CLASSES = ["negative"] * 6 + ["neutral"] * 3 + ["positive"]
 SIDES = ("train", "validation", "test")
@@ -110,7 +110,7 @@ def test_an_author_stays_in_test_after_their_released_post_is_gone(desk):
     assert {desk.column("split")[f"new{id}"] for id in tested} == {"test"}
 
 
-def test_official_test_rows_stay_and_their_twins_go(desk):
+def test_official_test_rows_stay_and_their_duplicates_go(desk):
     for id, split in enumerate(["train", "train", "validation", "test", "test"]):
         text = "Asante" if id in (0, 2, 3) else f"Pole {id}"
         desk.add(id, "positive", official_split=split, clean_text=text)

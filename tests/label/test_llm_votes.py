@@ -8,17 +8,16 @@ import pytest
 from standins.llm import LlmServer
 
 from mavuno.errors import CheckFailed, InputError
-from mavuno.llm import endpoint
-from mavuno.llm.cache import scrub
-from mavuno.llm.client import ask
-from mavuno.llm.prompts import Prompt
+from mavuno.io.llm import endpoint
+from mavuno.io.llm.cache import scrub
+from mavuno.io.llm.client import ask
+from mavuno.io.llm.prompts import Prompt
 from mavuno.recipe.llm import Endpoint
-from mavuno.recipe.tasks import Task
 from mavuno.runtime.withdrawals import withdraw
-from mavuno.votes.values import Scheme
+from mavuno.tasks import Task
 
 CLASSES = ["negative", "neutral", "positive"]
-SENTIMENT = Prompt(Scheme.declared("sentiment", Task(preset="sentiment")))
+SENTIMENT = Prompt(Task(name="sentiment", preset="sentiment"))
 GOOD = '{"label": "positive"}'
 
 
@@ -127,10 +126,11 @@ def test_a_killed_run_loses_only_the_request_in_flight(server, desk, asking):
     script = f"""
 import polars as pl
 from pathlib import Path
-from mavuno.llm.client import Endpoint, Prompt, Vault, ask
-from mavuno.votes.values import Scheme, Task
+from mavuno.io.llm.client import Endpoint, Prompt, Vault, ask
+from mavuno.votes.values import Task
+from mavuno.tasks import Task
 rows = pl.DataFrame({{"id": list("01234"), "clean_text": [f"Post {{n}}" for n in range(5)]}})
-prompt = Prompt(Scheme.declared("sentiment", Task(preset="sentiment")))
+prompt = Prompt((Task(name="sentiment", preset="sentiment")))
 vault = Vault(Path({str(desk.vault.root)!r}))
 ask(Endpoint(**{server.settings(concurrency=1)!r}), prompt, rows, vault, "test", True)
 """
@@ -159,7 +159,7 @@ ask(Endpoint(**{server.settings(concurrency=1)!r}), prompt, rows, vault, "test",
     ],
 )
 def test_every_answer_is_checked(task, reply, vote):
-    prompt = Prompt(Scheme.declared("task", Task(**task)))
+    prompt = Prompt(Task(name="task", **task))
     assert prompt.vote(prompt.answer_in(reply)) == vote
 
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from mavuno import merge_votes
 from mavuno.errors import InputError
-from mavuno.recipe.tasks import Task
-from mavuno.sections.label import sections
+from mavuno.label.report import sections
+from mavuno.tasks import Task
 from mavuno.votes.merge import merge_task
-from mavuno.votes.values import Scheme, canonical_votes
+from mavuno.votes.values import canonical_votes
 
 COLUMNS = ["id", "annotator", "kind", "label"]
 
@@ -149,7 +149,7 @@ def stored(rows):
 
 
 def test_sets_are_merged_label_by_label():
-    scheme = Scheme.declared("t", Task(type="multi", labels=["fare", "safety"]))
+    scheme = Task(name="t", type="multi", labels=["fare", "safety"])
     sets = ['["fare"]', '["fare", "safety"]', '["safety"]']
     rows = [("1", name, "human", value) for name, value in zip("abc", sets, strict=True)]
     rows += [("2", "a", "human", "[]"), ("2", "b", "human", '["fare"]')]
@@ -162,7 +162,7 @@ def test_scores_are_the_humans_mean_or_lean_to_the_closer_llm():
     for id in map(str, range(20)):
         rows += [(id, "near", "llm", "0.3"), (id, "far", "llm", "0.9")]
         rows += [(id, "a", "human", "0.3")] if id not in "09" else []
-    result = merge_task(stored(rows), Scheme.declared("t", Task(range=(0, 1))), "skill")
+    result = merge_task(stored(rows), (Task(name="t", range=(0, 1))), "skill")
     values = dict(result["id", "value"].rows())
     assert values["0"] == "0.3" and float(values["9"]) == pytest.approx(0.3, abs=0.02)
 

@@ -3,7 +3,7 @@ import random
 import polars as pl
 import pytest
 
-from mavuno.files.posts import read_post_frame
+from mavuno.io.files.posts import read_post_frame
 from mavuno.release.personal import Handles, find_personal_data
 from mavuno.text.normalise import normalise
 from mavuno.text.redaction import redact_column

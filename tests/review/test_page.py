@@ -4,13 +4,22 @@ import polars as pl
 import pytest
 from PIL import Image
 
-from mavuno.blocks import Bars, Bullets, Figure, Heading, Notice, Paragraph, Section, Table
+from mavuno.collect.summary import CollectSummary
+from mavuno.curate.report import sections
 from mavuno.curate.samples import MOST_REMOVED
 from mavuno.review.page import render
-from mavuno.sections import collect as collect_sections
-from mavuno.sections.curate import sections
-from mavuno.summaries.base import Finding
-from mavuno.summaries.collect import CollectSummary
+from mavuno.runtime.blocks import (
+    Bars,
+    Bullets,
+    Figure,
+    Heading,
+    Notice,
+    Paragraph,
+    Section,
+    Table,
+    write_report,
+)
+from mavuno.runtime.summary import Finding
 
 MARKUP = '</td></script><img src=x onerror=document.title=1><b id=mine>{{ 7 * 7 }}</b> "nzuri" &'
 LONG_ID = "1760000000000000123"
@@ -89,7 +98,7 @@ def test_every_block_shows_markup_as_text(project, browser, monkeypatch):
         Bars("Empty", []),
         Figure("chart.png", MARKUP),
     ]
-    monkeypatch.setattr(collect_sections, "sections", lambda _, public: [Section(MARKUP, blocks)])
+    write_report([Section(MARKUP, blocks)], project.workspace.folder("collect"), public=False)
     summary = CollectSummary(headline=MARKUP, findings=[Finding(level="stop", message=MARKUP)])
     path = project.root / "page.html"
     path.write_text(render(MARKUP, "", project.workspace, {"collect": summary}), encoding="utf-8")

@@ -8,7 +8,7 @@ from mavuno.errors import CheckFailed, InputError
 from mavuno.runtime.executor import Executor
 from mavuno.runtime.runner import Runner
 from mavuno.runtime.stage import Stage
-from mavuno.summaries.base import Summary
+from mavuno.runtime.summary import Summary
 
 STAGES = [
     Stage("first", Summary, lambda r: r.model_dump(include={"sources"}), ("ledger",)),
@@ -27,6 +27,8 @@ class Toy:
         for stage in STAGES:
             module = SimpleNamespace(run=lambda context, name=stage.name: self.work(name, context))
             monkeypatch.setitem(sys.modules, f"mavuno.{stage.name}.stage", module)
+            report = SimpleNamespace(sections=lambda summary, public: [])
+            monkeypatch.setitem(sys.modules, f"mavuno.{stage.name}.report", report)
 
     def work(self, name, context):
         self.ran.append(name + "$" * context.may_spend)

@@ -29,7 +29,7 @@ def groups(texts, **options):
     return mavuno.find_duplicates(texts, **options).tolist()
 
 
-def test_exact_twins_share_a_hash_and_near_twins_only_a_group():
+def test_exact_duplicates_share_a_hash_and_near_duplicates_only_a_group():
     exact = [POST, f"RT @jane: {POST}", f"@user {POST.upper()}!! <url>", f"{POST} https://t.co/x"]
     near = [f"{POST} aki", POST.replace("unga", "sukari"), f"{POST} 😭"]
     signed = signatures(pl.Series(exact + near))

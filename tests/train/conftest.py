@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mavuno.recipe.train import model_settings
-from mavuno.summaries.label import TaskSpec
+from mavuno.tasks import Task
 from mavuno.train.examples import Examples
 from mavuno.train.learner import Learner
 from mavuno.train.model import Setup
@@ -36,9 +36,9 @@ class Rides:
 
     words = tuple(chain(*MOODS.values(), *TOPICS.values(), FILLER))
     tasks = (
-        TaskSpec(name="mood", type="single", labels=list(MOODS)),
-        TaskSpec(name="topics", type="multi", labels=list(TOPICS)),
-        TaskSpec(name="stars", type="continuous", median=3.5, range=(1, 5)),
+        Task(name="mood", type="single", labels=list(MOODS)),
+        Task(name="topics", type="multi", labels=list(TOPICS)),
+        Task(name="stars", type="continuous", median=3.5, range=(1, 5)),
     )
 
     def __init__(self, folder):

@@ -11,9 +11,9 @@ from sklearn.model_selection import KFold
 
 from mavuno.errors import InputError
 from mavuno.recipe.train import model_settings
-from mavuno.summaries.label import TaskSpec
+from mavuno.tasks import Task
 from mavuno.train.balance import class_weights, oversampled
-from mavuno.train.examples import Examples, as_target, as_values
+from mavuno.train.examples import Examples
 from mavuno.train.learner import Learner, load
 from mavuno.train.ngram import ridge
 from mavuno.train.ngram.features import Vocabulary
@@ -137,11 +137,11 @@ def test_labels_become_targets_and_back(rides):
         (["positive", "negative"], ['["fare", "driver"]', "[]"], ["3.5", "1.0"]),
         strict=True,
     ):
-        target = as_target(task, pl.Series([*values, None]))
-        assert as_values(task, target[:2]).to_list() == values
+        target = task.encode(pl.Series([*values, None]))
+        assert task.decode(target[:2]).to_list() == values
         assert np.isnan(target[2]).all()
     assert target[0, 1] == 1
-    assert as_target(task.model_copy(update={"ties": "low"}), pl.Series(["3.5"]))[0, 1] == 0
+    assert task.model_copy(update={"ties": "low"}).encode(pl.Series(["3.5"]))[0, 1] == 0
 
 
 @pytest.mark.parametrize(
@@ -158,9 +158,9 @@ def test_logistic_reproduces_the_health_papers_baseline(reference_data, rides, n
         reference_data / "health-survey/SwahiliCulturalPsychData.csv", infer_schema=False
     )
     values = survey[f"Label_{name}"]
-    task = TaskSpec(name=name, type="continuous", median=values.cast(pl.Float64).median())
-    examples = Examples.of(survey[f"Text_{name}"].fill_null(""), {name: as_target(task, values)})
-    # The regression twin is slow and is not what is checked here.
+    task = Task(name=name, type="continuous", median=values.cast(pl.Float64).median())
+    examples = Examples.of(survey[f"Text_{name}"].fill_null(""), {name: task.encode(values)})
+    # The regression duplicate is slow and is not what is checked here.
     settings = model_settings({"model": "logistic", "preset": "health", "regression_features": 5})
     found = []
     for train, test in KFold(5, shuffle=True, random_state=42).split(values):

@@ -10,13 +10,12 @@ from ruamel.yaml import YAML
 from standins.llm import LlmServer
 from typer.testing import CliRunner
 
-from mavuno.blocks import Table
 from mavuno.cli import app
 from mavuno.errors import InputError
+from mavuno.runtime.blocks import Table
 from mavuno.runtime.schemas import HOLDOUT
-from mavuno.sections.train import sections
 from mavuno.train import jobs, learner
-from mavuno.train.examples import as_values
+from mavuno.train.report import sections
 
 
 def distinct(texts, seed=0):
@@ -29,7 +28,7 @@ def distinct(texts, seed=0):
 def posts(project, rides):
     """150 labelled posts and 60 unlabelled ones."""
     examples = rides.examples(210)
-    table = {task.name: as_values(task, examples.targets[task.name]) for task in rides.tasks[:2]}
+    table = {task.name: task.decode(examples.targets[task.name]) for task in rides.tasks[:2]}
     rows = pl.DataFrame(table).select(pl.when(pl.int_range(210) < 150).then(pl.all()).name.keep())
     rows.with_columns(text=pl.Series(distinct(examples.texts))).write_csv(
         project.root / "posts.csv"

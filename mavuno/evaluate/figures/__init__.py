@@ -7,7 +7,7 @@ import matplotlib
 
 from mavuno.evaluate.figures import fairness, scores
 from mavuno.evaluate.figures.canvas import STYLE, save
-from mavuno.summaries.evaluate import EvaluateSummary
+from mavuno.evaluate.summary import EvaluateSummary
 
 _MOST_TASKS = 8
 _DRAWINGS = {

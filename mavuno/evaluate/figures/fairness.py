@@ -19,8 +19,8 @@ from mavuno.evaluate.figures.canvas import (
     share_heights,
     short,
 )
+from mavuno.evaluate.summary import Comparison, Grouping, TaskResults
 from mavuno.stats.estimate import Estimate
-from mavuno.summaries.evaluate import Comparison, Grouping, TaskResults
 
 _MOST_PANELS = 6
 _MOST_BARS = 10

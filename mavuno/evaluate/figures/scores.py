@@ -15,15 +15,15 @@ from mavuno.evaluate.figures.canvas import (
     room_for,
     short,
 )
-from mavuno.sections.evaluate_words import METRIC_NAMES
-from mavuno.stats.bootstrap import Floats
-from mavuno.summaries.evaluate import (
+from mavuno.evaluate.report.words import METRIC_NAMES
+from mavuno.evaluate.summary import (
     KEY_METRICS,
     SIGNIFICANCE,
     ModelScores,
     Regression,
     TaskResults,
 )
+from mavuno.stats.bootstrap import Floats
 
 _MOST_ROWS = 16  # models, classes or terms in one panel
 _FEWEST_IN_BIN = 10

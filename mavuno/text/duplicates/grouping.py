@@ -23,9 +23,9 @@ Rows = NDArray[np.integer]
 
 
 def group(signatures: pl.DataFrame | pl.LazyFrame, threshold: float = THRESHOLD) -> Rows:
-    """For each row, the lowest position among its exact and near twins, or its own.
+    """For each row, the lowest position among its exact and near duplicates, or its own.
 
-    Twins of twins share a group. The groups do not depend on the order of the rows. A LazyFrame
+    Duplicates of duplicates share a group, whatever the order of the rows. A LazyFrame
     is read one column at a time.
     """
     if not _LOWEST_THRESHOLD <= threshold <= 1:
@@ -41,7 +41,7 @@ def group(signatures: pl.DataFrame | pl.LazyFrame, threshold: float = THRESHOLD)
     with ThreadPoolExecutor(_BANDS_AT_ONCE) as pool:
         for first in range(0, len(BAND_COLUMNS), _BANDS_AT_ONCE):
             bands = [bands[-1], *map(texts.column, BAND_COLUMNS[first : first + _BANDS_AT_ONCE])]
-            search = partial(_twins_in_buckets, labels, sketches, threshold)
+            search = partial(_duplicates_in_buckets, labels, sketches, threshold)
             labels = joined(labels, *np.hstack(list(pool.map(search, bands[1:], bands))))
     labels = joined(labels, *_cut_retweets(texts, sketches))
     return texts.lowest_positions(labels)
@@ -79,7 +79,7 @@ class _DistinctTexts:
         return self._signatures.select(name).collect().to_series().to_numpy()
 
 
-def _twins_in_buckets(
+def _duplicates_in_buckets(
     labels: Rows, sketches: Sketches, threshold: float, band: Rows, tie_breaker: Rows
 ) -> Rows:
     """Two rows of positions: the similar pairs that are not yet in one group."""
@@ -98,7 +98,7 @@ def _bucket_mates(buckets: Rows, tie_breaker: Rows) -> Iterator[tuple[Rows, Rows
     keys.sort()
     first = first_of_runs(keys >> np.uint64(32))
     rows = keys[~(first & np.roll(first, -1))].astype(np.uint32).view(np.int32)
-    # Rows that also agree on a second band are the likeliest twins, so they sit side by side.
+    # Rows that also agree on a second band are the likeliest duplicates, so they sit side by side.
     both = buckets[rows].astype(np.uint64) << np.uint64(32) | tie_breaker[rows]
     rows = rows[np.argsort(both, kind="stable")]
     ordered = buckets[rows]

@@ -8,26 +8,28 @@ import torch
 from scipy.special import expit, softmax
 from torch.nn import functional
 
-from mavuno.summaries.label import TaskSpec
+from mavuno.tasks import HIGH, VALUE, Task
 from mavuno.train.balance import class_weights
-from mavuno.train.continuous import Scale
-from mavuno.train.examples import HIGH, VALUE, Examples, Scores, width
+from mavuno.train.continuous import ScoreScaler
+from mavuno.train.examples import Examples, Scores
 
 
 @dataclass(frozen=True)
 class Heads:
-    tasks: list[TaskSpec]
+    tasks: list[Task]
     objective: str
-    scales: dict[str, Scale]  # of the continuous tasks
+    scales: dict[str, ScoreScaler]  # of the continuous tasks
 
     @classmethod
-    def fitted(cls, tasks: list[TaskSpec], objective: str, train: Examples) -> Self:
+    def fitted(cls, tasks: list[Task], objective: str, train: Examples) -> Self:
         continuous = [task for task in tasks if task.type == "continuous"]
-        return cls(tasks, objective, {t.name: Scale.of(train.targets[t.name]) for t in continuous})
+        return cls(
+            tasks, objective, {t.name: ScoreScaler.of(train.targets[t.name]) for t in continuous}
+        )
 
     @property
     def widths(self) -> list[int]:
-        return [width(task) for task in self.tasks]
+        return [task.width for task in self.tasks]
 
     @property
     def names(self) -> list[str]:
@@ -38,7 +40,7 @@ class Heads:
             for label in (["z-score", "high"] if task.type == "continuous" else task.labels)
         ]
 
-    def lesson(self, examples: Examples, weighted: bool) -> tuple[np.ndarray, np.ndarray]:
+    def targets(self, examples: Examples, weighted: bool) -> tuple[np.ndarray, np.ndarray]:
         """The target and the weight of each output of each row. A missing label weighs nothing."""
         targets, weights = [], []
         for task in self.tasks:

@@ -57,7 +57,7 @@ class Recurrent(nn.Module):
         return torch.cat([states[rows, last] for states in (ahead, *behind)], dim=1)
 
 
-class Words(nn.Embedding):
+class WordEmbedding(nn.Embedding):
     def __init__(self, count: int, size: int) -> None:
         super().__init__(count, size, padding_idx=PADDING)
         self.weight.data *= 0.1
@@ -69,8 +69,8 @@ class Morphemes(nn.Module):
 
     def __init__(self, count: int, word_classes: int, settings: ScratchSettings) -> None:
         super().__init__()
-        self.morphemes = Words(count, settings.dimension)
-        self.word_classes = Words(word_classes, _WORD_CLASS_SIZE)
+        self.morphemes = WordEmbedding(count, settings.dimension)
+        self.word_classes = WordEmbedding(word_classes, _WORD_CLASS_SIZE)
         self.filters = Convolutions(settings.dimension, settings.filters, _MORPHEME_WIDTHS)
         self.size = self.filters.size + _WORD_CLASS_SIZE
 
@@ -87,7 +87,9 @@ class TextNetwork(nn.Module):
     padding = PADDING
     tokens_a_pass = 16_384
 
-    def __init__(self, words: Words | Morphemes, settings: ScratchSettings, outputs: int) -> None:
+    def __init__(
+        self, words: WordEmbedding | Morphemes, settings: ScratchSettings, outputs: int
+    ) -> None:
         super().__init__()
         self.words, self.dropout = words, nn.Dropout(settings.dropout)
         size, self.convolutions, self.recurrent = words.size, None, None

@@ -24,7 +24,7 @@ _WARM_UP = 0.1
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingJob:
     """Everything that one stretch of training needs."""
 
     # Takes token ids and their mask. It names its `padding` id and its `tokens_a_pass` on a CPU.
@@ -65,22 +65,22 @@ def outputs_of(module: torch.nn.Module, tokens: Sequence[np.ndarray], precision:
     return torch.cat(parts).float().cpu().numpy()[np.argsort(np.concatenate(batches))]
 
 
-def learn(lesson: Lesson) -> None:
-    """Train, in this process or as one of several, and leave the weights in `lesson.result`."""
-    _Trainer(lesson).run()
+def learn(job: TrainingJob) -> None:
+    """Train, in this process or as one of several, and leave the weights in `job.result`."""
+    _Trainer(job).run()
 
 
 class _Trainer:
-    def __init__(self, lesson: Lesson) -> None:
-        self.lesson, self.settings = lesson, lesson.settings
+    def __init__(self, job: TrainingJob) -> None:
+        self.job, self.settings = job, job.settings
         self.accelerator = Accelerator(cpu=best_device().type == "cpu")
-        self.module = lesson.module.to(self.accelerator.device)
+        self.module = job.module.to(self.accelerator.device)
         self.parallel = self.accelerator.prepare_model(self.module)
         self.optimiser = torch.optim.AdamW(
             self.module.parameters(), weight_decay=self.settings.weight_decay, fused=True
         )
-        self.lengths = np.array([len(text) for text in lesson.tokens])
-        self.checkpoint, self.best = lesson.folder / "checkpoint.pt", lesson.folder / "best.pt"
+        self.lengths = np.array([len(text) for text in job.tokens])
+        self.checkpoint, self.best = job.folder / "checkpoint.pt", job.folder / "best.pt"
         self.progress, self.saved_at = Progress(), time.monotonic()
 
     def run(self) -> None:
@@ -90,8 +90,8 @@ class _Trainer:
             self.optimiser.load_state_dict(state.pop("optimiser"))
             self.progress = Progress(**state)
         progress, patience = self.progress, self.settings.patience or 0
-        watching = len(self.lesson.validation) > 0
-        while progress.epoch < self.lesson.epochs:
+        watching = len(self.job.validation) > 0
+        while progress.epoch < self.job.epochs:
             self._epoch()
             self._refuse_divergence()
             if watching:
@@ -100,16 +100,16 @@ class _Trainer:
                     break
             progress.epoch, progress.step = progress.epoch + 1, 0
         if not watching:
-            self._write(self.module.state_dict(), self.lesson.result)
+            self._write(self.module.state_dict(), self.job.result)
         elif self.accelerator.is_main_process:
-            self.best.replace(self.lesson.result)
+            self.best.replace(self.job.result)
         self.accelerator.wait_for_everyone()
         self.checkpoint.unlink(missing_ok=True)
 
     def _epoch(self) -> None:
-        lesson, progress = self.lesson, self.progress
+        job, progress = self.job, self.progress
         size = self.settings.batch_size * self.accelerator.num_processes
-        rng = np.random.default_rng([lesson.seed, progress.epoch])
+        rng = np.random.default_rng([job.seed, progress.epoch])
         batches = training_batches(self.lengths, size, rng)
         seeds = rng.integers(2**31, size=len(batches))
         self.parallel.train()
@@ -117,7 +117,7 @@ class _Trainer:
         for step in track(range(progress.step, len(batches)), title):
             # Seeding each step makes a resumed run equal to an unbroken one.
             torch.manual_seed(int(seeds[step]) + self.accelerator.process_index)
-            done = (progress.epoch + (step + 0.5) / len(batches)) / lesson.epochs
+            done = (progress.epoch + (step + 0.5) / len(batches)) / job.epochs
             self._step(batches[step], self.settings.learning_rate * self._rate_factor(done))
             progress.step = step + 1
             if time.monotonic() - self.saved_at >= CHECKPOINT_SECONDS:
@@ -129,8 +129,8 @@ class _Trainer:
                 self.saved_at = time.monotonic()
 
     def _rate_factor(self, done: float) -> float:
-        if self.lesson.decay:
-            return float(np.interp(done, [0, 1], self.lesson.decay))
+        if self.job.decay:
+            return float(np.interp(done, [0, 1], self.job.decay))
         if self.settings.schedule == "linear":
             return float(np.interp(done, [0, _WARM_UP, 1], [0, 1, 0]))
         return 1.0
@@ -139,7 +139,7 @@ class _Trainer:
         accelerator, processes = self.accelerator, self.accelerator.num_processes
         # Every process must take part in every step, even in a last batch of one row.
         batch = np.resize(batch, max(len(batch), processes))
-        shares = self.lesson.heads.shares(self.lesson.weights[batch]) * processes
+        shares = self.job.heads.shares(self.job.weights[batch]) * processes
         own = slice(accelerator.process_index, None, processes)
         rows, shares = batch[own], shares[own]
         # Long texts take several passes, which bounds memory and gives the same gradient.
@@ -155,10 +155,10 @@ class _Trainer:
         self.optimiser.zero_grad()
 
     def _backward(self, rows: np.ndarray, shares: np.ndarray) -> None:
-        lesson, device = self.lesson, self.accelerator.device
+        job, device = self.job, self.accelerator.device
         with autocast(self.settings.precision, device):
-            outputs = self.parallel(*padded(lesson.tokens, rows, self.module.padding, device))
-        losses = lesson.heads.losses(outputs, torch.from_numpy(lesson.targets[rows]).to(device))
+            outputs = self.parallel(*padded(job.tokens, rows, self.module.padding, device))
+        losses = job.heads.losses(outputs, torch.from_numpy(job.targets[rows]).to(device))
         self.accelerator.backward((losses * torch.from_numpy(shares).to(device)).sum())
 
     def _refuse_divergence(self) -> None:
@@ -168,9 +168,9 @@ class _Trainer:
             )
 
     def _validate(self) -> None:
-        lesson, progress = self.lesson, self.progress
-        outputs = outputs_of(self.module, lesson.validation_tokens, self.settings.precision)
-        score = mean_score(lesson.heads.tasks, lesson.validation, lesson.heads.scores(outputs))
+        job, progress = self.job, self.progress
+        outputs = outputs_of(self.module, job.validation_tokens, self.settings.precision)
+        score = mean_score(job.heads.tasks, job.validation, job.heads.scores(outputs))
         # Averaged, so that all processes stop together.
         own = torch.tensor(score, device=self.accelerator.device)
         score = self.accelerator.reduce(own, "mean").item()

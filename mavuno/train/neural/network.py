@@ -12,16 +12,16 @@ import torch
 from pydantic import TypeAdapter
 
 from mavuno.recipe.train_models import NeuralSettings
-from mavuno.train.continuous import Scale
+from mavuno.train.continuous import ScoreScaler
 from mavuno.train.examples import Examples, Scores
 from mavuno.train.model import Model
 from mavuno.train.neural.devices import best_device, run_on_devices
 from mavuno.train.neural.heads import Heads
-from mavuno.train.neural.loop import Lesson, learn, outputs_of
+from mavuno.train.neural.loop import TrainingJob, learn, outputs_of
 
 S = TypeVar("S", bound=NeuralSettings)
 
-_SCALES = TypeAdapter(dict[str, Scale])
+_SCALES = TypeAdapter(dict[str, ScoreScaler])
 _SCALES_FILE = "scales.json"
 
 
@@ -69,9 +69,9 @@ class Network(Model[S]):
         phase: int,
     ) -> None:
         texts = self.read(pl.concat([train.texts, validation.texts]))
-        targets, weights = self.heads.lesson(train, self.settings.balance == "weights")
+        targets, weights = self.heads.targets(train, self.settings.balance == "weights")
         with self.trainable(self.tokenise(texts)) as tokens:
-            lesson = Lesson(
+            job = TrainingJob(
                 module=self.module.cpu(),
                 settings=self.settings,
                 heads=self.heads,
@@ -85,9 +85,9 @@ class Network(Model[S]):
                 seed=self.setup.seed + phase,
                 folder=self.setup.checkpoints / f"phase-{phase}",
             )
-            if not lesson.result.exists():
-                run_on_devices(learn, lesson, self.settings.processes, lesson.folder)
-            weights_found = torch.load(lesson.result, map_location="cpu", weights_only=True)
+            if not job.result.exists():
+                run_on_devices(learn, job, self.settings.processes, job.folder)
+            weights_found = torch.load(job.result, map_location="cpu", weights_only=True)
             self.module.cpu().load_state_dict(weights_found)
 
     def predict(self, examples: Examples) -> Scores:

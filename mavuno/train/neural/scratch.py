@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 from mavuno.recipe.train_models import ScratchSettings
 from mavuno.text.morphology import WORD_CLASSES, analyse_word
 from mavuno.train.neural.fasttext import fasttext_vectors
-from mavuno.train.neural.layers import PADDING, Morphemes, TextNetwork, Words
+from mavuno.train.neural.layers import PADDING, Morphemes, TextNetwork, WordEmbedding
 from mavuno.train.neural.network import Network
 from mavuno.train.tokens import tokens_of
 
@@ -55,7 +55,7 @@ class Scratch(Network[ScratchSettings]):
         words = (
             Morphemes(count, _FIRST_ID + len(WORD_CLASSES), settings)
             if self._by_morpheme
-            else Words(count, settings.dimension)
+            else WordEmbedding(count, settings.dimension)
         )
         return TextNetwork(words, settings, sum(self.heads.widths))
 

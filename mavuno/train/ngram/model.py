@@ -9,9 +9,9 @@ import polars as pl
 from safetensors.numpy import load_file, save_file
 
 from mavuno.recipe.train_models import NgramSettings
-from mavuno.summaries.label import TaskSpec
-from mavuno.train.continuous import Scale
-from mavuno.train.examples import HIGH, VALUE, Examples, Scores, group_folds, labelled
+from mavuno.tasks import HIGH, VALUE, Task
+from mavuno.train.continuous import ScoreScaler
+from mavuno.train.examples import Examples, Scores, group_folds, labelled
 from mavuno.train.model import Model
 from mavuno.train.ngram.features import Vocabulary
 from mavuno.train.ngram.ridge import fit_ridge
@@ -22,17 +22,17 @@ _ENOUGH_HELD_OUT = 4_000  # rows that calibrate well, so a large set needs only 
 _MOST_PSEUDO_WEIGHT = 0.5  # of one row; together they never outweigh the real labels
 
 
-def _links(task: TaskSpec) -> list[Link]:
+def _links(task: Task) -> list[Link]:
     if task.type == "continuous":
         return ["identity", "logistic"]
     return ["softmax" if task.type == "single" else "logistic"]
 
 
-def _ridge_target(task: TaskSpec, target: np.ndarray) -> np.ndarray:
+def _ridge_target(task: Task, target: np.ndarray) -> np.ndarray:
     """A continuous task is one column, which mixes its value with its side of the median."""
     if task.type != "continuous":
         return target
-    scale = Scale.of(target)
+    scale = ScoreScaler.of(target)
     value = (target[:, [VALUE]] - scale.mean) / scale.spread
     return (value / 2 + target[:, [HIGH]]) / 2
 
@@ -86,14 +86,14 @@ class Ngram(Model[NgramSettings]):
 
     def _calibrate(
         self,
-        task: TaskSpec,
+        task: Task,
         scores: np.ndarray,
         own: np.ndarray,
         target: np.ndarray,
         whole: np.ndarray,
     ) -> None:
         if task.type == "continuous":
-            scale = Scale.of(whole)
+            scale = ScoreScaler.of(whole)
             # The ridge's target has about half the spread of a z-score.
             unit = 2 * scale.spread
             value = (
@@ -147,7 +147,7 @@ class Ngram(Model[NgramSettings]):
         self._vocabularies = [Vocabulary.load(folder / f"vocabulary-{i}.parquet") for i in readings]
 
 
-def _even_odds(task: TaskSpec, target: np.ndarray) -> np.ndarray:
+def _even_odds(task: Task, target: np.ndarray) -> np.ndarray:
     """The change of intercepts that class weights amount to in a calibrated model."""
     share = (target.sum(axis=0).clip(0, len(target)) + 0.5) / (len(target) + 1)
     shift = -np.log(share if task.type == "single" else share / (1 - share))

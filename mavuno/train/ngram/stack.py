@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit, softmax
 
-from mavuno.train.scoring import class_f1
+from mavuno.stats.metrics import class_f1
 
 Link = Literal["softmax", "logistic", "identity"]
 

@@ -1,0 +1,1 @@
+"""Starts a project, from a sample or from the maintainer's own file."""

@@ -1,0 +1,168 @@
+"""Cuts a JSON file into its records: one a line, the items of an array, or one after another."""
+
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import msgspec
+import polars as pl
+
+from mavuno.errors import InputError
+from mavuno.io.files.headers import MOST_COLUMNS
+from mavuno.io.files.rows import (
+    BLOCK,
+    MOST_LINE_BYTES,
+    MOST_NESTING,
+    Broken,
+    Rows,
+    line_series,
+    trimmed,
+)
+from mavuno.io.files.streams import line_blocks, open_bytes
+
+# An array, as an account archive or `json.dump` writes it, or an indented object.
+_NOT_LINES = re.compile(r"\s*(?:(?:window\.YTD[\w.]*\s*=\s*)?\[(?=\s*(?:[{\]]|$))|(?=\{\s*\n))")
+_BETWEEN = re.compile(r"[\s,\[\];]*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_UNREAD_TAIL = 1 << 16  # more than this after a fault is more than one record
+
+PARSE_ERRORS = (ValueError, RecursionError, msgspec.MsgspecError)
+
+
+class Values(NamedTuple):
+    """Unparsed JSON values, with the line that each starts on."""
+
+    raw: list[bytes]
+    lines: Sequence[int]
+
+
+def stream_values(path: Path) -> Iterator[Values]:
+    with open_bytes(path) as file:
+        head = file.read(4096)
+        encoding = json.detect_encoding(head)
+        opening = _NOT_LINES.match(head.decode(encoding, "ignore"))
+        file.seek(0)
+        with io.TextIOWrapper(file, encoding, "replace") as text:
+            if opening:
+                yield from _items(text, 1 + text.read(opening.end()).count("\n"), path)
+                return
+            # The parser takes UTF-8 as it is, which is much faster than decoding it first.
+            recoded = map(str.encode, line_blocks(text, path))
+            line = 1
+            for block in line_blocks(file, path) if encoding == "utf-8" else recoded:
+                raw = io.BytesIO(block).readlines()
+                yield Values(raw, range(line, line + len(raw)))
+                line += len(raw)
+
+
+def _items(file: IO[str], line: int, path: Path) -> Iterator[Values]:
+    skip, text = json.JSONDecoder().raw_decode, ""
+    while True:
+        block = file.read(BLOCK)
+        text, start, raw, lines = text + block, 0, [], []
+        while (begin := _BETWEEN.match(text, start).end()) < len(text):  # type: ignore[union-attr]
+            try:
+                end = skip(text, begin)[1]
+            except PARSE_ERRORS:
+                following = _next_item(text, begin)
+                if following is None and block and len(text) - begin < MOST_LINE_BYTES:
+                    break
+                if following is None and len(text) - begin > _UNREAD_TAIL:
+                    line += text.count("\n", start, begin)
+                    raise InputError(
+                        f"{path}, line {line}: the JSON is broken, too deeply nested or over "
+                        f"{MOST_LINE_BYTES >> 20} MB in one record, and nothing after it can be "
+                        "read. Export it again, if possible as JSON Lines."
+                    ) from None
+                end = following or len(text)
+            lines.append(line + text.count("\n", start, begin))
+            raw.append(text[begin:end].encode())
+            line, start = line + text.count("\n", start, end), end
+        yield Values(raw, lines)
+        text = text[start:]
+        if not block:
+            return
+
+
+def _next_item(text: str, begin: int) -> int | None:
+    """Where the item after a broken one starts: at the next brace with the same indent."""
+    indent = text[text.rfind("\n", 0, begin) + 1 : begin]
+    found = text.find(f"\n{indent}{{", begin) if not indent.strip() else -1
+    return found if found > 0 else None
+
+
+def repaired(raw: bytes) -> bytes:
+    """Strict JSON from what Python writes: NaN becomes null, and half an emoji becomes U+FFFD."""
+    text = raw.decode("utf-8-sig", "replace").strip().rstrip(",")
+    value = json.loads(text, parse_constant=lambda _: None)
+    return _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)).encode()
+
+
+def reason_for(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    if isinstance(error, msgspec.ValidationError):
+        place = re.search(r"at `\$\.([\w.\[\]]+)`$", str(error))
+        return f"{place[1]} has the wrong type" if place else "it is not a JSON object"
+    return "it is not valid JSON"
+
+
+def decoded(
+    values: Values, decoder: msgspec.json.Decoder[Any]
+) -> tuple[list[Any], list[int], list[Broken]]:
+    """The values that can be read, their lines, and the rest."""
+    objects, lines, broken = [], [], []
+    decode = decoder.decode
+    for raw, line in zip(*values, strict=True):
+        try:
+            objects.append(decode(raw))
+        except PARSE_ERRORS:
+            if not raw.strip():
+                continue
+            try:
+                objects.append(decode(repaired(raw)))
+            except PARSE_ERRORS as error:
+                broken.append(Broken(line, reason_for(error)))
+                continue
+        lines.append(line)
+    return objects, lines, broken
+
+
+def as_text(values: list[Any]) -> pl.Series:
+    """JSON values as a table would hold them. Numbers keep their digits."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds - {str}:
+        encode = msgspec.json.encode
+        values = [v if v is None or type(v) is str else encode(v).decode() for v in values]
+    return pl.Series(values, dtype=pl.String)
+
+
+def _columns(objects: list[dict[str, Any]], prefix: str, path: Path) -> dict[str, pl.Series]:
+    """One column a key. The keys of nested objects are joined with dots."""
+    keys = dict.fromkeys(key for keys in dict.fromkeys(map(tuple, objects)) for key in keys)
+    if len(keys) > MOST_COLUMNS or len(keys) * len(objects) > 16 * BLOCK:
+        raise InputError(f"{path} has too many different keys to be a table of records.")
+    if prefix.count(".") > MOST_NESTING:
+        raise InputError(f"{path} nests objects deeper than the limit of {MOST_NESTING} levels.")
+    columns: dict[str, pl.Series] = {}
+    for key in keys:
+        values = [item.get(key) for item in objects]
+        if dict in set(map(type, values)):
+            nested = [value if type(value) is dict else {} for value in values]
+            columns |= _columns(nested, f"{prefix}{key}.", path)
+            values = [None if type(value) is dict else value for value in values]
+            if not any(values):
+                continue
+        columns[prefix + key] = as_text(values)
+    return columns
+
+
+def stream_json_table(path: Path) -> Iterator[Rows]:
+    decoder = msgspec.json.Decoder(dict[str, Any])
+    for values in stream_values(path):
+        objects, lines, broken = decoded(values, decoder)
+        cells = pl.DataFrame(_columns(objects, "", path)).select(trimmed(pl.all()))
+        yield Rows(cells, line_series(lines if cells.width else []), broken).within_limits()

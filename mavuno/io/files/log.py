@@ -1,0 +1,71 @@
+"""What was wrong with a file that could still be read."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from mavuno.errors import InputError
+from mavuno.io.files.rows import Broken, Rows
+
+_LINES_SHOWN = 5
+_ENOUGH_TO_JUDGE = 50_000
+
+
+@dataclass
+class Remark:
+    count: int = 0
+    lines: list[int] = field(default_factory=list)  # the first few
+
+
+@dataclass
+class FileLog:
+    path: Path
+    sheet: str | None = None
+    headers: list[str] = field(default_factory=list)
+    rows: int = 0
+    broken: list[Broken] = field(default_factory=list)
+    remarks: dict[str, Remark] = field(default_factory=dict)
+
+    @property
+    def place(self) -> str:
+        return f"{self.path.name}, sheet {self.sheet}" if self.sheet else self.path.name
+
+    def remark(self, message: str, lines: pl.Series) -> None:
+        """Count rows under a message that completes "N rows ..."."""
+        if len(lines):
+            remark = self.remarks.setdefault(message, Remark())
+            remark.count += len(lines)
+            remark.lines = [*remark.lines, *lines.head(_LINES_SHOWN)][:_LINES_SHOWN]
+
+    def count(self, rows: Rows) -> None:
+        self.rows += rows.cells.height
+        self.broken += rows.broken
+        if pl.String in rows.cells.dtypes:
+            damaged = pl.any_horizontal(pl.col(pl.String).str.contains("\ufffd", literal=True))
+            lines = rows.lines.filter(rows.cells.select(damaged).to_series())
+            self.remark("had a damaged character, shown as \ufffd", lines)
+        if len(self.broken) > _ENOUGH_TO_JUDGE:
+            self.refuse_if_mostly_broken()
+
+    def refuse_if_mostly_broken(self) -> None:
+        if len(self.broken) > self.rows:
+            line, reason = self.broken[0]
+            raise InputError(
+                f"{self.path} is mostly broken: {len(self.broken):,} of "
+                f"{len(self.broken) + self.rows:,} rows cannot be read. On line {line}, {reason}. "
+                "Check that it is the right file, or export it again."
+            )
+
+    def messages(self) -> list[str]:
+        remarks = dict(self.remarks)
+        if self.broken:
+            first = [row.line for row in self.broken[:_LINES_SHOWN]]
+            message = f"quarantined (the first because {self.broken[0].reason})"
+            remarks = {message: Remark(len(self.broken), first), **remarks}
+        return [
+            f"{self.place}: {remark.count:,} {'row' if remark.count == 1 else 'rows'} {message}"
+            f"; {'line' if remark.count == 1 else 'lines'} {', '.join(map(str, remark.lines))}"
+            f"{', …' if remark.count > len(remark.lines) else '.'}"
+            for message, remark in remarks.items()
+        ]

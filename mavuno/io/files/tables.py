@@ -1,0 +1,71 @@
+"""The one way a user's table enters Mavuno: every cell is text, trimmed, and null when blank."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import polars as pl
+
+from mavuno.errors import InputError
+from mavuno.io.files.headers import header_key
+from mavuno.io.files.json_values import stream_json_table
+from mavuno.io.files.rows import Rows
+from mavuno.io.files.streams import format_of
+from mavuno.io.files.typed_tables import stream_parquet, stream_spss
+
+
+def sheet_names(path: Path) -> list[str]:
+    """A workbook's sheets. Any other file has none."""
+    if format_of(path) != "workbook":
+        return []
+    from mavuno.io.files.workbooks import workbook_sheets
+
+    return workbook_sheets(path)
+
+
+def stream_rows(path: Path, sheet: str | None = None, known: Iterable[str] = ()) -> Iterator[Rows]:
+    """Batches of rows, each with the broken rows that lay among them.
+
+    `known` lists headers that the caller expects, which helps to find the sheet and the header.
+    """
+    keys = {header_key(name) for name in known}
+    kind = format_of(path)
+    if kind == "workbook":
+        from mavuno.io.files.workbooks import stream_sheet
+
+        return stream_sheet(path, sheet, keys)
+    if kind == "delimited":
+        from mavuno.io.files.delimited import stream_delimited
+
+        return stream_delimited(path, keys)
+    return {"json": stream_json_table, "parquet": stream_parquet, "spss": stream_spss}[kind](path)
+
+
+def joined(batches: Iterable[Rows]) -> Rows:
+    parts = list(batches)
+    return Rows(
+        pl.concat([part.cells for part in parts], how="diagonal"),
+        pl.concat([part.lines for part in parts]),
+        [row for part in parts for row in part.broken],
+        parts[0].wording,
+    )
+
+
+def read_rows(path: Path, sheet: str | None = None, known: Iterable[str] = ()) -> Rows:
+    """The whole table with each row's line, refusing it if any row is broken."""
+    rows = joined(stream_rows(path, sheet, known))
+    if rows.broken:
+        line, reason = rows.broken[0]
+        others = f" {len(rows.broken) - 1:,} more rows are broken." if rows.broken[1:] else ""
+        raise InputError(f"{path}, line {line}: {reason}. Fix or remove the row.{others}")
+    unnamed = [
+        column.name
+        for position, column in enumerate(rows.cells, start=1)
+        if column.name == f"column {position}" and column.null_count() == len(column)
+    ]
+    cells = rows.cells[[name for name in rows.cells.columns if name not in unnamed]]
+    return Rows(cells, rows.lines)
+
+
+def read_table(path: Path, sheet: str | None = None, known: Iterable[str] = ()) -> pl.DataFrame:
+    """A CSV, TSV, workbook, SPSS, Parquet or JSON table, gzipped or not."""
+    return read_rows(Path(path), sheet, known).cells

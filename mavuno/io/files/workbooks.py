@@ -1,0 +1,122 @@
+"""Sheets of Excel and OpenDocument workbooks."""
+
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile, is_zipfile
+
+import fastexcel
+import polars as pl
+
+from mavuno.errors import InputError, did_you_mean
+from mavuno.io.files.headers import HEAD_ROWS, find_column, find_header, known_count
+from mavuno.io.files.layout import Layout
+from mavuno.io.files.rows import BLOCK, EmptySheet, Rows, check_area, line_series, trimmed, where
+from mavuno.io.files.streams import open_bytes
+
+_FILLED_CELL = r'<(?:\w+:)?c r="[A-Z]+[0-9]+"[^>/]*>'
+
+
+def _check_sheet_sizes(content: bytes, path: Path) -> None:
+    """An .xlsx sheet is loaded as a full grid, so one far cell could take all the memory."""
+    if not is_zipfile(BytesIO(content)):
+        return
+    with ZipFile(BytesIO(content)) as archive:
+        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            rows, columns, xml = 0, 0, b""
+            with archive.open(name) as sheet:
+                while block := sheet.read(BLOCK):
+                    xml = xml[-200:] + block
+                    cells = pl.Series([xml.decode("latin-1")]).str.extract_all(_FILLED_CELL)[0]
+                    numbers = cells.str.extract('([0-9]+)"').cast(pl.Int64, strict=False)
+                    rows = max([rows, *numbers.top_k(1).drop_nulls()])
+                    columns = max(
+                        [columns, *map(_position, cells.str.extract("([A-Z]+)").unique())]
+                    )
+            check_area(rows, columns, path)
+
+
+def _position(letters: str) -> int:
+    return sum(26**power * (ord(letter) - 64) for power, letter in enumerate(letters[::-1]))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[fastexcel.ExcelReader]:
+    with open_bytes(path) as file:
+        content = file.read()
+    try:
+        _check_sheet_sizes(content, path)
+        yield fastexcel.read_excel(content)
+    except (fastexcel.FastExcelError, BadZipFile, zlib.error, RuntimeError) as error:
+        raise InputError(
+            f"{path} is not a workbook that can be read. If it is a zip archive, unpack it; if it "
+            "has a password, is damaged or has a stray cell far from its table, mend that and save "
+            "it as .xlsx."
+        ) from error
+
+
+def workbook_sheets(path: Path) -> list[str]:
+    with _opened(path) as book:
+        return book.sheet_names
+
+
+def _grid(book: fastexcel.ExcelReader, name: str, rows: int | None = None) -> pl.DataFrame:
+    sheet = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=rows, dtypes="string")
+    cells = pl.all().cast(pl.String).str.replace_all(r"(\r|_x000D_)\n?", "\n")
+    return sheet.to_polars().select(trimmed(cells))
+
+
+def _with_exponents(book: fastexcel.ExcelReader, name: str, grid: pl.DataFrame) -> pl.DataFrame:
+    """Write numbers too long for a cell with an exponent, so none passes for an exact id."""
+    long = grid.select(pl.all().str.contains("^[0-9]{16,}$"))
+    if not any(column.any() for column in long):
+        return grid
+    # Read as booleans, a number has a value and a text has none.
+    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean").to_polars()
+    columns = zip(grid, long, sheet, strict=True)
+    return pl.DataFrame(
+        [where(cells, big & typed.is_not_null(), _exponents) for cells, big, typed in columns]
+    )
+
+
+def _exponents(cells: pl.Series) -> pl.Series:
+    return pl.Series([f"{float(cell):.16e}" for cell in cells])
+
+
+def _choose(book: fastexcel.ExcelReader, known: Collection[str], path: Path) -> str:
+    """The sheet with the most wanted columns, else the first that holds anything."""
+    if len(book.sheet_names) == 1:
+        return book.sheet_names[0]
+
+    def fit(name: str) -> int:
+        head = _grid(book, name, HEAD_ROWS).rows()
+        index = find_header(head, known)
+        return -1 if index is None else known_count(head[index], known)
+
+    fits = {name: fit(name) for name in book.sheet_names}
+    best = max(fits, key=fits.__getitem__)
+    alike = [name for name, count in fits.items() if count > max(fits[best], 0) / 2]
+    if len(alike) > 1:
+        raise InputError(
+            f"{path} has several sheets that could be the data: {', '.join(alike)}. "
+            "Name one with `sheet`; a recipe's source may list several, to join them."
+        )
+    return best
+
+
+def stream_sheet(path: Path, sheet: str | None, known: Collection[str]) -> Iterator[Rows]:
+    with _opened(path) as book:
+        name = _choose(book, known, path) if sheet is None else find_column(book.sheet_names, sheet)
+        if name is None:
+            hint = did_you_mean(str(sheet), book.sheet_names)
+            raise InputError(f"{path} has no sheet {sheet!r}. {hint}")
+        grid = _with_exponents(book, name, _grid(book, name))
+    index = find_header(grid.head(HEAD_ROWS).rows(), known)
+    if index is None:
+        raise EmptySheet(f"{path}: the sheet {name!r} holds no table.")
+    body = grid[index + 1 :]
+    lines = line_series(range(index + 2, grid.height + 1))
+    no_faults = pl.repeat(None, body.height, dtype=pl.String, eager=True)
+    yield from Layout(grid.row(index), path, known).rows(body, lines, no_faults)

@@ -1,0 +1,55 @@
+"""The part of each stage's summary that later stages read. A stage's own summary extends it."""
+
+from collections.abc import Sequence
+
+from mavuno.runtime.summary import Facts, Summary
+from mavuno.runtime.validation.results import SuiteResult
+from mavuno.tasks import Task
+
+TRIVIAL = "trivial"  # the model that answers with the commonest label, or the mean
+
+
+class Collected(Summary):
+    sources_with_withdrawals: list[str] = []
+
+
+class Curated(Summary):
+    suites: list[SuiteResult] = []
+
+
+class Labelled(Summary):
+    tasks: list[Task] = []
+    synthetic: list[str] = []  # labelled sources that are made up, so their humans are stand-ins
+
+
+class ModelFacts(Facts):
+    """One name in the predictions table."""
+
+    name: str
+    # Reading all of a person's answers is a separate setting: never rank the two together.
+    reads_respondent: bool = False
+    phase_of: str | None = None  # for NAME-supervised and NAME-pseudo: NAME, which is one of them
+    train_seconds: float = 0.0  # one fit on the train split
+    predict_seconds_per_1000: float = 0.0
+
+
+class Trained(Summary):
+    models: Sequence[ModelFacts] = []
+    serving: dict[str, str] = {}  # by task: the model that `predict` uses unless told otherwise
+
+
+class Score(Facts):
+    task: str
+    model: str
+    scope: str  # the rows that it was measured on
+    metric: str
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+class Evaluated(Summary):
+    scores: list[Score] = []  # each model's key metrics, on the rows that each task is quoted on
+
+
+RESULTS_FILE = "results.json"  # in evaluate's folder: all that it found and that may be published

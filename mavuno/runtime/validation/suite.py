@@ -1,0 +1,150 @@
+"""Runs a suite over a table's shards, with the same result however the table is cut."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+
+import polars as pl
+
+from mavuno.recipe.expectations import is_about_layout, is_row_wise
+from mavuno.runtime.executor import Executor
+from mavuno.runtime.validation.checks import Check
+from mavuno.runtime.validation.engine import POSITION, Tally, evaluate
+from mavuno.runtime.validation.results import CheckResult, SuiteResult
+
+EXAMPLES = 20
+
+_MOST_JOB_ROWS = 250_000
+
+
+@dataclass(frozen=True)
+class Validation:
+    result: SuiteResult
+    # `position` (counted from 0 through the files) and `check`, for failed quarantine checks.
+    quarantined: pl.DataFrame
+
+
+@dataclass(frozen=True)
+class _Job:
+    checks: dict[int, Check]  # by place in the suite; they share one `where`
+    files: Sequence[Path]
+    offset: int = 0
+
+
+def validate(
+    name: str, checks: Sequence[Check], files: Sequence[Path], executor: Executor, key: str = "id"
+) -> Validation:
+    """Check the table that these Parquet files hold, naming failing rows by their `key`.
+
+    Row-wise checks run shard by shard. The others, such as uniqueness or a mean, run once over
+    the whole of the columns that they name.
+    """
+    jobs = _jobs(checks, files)
+    tallies: list[list[Tally]] = [[] for _ in checks]
+    for job_tallies in executor.map(_run, jobs, f"Checking the {name} table", len(files) < 2):
+        for index, tally in job_tallies.items():
+            tallies[index].append(tally)
+    results = []
+    quarantined = [pl.DataFrame(schema={"position": pl.UInt32, "check": pl.String})]
+    for check, parts in zip(checks, tallies, strict=True):
+        failing = pl.concat([part.failing for part in parts]).sort().rename("position")
+        result = _result(check, parts, _keys(files, key, failing.head(EXAMPLES)))
+        results.append(result)
+        if result.status == "failed" and check.severity == "quarantine":
+            quarantined.append(failing.to_frame().with_columns(check=pl.lit(check.title)))
+    return Validation(SuiteResult(name=name, checks=results), pl.concat(quarantined))
+
+
+def save(checks: Sequence[Check], result: SuiteResult, folder: Path) -> None:
+    """Write NAME.suite.json, which Great Expectations loads, and NAME.results.json (no rows)."""
+    expectations = [
+        {
+            "type": check.expectation,
+            "kwargs": check.kwargs,
+            "severity": "warning" if check.severity == "warn" else "critical",
+            "meta": {"title": check.title, "action": check.severity},
+        }
+        for check in checks
+    ]
+    suite = json.dumps({"name": result.name, "expectations": expectations}, indent=1, default=str)
+    results = result.model_dump_json(indent=1, exclude={"checks": {"__all__": {"examples"}}})
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{result.name}.suite.json").write_text(suite, encoding="utf-8")
+    (folder / f"{result.name}.results.json").write_text(results, encoding="utf-8")
+
+
+def _scan(files: Sequence[Path], offset: int = 0) -> pl.LazyFrame:
+    table = pl.scan_parquet(list(files), glob=False, hive_partitioning=False)
+    return table.with_row_index(POSITION, offset)
+
+
+def _jobs(checks: Sequence[Check], files: Sequence[Path]) -> list[_Job]:
+    whole, shared, apart = [], {}, []
+    for index, check in enumerate(checks):
+        if not is_row_wise(check.expectation):
+            whole.append(_Job({index: check}, files))
+        elif check.where is None:
+            shared[index] = check
+        else:
+            apart.append({index: check})
+    heights = [_scan([file]).select(pl.len()).collect().item() for file in files]
+    offsets = list(accumulate(heights, initial=0))
+    # Each run of the library has a fixed cost, so a job takes a few shards where there are many.
+    step = max(1, min(len(files) // 2, _MOST_JOB_ROWS // max([1, *heights])))
+    return whole + [
+        _Job(together, files[first : first + step], offsets[first])
+        for first in range(0, len(files), step)
+        for together in [shared, *apart]
+        if together
+    ]
+
+
+def _run(job: _Job) -> dict[int, Tally]:
+    checks = list(job.checks.values())
+    table = _scan(job.files, job.offset)
+    if (where := checks[0].where) is not None:
+        if missing := sorted(set(where.meta.root_names()) - set(table.collect_schema())):
+            problem = f"the table has no column {missing[0]!r}"
+            return dict.fromkeys(job.checks, Tally(False, problem=problem))
+        table = table.filter(where)
+    if is_about_layout(checks[0].expectation):
+        table = table.head(1)
+    else:
+        named = {POSITION, *(column for check in checks for column in check.columns)}
+        table = table.select(column for column in table.collect_schema() if column in named)
+    return dict(zip(job.checks, evaluate(checks, table.collect()), strict=True))
+
+
+def _keys(files: Sequence[Path], key: str, positions: pl.Series) -> list[str]:
+    if positions.is_empty():
+        return []
+    rows = _scan(files).filter(pl.col(POSITION).is_in(positions.implode()))
+    return rows.select(pl.col(key).cast(pl.String).fill_null("")).collect().to_series().to_list()
+
+
+def _result(check: Check, parts: list[Tally], examples: list[str]) -> CheckResult:
+    checked = sum(part.checked for part in parts)
+    failing = sum(len(part.failing) for part in parts)
+    problem = next((part.problem for part in parts if part.problem), "")
+    if is_row_wise(check.expectation):
+        # `mostly` is a share of the table, not of each shard.
+        passed = not checked or (checked - failing) / checked >= check.kwargs.get("mostly", 1)
+    else:
+        passed = parts[0].success
+    result = CheckResult(
+        title=check.title,
+        expectation=check.expectation,
+        severity=check.severity,
+        status="passed" if passed and not problem else "failed",
+        checked=checked,
+        failing=failing,
+        detail=problem or parts[0].observed,
+        examples=examples,
+    )
+    if not checked and not problem and check.columns:
+        # The library passes most checks when there is nothing to check.
+        result.status = "not checked" if check.may_be_empty else "failed"
+        result.detail = "there is no value to check"
+    return result

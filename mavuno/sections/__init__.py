@@ -1,1 +1,0 @@
-"""Each stage's summary as blocks, shared by the review report and the card."""

@@ -1,1 +1,0 @@
-"""What each stage says about its run: typed, bounded in size and quick to import."""

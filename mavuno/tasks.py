@@ -1,0 +1,273 @@
+"""A task: its labels, how votes and labels are encoded, and how scores become answers."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from itertools import compress
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, FiniteFloat, model_validator
+
+from mavuno.errors import InputError, did_you_mean
+from mavuno.settings import Derived, Settings
+from mavuno.text.label_presets import PRESETS
+
+if TYPE_CHECKING:  # a recipe is validated without loading these
+    import numpy as np
+    import polars as pl
+
+VoteKind = Literal["human", "llm", "survey", "unstated"]
+TaskType = Literal["single", "multi", "continuous"]
+
+NO_LABELS = "none"  # how a person says that no label of a multi-label task applies
+VALUE, HIGH = 0, 1  # the columns of a continuous task's matrix
+
+BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "<na>"}
+SEPARATORS = re.compile(r"[,;|\n]")
+NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+
+# YAML reads a bare true or false as a boolean.
+Label = Annotated[str, BeforeValidator(lambda v: str(v).lower() if isinstance(v, bool) else v)]
+
+
+def folded(label: str) -> str:
+    """A label or header without the differences that typing and spreadsheets introduce."""
+    visible = unicodedata.normalize("NFKC", label).replace("\u200b", "").replace("\ufeff", "")
+    plain = " ".join(visible.casefold().replace("_", " ").split())
+    whole, _, fraction = plain.partition(".")
+    return whole if whole.lstrip("-").isdecimal() and not fraction.strip("0") else plain
+
+
+class NotAValue(ValueError):
+    """The part of a vote that its task does not allow."""
+
+
+class Voter(Settings):
+    """One annotator's column in the sources."""
+
+    column: str
+    """The header, or a JSON line's key."""
+    by: VoteKind = "unstated"
+    """Who voted."""
+
+
+class Task(Settings):
+    """One thing to label."""
+
+    type: TaskType = "single"
+    """One label, several labels, or a score."""
+    preset: Literal["sentiment", "emotion"] | None = None
+    """Supplies labels, aliases and guidelines."""
+    labels: list[Label] = []
+    """The classes. Left out, they are the preset's, or else read from the votes."""
+    aliases: dict[Label, Label | None] = {}
+    """Other spellings, each with the label that it means, or null if it means "no vote"."""
+    guidelines: str = ""
+    """Instructions for annotators and LLMs."""
+    meanings: dict[Label, str] = {}
+    """What each label means, shown under the guidelines."""
+    range: tuple[FiniteFloat, FiniteFloat] | None = None
+    """The lowest and highest score of a continuous task. Left out, LLMs are asked for 0 to 1."""
+    column: str | None = None
+    """The source column that holds the label."""
+    columns: list[str] = []
+    """For a multi-label task: one 0/1 source column per label."""
+    by: VoteKind = "unstated"
+    """Who made the labels in `column` or `columns`."""
+    annotators: dict[str, Voter] = {}
+    """Several annotators' source columns, by annotator."""
+    question: str | None = None
+    """In a survey, the open question whose answers this task labels."""
+    sources: list[str] = []
+    """The sources that annotators and LLMs label. Left out: those with its columns, or all."""
+    random_sample: bool = False
+    """The rows with human votes were drawn at random, so they correct the LLM's class shares."""
+    ties: Literal["high", "low"] = "high"
+    """Which side of the median split a score on the median falls."""
+
+    name: Derived[str] = ""
+    range_binds_people: Derived[bool] = True  # an assumed range binds LLMs only
+    median: Derived[float | None] = None  # where a continuous task's high and low are split
+    # What validation and test labels are: scores against `llm` or `unstated` are only agreement.
+    # Rows with a fold count in cross-validated scores only when their label has this origin.
+    truth: Derived[VoteKind] = "unstated"
+
+    @property
+    def source_columns(self) -> list[str]:
+        """Every source column that holds votes on this task."""
+        own = [self.column] if self.column else self.columns
+        return [*own, *(voter.column for voter in self.annotators.values())]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in(cls, given: Any) -> Any:
+        if given is None:
+            return {}
+        if not isinstance(given, dict):
+            return given
+        if given.get("columns"):
+            given = {"type": "multi", "labels": given["columns"], **given}
+        if given.get("range"):
+            given = {"type": "continuous", **given}
+        if preset := PRESETS.get(str(given.get("preset"))):
+            given = {"labels": list(preset.labels), "guidelines": preset.guidelines, **given}
+            kept = given["labels"] if isinstance(given["labels"], list) else []
+            meanings = {name: text for name, (text, _) in preset.labels.items() if name in kept}
+            aliases = {
+                a: name for a, name in preset.aliases.items() if name in kept and a not in kept
+            }
+            for key, supplied in (("meanings", meanings), ("aliases", aliases)):
+                if isinstance(own := given.get(key, {}), dict):
+                    given[key] = supplied | own
+        return given
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        if self.column and self.columns:
+            raise ValueError("give `column` or `columns`, not both")
+        if self.columns and self.type != "multi":
+            raise ValueError("`columns` are for `type: multi`; use `annotators` for several voters")
+        if self.type == "continuous" and self.labels:
+            raise ValueError("a continuous task has a `range`, and no labels or preset")
+        if self.range and (self.type != "continuous" or self.range[0] >= self.range[1]):
+            raise ValueError("`range` is [lowest, highest], for `type: continuous`")
+        return self
+
+    @model_validator(mode="after")
+    def _check_labels(self) -> Self:
+        known = {folded(label): label for label in self.labels}
+        if len(known) < len(self.labels) or "" in known:
+            raise ValueError("`labels` must not be blank, or differ only in case or spacing")
+        if not known or self.name:  # labels read from votes may lack one that an alias names
+            return self
+        for label in [*filter(None, self.aliases.values()), *self.meanings]:
+            if folded(label) not in known:
+                raise ValueError(f"{label!r} is not a label. {did_you_mean(label, self.labels)}")
+        for alias, meant in self.aliases.items():
+            if folded(alias) in known and folded(alias) != folded(meant or ""):
+                raise ValueError(f"{alias!r} is a label, so it cannot be an alias of another")
+        return self
+
+    def settled(self, name: str, **found: Any) -> Self:
+        """This task under its name, with what the votes showed about it."""
+        return self.model_copy(update={"name": name, **found})
+
+    def require_choices(self) -> None:
+        """Stop unless there is something for a voter to choose from."""
+        if self.type != "continuous" and not self.labels:
+            raise InputError(
+                f"tasks.{self.name} has no classes to choose from. List its `labels`, or name a "
+                "`preset`."
+            )
+        if self.type == "continuous" and not self.range:
+            raise InputError(
+                f"tasks.{self.name} has scores outside 0 to 1. Give its `range`, such as [1, 5]."
+            )
+
+    def spellings(self) -> dict[str, str | None]:
+        """Each folded spelling with the label that it means, or None for "no vote"."""
+        own: dict[str, str | None] = {folded(label): label for label in self.labels}
+        aliases: dict[str, str | None] = dict.fromkeys(BLANKS)
+        if self.type == "multi":
+            aliases[NO_LABELS] = None
+        if len(self.columns) == len(self.labels):
+            aliases |= dict(zip(map(folded, self.columns), self.labels, strict=True))
+        for alias, label in self.aliases.items():
+            aliases[folded(alias)] = label and own.get(folded(label), label)
+        return aliases | own
+
+    def read(self, typed: str, by_llm: bool = False) -> str | None:
+        """A vote's canonical value, or None for a blank. Raises NotAValue."""
+        key, spellings = folded(typed), self.spellings()
+        if key != NO_LABELS and spellings.get(key, "") is None:
+            return None
+        if self.type == "continuous":
+            bounds = self.range if by_llm or self.range_binds_people else None
+            return repr(_score(spellings.get(key) or typed, bounds))
+        parts = [typed] if self.type == "single" or key in spellings else label_parts(typed)
+        if unknown := [part for part in parts if folded(part) not in spellings]:
+            raise NotAValue(unknown[0].strip())
+        labels = [spellings[folded(part)] for part in parts]
+        return labels[0] if self.type == "single" else encode_labels(labels, self.labels)
+
+    @property
+    def width(self) -> int:
+        """The columns of a matrix of its labels or scores."""
+        return 2 if self.type == "continuous" else len(self.labels)
+
+    def classes(self, values: pl.Series) -> pl.Series:
+        """Each canonical value of a classification task as the list of its classes."""
+        import polars as pl
+
+        if self.type == "multi":
+            return values.str.json_decode(pl.List(pl.String))
+        return values.to_frame().select(pl.concat_list(pl.nth(0))).to_series()
+
+    def encode(self, values: pl.Series) -> np.ndarray:
+        """Canonical values as a 0/1 column for each label, or as [VALUE, HIGH]. A null is NaN."""
+        import numpy as np
+
+        if self.type == "continuous":
+            numbers = values.cast(float).to_numpy()
+            matrix = np.column_stack([numbers, self.is_high(numbers)])
+        else:
+            classes = self.classes(values)
+            matrix = np.zeros((len(values), self.width))
+            for index, label in enumerate(self.labels):
+                matrix[:, index] = classes.list.contains(label).fill_null(False).to_numpy()
+        matrix[values.is_null().to_numpy()] = np.nan
+        return matrix
+
+    def decode(self, matrix: np.ndarray) -> pl.Series:
+        """The reverse of `encode`, for rows that all have a label."""
+        import polars as pl
+
+        if self.type == "continuous":
+            return pl.Series(matrix[:, VALUE].round(3)).cast(pl.String)
+        if self.type == "single":
+            return pl.Series(self.labels).gather(matrix.argmax(axis=1))
+        return pl.Series([encode_labels(compress(self.labels, row), self.labels) for row in matrix])
+
+    def decide(self, scores: np.ndarray) -> np.ndarray:
+        """Which labels a model's scores choose: the highest, or each that reaches one half."""
+        import numpy as np
+
+        if self.type == "single":
+            return scores.argmax(axis=1)[:, None] == np.arange(scores.shape[1])
+        return scores >= 0.5
+
+    def is_high(self, values: np.ndarray) -> np.ndarray:
+        """The median split, under the task's rule for ties."""
+        median = self.median or 0.0
+        return values >= median if self.ties == "high" else values > median
+
+
+def encode_labels(chosen: Iterable[str | None], labels: Iterable[str]) -> str:
+    """A multi-label value: a JSON array in the task's order."""
+    present = set(chosen)
+    return json.dumps([label for label in labels if label in present], ensure_ascii=False)
+
+
+def label_parts(typed: str) -> list[str]:
+    try:
+        listed = json.loads(typed)
+    except (ValueError, RecursionError):
+        listed = None
+    if isinstance(listed, list):
+        return [str(part) for part in listed]
+    return [part.strip(" '\"") for part in SEPARATORS.split(typed.strip().strip("[]"))]
+
+
+def _score(typed: str, bounds: tuple[float, float] | None) -> float:
+    text = typed.strip().replace("−", "-")
+    if not NUMBER.fullmatch(text) or _MAYBE_THOUSANDS.fullmatch(text):
+        raise NotAValue(text)
+    score = float(text.replace(",", "."))
+    if not math.isfinite(score) or (bounds and not bounds[0] <= score <= bounds[1]):
+        raise NotAValue(text)
+    return score

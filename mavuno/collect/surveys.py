@@ -148,6 +148,26 @@ def _scale_facts(
     return facts
 
 
+def _design(
+    people: pl.DataFrame, cells: pl.DataFrame, source_log: SourceLog, survey: Survey
+) -> dict[str, pl.Series]:
+    """Each respondent's weight, stratum and cluster. A gap in any would bias every estimate."""
+    headers = {"weight": survey.weight, "stratum": survey.stratum, "cluster": survey.cluster}
+    design = {}
+    for key, header in headers.items():
+        if not header:
+            continue
+        design[key] = values = parse_numbers(cells[header]) if key == "weight" else cells[header]
+        usable = (values >= 0) & values.is_finite() if key == "weight" else values.is_not_null()
+        if (lacking := people.filter(~usable.fill_null(False))).height:
+            raise InputError(
+                f"{source_log.logs[lacking['file'][0]].path}, line {lacking['line'][0]}: {header} "
+                f"holds no {key} ({lacking.height:,} such rows). Fill it in, or remove "
+                f"`survey.{key}` from the recipe."
+            )
+    return design
+
+
 def _respondents(
     people: pl.DataFrame, cells: pl.DataFrame, source_log: SourceLog, survey: Survey
 ) -> pl.DataFrame:
@@ -158,7 +178,9 @@ def _respondents(
         failed |= in_wave & ~is_among(cells[check.column], check.accept)
     respondents = people.select("author", "minutes", source=pl.lit(source_log.source.name))
     return respondents.with_columns(
-        *_items(people, cells, source_log, survey), failed_attention=failed
+        *_items(people, cells, source_log, survey),
+        **_design(people, cells, source_log, survey),
+        failed_attention=failed,
     )
 
 

@@ -125,6 +125,12 @@ class Survey(Settings):
     looked for; `false` says that the export has none."""
     duration: Annotated[Duration, BeforeValidator(_column_alone)] | None = None
     """The time taken, where its header is not recognised."""
+    weight: str | None = None
+    """The header of each respondent's sampling weight, which estimates then use."""
+    stratum: str | None = None
+    """The header of the stratum that each respondent was sampled from."""
+    cluster: str | None = None
+    """The header of each respondent's primary sampling unit, such as an enumeration area."""
     attention: Annotated[list[AttentionCheck], BeforeValidator(_listed)] = []
     """Attention checks. Failing one flags the respondent."""
     refusals: Answers = []
@@ -149,7 +155,8 @@ class Survey(Settings):
     def declared_columns(self) -> list[str]:
         """Every header that the instrument names."""
         checks = [self.consent, self.duration, *self.attention, *self.questions.values()]
-        names = [self.respondent, *(check.column for check in checks if check)]
+        names = [self.respondent, self.weight, self.stratum, self.cluster]
+        names += [check.column for check in checks if check]
         names += [name for q in self.questions.values() for name in q.flags.values()]
         names += [name for p in self.parts() for name in (*p.items, *p.key, p.supplied)]
         return list(dict.fromkeys(filter(None, names)))

@@ -45,6 +45,9 @@ RESPONDENTS: Schema = {
     "source": pl.String,
     "minutes": pl.Float64,
     "failed_attention": pl.Boolean,
+    "weight": pl.Float64,  # null in a survey with no `weight`; never null in one that has it
+    "stratum": pl.String,  # as written, so it means something only within its source
+    "cluster": pl.String,
 }  # then ITEM columns, as answered (not reverse-keyed)
 
 # The records that curation kept, one per id. The raw text and author stay in RECORDS.

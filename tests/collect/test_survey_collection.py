@@ -46,7 +46,7 @@ def test_a_survey_gives_a_record_for_each_answer_of_those_who_consented(project)
         ("poll/3", "trust", "Anasikiliza", None, "Kisumu"),
         ("poll/5", "other", "Hakuna", "28", None),
     ]
-    people = project.table("collect", "respondents").drop("source")
+    people = project.table("collect", "respondents").drop("source", "weight", "stratum", "cluster")
     assert people.rows() == [
         ("poll/1", 12.5, False, 5, 1),
         ("poll/3", 3, True, 3, 2),
@@ -64,6 +64,16 @@ def test_a_survey_gives_a_record_for_each_answer_of_those_who_consented(project)
     assert any(
         "no valid rating for T2" in f.message and "line 6" in f.message for f in summary.findings
     )
+
+
+def test_the_sampling_design_reaches_the_respondents(project):
+    export = 'id,Consent,Wt,Region,EA,Why\n1,Yes,"1,5",Pwani,7,Ni mpole\n2,No,,,,Siri\n'
+    survey = {"questions": {"why": "Why"}, "weight": "wt", "stratum": "Region", "cluster": "EA"}
+    collect(project, export, survey, {})
+    people = project.table("collect", "respondents")
+    assert people["weight", "stratum", "cluster"].rows() == [(1.5, "Pwani", "7")]
+    with pytest.raises(InputError, match="line 3: wt holds no weight"):
+        collect(project, export.replace("No", "Yes"), survey, {})
 
 
 def test_consent_is_found_in_a_question_s_wording(project):

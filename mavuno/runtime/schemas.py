@@ -17,8 +17,12 @@ RECORDS: Schema = {
     "row": pl.UInt32,  # position in this run's table: unique where ids repeat, never released
     "id": pl.String,
     "source": pl.String,
-    "kind": pl.String,  # post (from X), survey, or text (any other table)
-    "platform_id": pl.String,  # the exact X id, null when there is none to trust
+    "file": pl.String,  # where the source holds it, with `line`; never released
+    "line": pl.Int64,
+    "kind": pl.String,  # post (from a platform), survey, or text (any other table)
+    "platform": pl.String,  # a key of io.platforms.PLATFORMS, null unless the kind is post
+    "platform_id": pl.String,  # the exact id on that platform, null when there is none to trust
+    "parent_id": pl.String,  # the platform's id of the post, video or comment that it answers
     "text": pl.String,  # raw
     "author": pl.String,  # a handle, or SOURCE/RESPONDENT in a survey
     "author_id": pl.String,
@@ -36,6 +40,8 @@ RECORDS: Schema = {
     "is_retweet": pl.Boolean,
     "referenced_id": pl.String,  # the post that this one retweets or quotes
     "referenced_author": pl.String,
+    "referenced_author_id": pl.String,
+    "is_truncated": pl.Boolean,  # the platform or the export cut the text short
     "question": pl.String,
     "official_split": pl.String,  # train, validation, test or null
 }  # then ATTRIBUTE columns, and TAXONOMY columns where a source has human flags
@@ -56,7 +62,9 @@ CURATED: Schema = {
     "id": pl.String,
     "source": pl.String,
     "kind": pl.String,
+    "platform": pl.String,
     "platform_id": pl.String,
+    "parent_id": pl.String,
     "clean_text": pl.String,  # normalised and redacted
     "author": pl.String,  # a keyed pseudonym
     "created_at": pl.Datetime("us", "UTC"),

@@ -148,6 +148,9 @@ def _typed(rows: Rows, dates: DateReader, log: FileLog) -> pl.DataFrame:
         author_id=exact_or_null(cells["author_id"]),
         referenced_id=exact_or_null(cells["referenced_id"]),
         kind=pl.when(is_post).then(pl.lit("post")).otherwise(pl.lit("text")),
+        platform=pl.when(is_post).then(pl.lit("x")),
+        file=pl.lit(log.place),
+        line=rows.lines,
     )
     extras = {name: pl.String for name in cells.columns if name.startswith(EXTRA)}
     schema = POST_SCHEMA | {"given_id": pl.String} | extras

@@ -9,7 +9,7 @@ from mavuno.curate.clean import Cleaner
 from mavuno.curate.curation import Curation, Folders
 from mavuno.curate.decisions import Decisions
 from mavuno.curate.demographics import canonical_spellings
-from mavuno.curate.overrides import read_overrides
+from mavuno.curate.overrides import load_overrides
 from mavuno.curate.steps import STEPS
 from mavuno.curate.summarise import summarise
 from mavuno.curate.summary import CurateSummary
@@ -28,14 +28,14 @@ def run(context: Context) -> CurateSummary:
     recipe, settings = context.recipe, context.recipe.curate
     folders = Folders(context.workspace.folder("collect"), context.out)
     # The maintainer's own files are read first, so that a slip in them costs no waiting.
-    overrides, lexicons = read_overrides(settings), read_lexicons(settings.lexicons)
+    overrides, lexicons = load_overrides(settings), read_lexicons(settings.lexicons)
 
     raw_checks, screen_checks = suites.raw_suite(recipe), suites.curated_screen(recipe)
     raw = validate("raw", raw_checks, shards(folders.collected / "records"), context.executor)
-    _clean(context, folders, overrides, lexicons)
+    _clean(context, folders, overrides.rows, lexicons)
     screen = validate("curated", screen_checks, shards(folders.rows), context.executor)
 
-    decisions = Decisions(folders.rows, overrides, settings.protect_test)
+    decisions = Decisions(folders.rows, overrides.rows, settings.protect_test)
     curation = Curation(context, folders, decisions, [raw, screen])
     for step in STEPS:
         step.run(curation)
@@ -48,7 +48,7 @@ def run(context: Context) -> CurateSummary:
     save(screen_checks + final_checks, curated, folders.out / "validation")
     results = [raw.result, curated, *_check_votes(context, folders, curation.moved_votes.votes)]
 
-    summary = summarise(curation, results, overrides, lexicons, recipe)
+    summary = summarise(curation, results, overrides.rows, lexicons, recipe)
     shutil.rmtree(folders.scratch)
     return summary
 

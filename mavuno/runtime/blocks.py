@@ -44,6 +44,9 @@ class Table(Struct, frozen=True, tag=True):
     caption: str = ""
     searchable: bool = False
     folded: bool = False  # closed until the reader opens it
+    id_column: int | None = None  # which column holds record ids, whose rows can be ruled on
+    word_column: int | None = None  # which column holds words that can be masked in every row
+    listing: str | None = None  # the complete list, if these rows are a part: see listings.py
 
 
 class Bars(Struct, frozen=True, tag=True):

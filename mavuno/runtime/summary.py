@@ -1,8 +1,11 @@
 """What every stage's summary holds."""
 
+from hashlib import sha256
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
+
+FINDING_PREFIX = "finding:"
 
 
 class Facts(BaseModel):
@@ -16,6 +19,14 @@ class Finding(Facts):
 
     level: Literal["stop", "warn", "note"]
     message: str
+    # A warning that keeps the verdict from "Passed", until it goes or is marked as reviewed.
+    needs_decision: bool = False
+    listing: str | None = None  # the rows that it is about: see runtime/listings.py
+
+    @property
+    def key(self) -> str:
+        """Its id in the overrides file. Once its figures change, it needs a new decision."""
+        return FINDING_PREFIX + sha256(self.message.encode()).hexdigest()[:12]
 
 
 class Summary(Facts):

@@ -5,43 +5,119 @@ from __future__ import annotations
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mavuno import pipeline
-from mavuno.recipe import Recipe, load_recipe
+from mavuno.errors import CheckFailed, InputError, did_you_mean
+from mavuno.recipe import Recipe, load_recipe, parse_recipe
+from mavuno.runtime.handover import Labelled
+from mavuno.runtime.progress import say
 from mavuno.runtime.summary import Summary
 from mavuno.runtime.workspace import Workspace
 
 if TYPE_CHECKING:
+    import pandas as pd
+    from datasets import DatasetDict
+
     from mavuno.label.batches import Batch, Order
     from mavuno.review.page import Page
 
 
 class Project:
-    """One dataset, from its recipe to its release."""
+    """One dataset, from its recipe to its release.
+
+    `recipe` is a YAML file, or a dict of the same keys in which a source, or its `path`, may be a
+    DataFrame. A dict's paths and folders are taken from the current folder. Every call reads the
+    recipe again and runs the stages that it needs, and only `run` spends money.
+
+    `workers` is the number of local processes, `scheduler` the address of a Dask cluster, and
+    `shard_rows` the rows in a shard. None of them changes a result.
+    """
 
     def __init__(
         self,
-        recipe: str | PathLike[str],
+        recipe: str | PathLike[str] | dict[str, Any],
         *,
         workers: int | None = None,
         scheduler: str | None = None,
         shard_rows: int | None = None,
     ) -> None:
-        self.recipe: Recipe = load_recipe(Path(recipe))
-        self.workspace = Workspace(Path.cwd(), self.recipe.name)
+        self._given = recipe if isinstance(recipe, dict) else Path(recipe).expanduser()
+        self._folder = Path.cwd()
         self._options = partial(
             pipeline.Options, workers=workers, scheduler=scheduler, shard_rows=shard_rows
         )
+        self._load()
+
+    def __repr__(self) -> str:
+        return f"<mavuno.Project {self.recipe.name} {self.recipe.version}>"
+
+    def _load(self) -> None:
+        self._frames: dict[Path, object] = {}
+        if isinstance(self._given, dict):
+            from mavuno.io.files.frames import frames_as_paths
+
+            work = Workspace(self._folder, str(self._given.get("name"))).work
+            content, self._frames = frames_as_paths(self._given, work / "frames")
+            self.recipe: Recipe = parse_recipe(content, self._folder)
+        else:
+            here = Path.cwd() == self._folder  # messages then show the path as it was typed
+            self.recipe = load_recipe(self._given if here else self._folder / self._given)
+        self.workspace = Workspace(self._folder, self.recipe.name)
+
+    def _run(self, stage: str, **options: Any) -> Summary:
+        if stage not in (names := [each.name for each in pipeline.STAGES]):
+            raise InputError(f"There is no stage {stage!r}. {did_you_mean(str(stage), names)}")
+        self._load()
+        with self.workspace.opened():
+            for path, frame in self._frames.items():
+                from mavuno.io.files.frames import write_frame
+
+                write_frame(frame, path)
+            return pipeline.run(self.recipe, self.workspace, stage, self._options(**options))[stage]
 
     def run(self, stage: str = "release", *, replace: bool = False) -> Summary:
-        """Run a stage, and whatever upstream is stale. Only this call may spend money."""
-        options = self._options(spend=True, replace=replace)
-        return pipeline.run(self.recipe, self.workspace, stage, options)[stage]
+        """Run a stage, with whatever upstream is stale, and return its summary.
+
+        The stages are collect, curate, label, train, evaluate and release. The named stage may
+        spend within its budget. `replace` replaces an unpublished version.
+        """
+        return self._run(stage, spend=True, replace=replace)
 
     def update(self, stage: str) -> Summary:
         """As `run`, but it replays the vault and never spends."""
-        return pipeline.run(self.recipe, self.workspace, stage, self._options())[stage]
+        return self._run(stage)
+
+    def records(self) -> pd.DataFrame:
+        """The curated rows, with their split and a column of labels for each task.
+
+        `text` is redacted and `raw_text` is not, so keep this table private.
+        """
+        from mavuno.runtime.frames import records
+
+        self.update("curate")
+        try:
+            self.update("label")
+        except CheckFailed as stop:
+            say(f"These rows have no labels or splits, because {stop}", style="yellow")
+            return records(self.workspace, None)
+        return records(self.workspace, self.workspace.summary("label", Labelled).tasks)
+
+    def removed(self) -> pd.DataFrame:
+        """The rows that curation removed, with their raw text, step and reason."""
+        from mavuno.runtime.frames import removed
+
+        self.update("curate")
+        return removed(self.workspace)
+
+    def dataset(self) -> DatasetDict:
+        """The release, as `datasets.load_dataset` gives it to others."""
+        from datasets import load_dataset
+
+        self.update("release")
+        release = self.workspace.releases / self.recipe.version
+        # The library keeps a copy of the rows, which belongs where `forget` deletes it.
+        return load_dataset(str(release), cache_dir=str(self.workspace.work / "datasets"))
 
     def review(self) -> Page:
         """The review report, which displays itself in a notebook."""

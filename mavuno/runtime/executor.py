@@ -3,10 +3,12 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from types import ModuleType
 from typing import Any, TypeVar
 
 from mavuno.errors import InputError, MavunoError, require
@@ -35,13 +37,18 @@ def _exit_with_parent() -> None:
 
 
 @contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
-    """Workers that start meanwhile stay deaf for good, which leaves Ctrl-C to their parent."""
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
+def _starting_workers() -> Iterator[None]:
+    """Workers that start meanwhile leave Ctrl-C to their parent, and never run its script.
+
+    Python would run the main module again in each, which a script with no main guard cannot bear.
+    """
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            restore.callback(signal.signal, signal.SIGINT, handler)
+        restore.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
+        sys.modules["__main__"] = ModuleType("__main__")
         yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
 
 
 class Executor:
@@ -79,7 +86,7 @@ class Executor:
             initargs=(max(1, _cores() // self.workers),),
         )
         try:
-            with _deaf_to_ctrl_c():
+            with _starting_workers():
                 results = self._pool.map(function, work)
             yield from results
         except BrokenExecutor as error:

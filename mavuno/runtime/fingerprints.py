@@ -5,7 +5,10 @@ import json
 import time
 from collections.abc import Iterable
 from glob import glob
+from os.path import exists
 from pathlib import Path
+
+from xxhash import xxh3_128
 
 from mavuno.runtime.atomic import replacing
 
@@ -18,8 +21,18 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def hash_of(value: object) -> str:
+def content_hash(path: Path) -> str:
+    """Tells a changed file quickly. It is no defence against a forged one."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxh3_128).hexdigest()
+
+
+def hash_of(value: object, root: Path | None = None) -> str:
+    """Paths under `root` count without it, so that a moved or copied project hashes the same."""
+
     def plain(other: object) -> object:
+        if root and isinstance(other, Path) and other.is_relative_to(root):
+            return other.relative_to(root).as_posix()
         return sorted(other) if isinstance(other, set | frozenset) else str(other)
 
     return hashlib.sha256(json.dumps(value, default=plain).encode()).hexdigest()
@@ -53,9 +66,9 @@ class Fingerprints:
         except (FileNotFoundError, ValueError, TypeError):
             self._known = {}
 
-    def of(self, patterns: Iterable[Path]) -> str:
-        """One hash over the names and contents of all the files."""
-        return hash_of([(f, self._of_file(f)) for p in patterns for f in files_under(p)])
+    def of(self, patterns: Iterable[Path], root: Path) -> str:
+        """One hash over the contents of all the files, and their names under `root`."""
+        return hash_of([(f, self._of_file(f)) for p in patterns for f in files_under(p)], root)
 
     def _of_file(self, path: Path) -> str:
         status = path.stat()
@@ -63,7 +76,7 @@ class Fingerprints:
         known = str(self._known.get(str(path)))
         if known.startswith(state):
             return known.removeprefix(state)
-        digest = sha256_of(path)
+        digest = content_hash(path)
         if time.time_ns() - status.st_ctime_ns > _SETTLING_NS:
             self._known[str(path)] = state + digest
             self._changed = True
@@ -72,4 +85,4 @@ class Fingerprints:
     def save(self) -> None:
         if self._changed:
             with replacing(self._memo) as aside:
-                aside.write_text(json.dumps(self._known))
+                aside.write_text(json.dumps({p: v for p, v in self._known.items() if exists(p)}))

@@ -1,6 +1,7 @@
 """Runs each stage whose inputs changed, and never takes half-written files for finished ones."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from mavuno.recipe import Recipe
 from mavuno.runtime.atomic import replacing, replacing_folder
 from mavuno.runtime.blocks import write_report
 from mavuno.runtime.executor import Executor
-from mavuno.runtime.fingerprints import Fingerprints, files_under, hash_of
+from mavuno.runtime.fingerprints import Fingerprints, hash_of
 from mavuno.runtime.imports import load
 from mavuno.runtime.stage import Context, Stage
 from mavuno.runtime.summary import Summary
@@ -27,7 +28,7 @@ class Stamp(BaseModel):
 
     key: str  # the code, recipe section, input files and upstream result
     stored: str  # the vault parts that it reads, and its products outside the cache
-    files: str  # its own files' sizes and times, which any damage changes
+    files: str  # its own files, which any damage changes
     result: str  # names this result in the next stage's key
 
 
@@ -41,11 +42,6 @@ class Outcome:
     @property
     def stops(self) -> list[str]:
         return [finding.message for finding in self.summary.findings if finding.level == "stop"]
-
-
-def _state_of(folder: Path) -> str:
-    states = ((file.relative_to(folder), file.stat()) for file in files_under(folder))
-    return hash_of([(name, status.st_size, status.st_mtime_ns) for name, status in states])
 
 
 class Runner:
@@ -66,7 +62,8 @@ class Runner:
             workspace.vault, replacing=recipe.version if replace_version else None
         )
         self._fingerprints = Fingerprints(workspace.work / "fingerprints.json")
-        self._code = self._fingerprints.of([Path(mavuno.__file__).parent, self._vault.identity])
+        package = Path(mavuno.__file__).parent
+        self._code = self._fingerprints.of([package], package) + self._of([self._vault.identity])
 
     def reuse(self, stage: Stage) -> Outcome | None:
         """Take the next stage from the cache, if it is there and current."""
@@ -96,22 +93,25 @@ class Runner:
                     aside.write_text(stamp.model_dump_json())
         self._fingerprints.save()
 
+    def _of(self, patterns: Iterable[Path]) -> str:
+        return self._fingerprints.of(patterns, self._workspace.root)
+
     def _key(self, stage: Stage) -> str:
         settings = stage.settings(self._recipe)
         upstream = self.outcomes[-1].stamp.result if self.outcomes else None
-        inputs = self._fingerprints.of(paths_in(settings))
-        return hash_of([stage.name, self._code, settings, inputs, upstream])
+        inputs = self._of(paths_in(settings))
+        return hash_of([stage.name, self._code, settings, inputs, upstream], self._workspace.root)
 
     def _stored(self, stage: Stage, vault: Vault) -> str:
         paths = [vault.ledger_file() if p == "ledger" else vault.part(p) for p in stage.vault_parts]
         products = stage.products(self._recipe, self._workspace)
-        return self._fingerprints.of([path for path in paths if path] + products)
+        return self._of([path for path in paths if path] + products)
 
     def _cached(self, stage: Stage, key: str) -> Outcome | None:
         folder = self._workspace.folder(stage.name)
         try:
             stamp = Stamp.model_validate_json((folder / _STAMP_FILE).read_bytes())
-            if stamp.key != key or stamp.files != _state_of(folder):
+            if stamp.key != key or stamp.files != self._fingerprints.of([folder], folder):
                 return None
             summary = self._workspace.summary(stage.name, stage.summary)
         except (FileNotFoundError, ValueError):
@@ -145,6 +145,7 @@ class Runner:
                 write_report(report.sections(summary, public=public), out, public=public)
             stored = self._stored(stage, self._vault)
             result = hash_of([key, stored, content])
-            stamp = Stamp(key=key, stored=stored, files=_state_of(out), result=result)
+            files = self._fingerprints.of([out], out)
+            stamp = Stamp(key=key, stored=stored, files=files, result=result)
             (out / _STAMP_FILE).write_text(stamp.model_dump_json())
         return Outcome(stage, summary, stamp, time.perf_counter() - started)

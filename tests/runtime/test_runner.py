@@ -1,3 +1,4 @@
+import shutil
 import sys
 from types import SimpleNamespace
 
@@ -76,6 +77,13 @@ def test_a_damaged_cache_file_is_rebuilt(toy, name, damage):
     damage(folder / name)
     assert toy.run() == ["first"]
     assert (folder / "table").read_text() == "first"
+
+
+def test_a_copied_project_keeps_its_cache(toy, tmp_path_factory):
+    copy = tmp_path_factory.mktemp("copy") / "project"
+    shutil.copytree(toy.project.root, copy, copy_function=shutil.copyfile)
+    toy.project.root = copy
+    assert toy.run() == []
 
 
 def test_a_failed_stage_leaves_nothing_that_passes_for_done(toy):

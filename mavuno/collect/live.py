@@ -159,14 +159,16 @@ def live_rows(source_log: SourceLog, context: Context) -> Iterator[Rows]:
     search, route = (source.x, "x") if source.x else (source.snscrape, "snscrape")
     assert search
     period, spending = _Period(search, int(time())), Spending(context.vault)
-    stores = [PageStore(context.vault, route, query) for query in search.searches]
+    stores = [
+        PageStore(context.vault, route, query, name) for query, name in search.searches.items()
+    ]
     stopped = None
     if context.may_spend and any(store.gaps(period.reachable) for store in stores):
         stopped = _fetch(stores, period, spending, source_log, context)
 
     facts = source_log.facts
     facts.kind, facts.cut_short = "post", _cut_short(stores, period, spending)
-    facts.search = SearchFacts(queries=search.searches)
+    facts.search = SearchFacts(queries=list(search.searches))
     if source.x:
         left = _left(source.x, [store.key for store in stores], spending, context)
         facts.search.budget = source.x.budget

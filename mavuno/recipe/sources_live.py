@@ -1,5 +1,6 @@
 """A source's `x` or `snscrape`: a live search."""
 
+import re
 from datetime import date
 from typing import Self
 
@@ -34,13 +35,18 @@ class Search(Settings):
         return self
 
     @property
-    def searches(self) -> list[str]:
-        """One query a term. Keywords are quoted, so none acts as an operator."""
+    def searches(self) -> dict[str, str]:
+        """One query a term, each with the name that its pages are stored under.
+
+        Keywords are quoted, so none acts as an operator. X binds AND before OR, so a filter with
+        an OR in it is bracketed, or it would find posts without the term.
+        """
         tags = ["#" + tag.strip().removeprefix("#") for tag in self.hashtags]
         phrases = [" ".join(term.replace('"', " ").split()) for term in (*self.keywords, *tags)]
         terms = [p if _is_one_word(p) else f'"{p}"' for p in phrases]
         terms += [f"({query})" if self.filter else query for query in self.queries]
-        return list(dict.fromkeys(f"{term} {self.filter}".strip() for term in terms))
+        bound = f"({self.filter})" if re.search(r"\bOR\b", self.filter) else self.filter
+        return {f"{term} {bound}".strip(): f"{term} {self.filter}".strip() for term in terms}
 
 
 def _is_one_word(phrase: str) -> bool:

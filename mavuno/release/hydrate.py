@@ -113,8 +113,8 @@ def _ask_x(ids: pl.Series, budget: float, answers: Path, manifest: Manifest) -> 
     first = max((int(file.stem) + 1 for file in shards(answers)), default=0)
     try:
         for index, found in enumerate(track(look_up(ids.to_list(), budget), "Asking X"), first):
-            asked = pl.DataFrame({"id": found.asked})
-            answered = asked.join(_cleaned(found.posts, manifest), on="id", how="left")
+            gone = pl.DataFrame({"id": found.gone, "text": [None] * len(found.gone)}, _TEXTS)
+            answered = pl.concat([_cleaned(found.posts, manifest), gone])
             write_shard(answered, shard_path(answers, index))
     except Stopped as stopped:
         return str(stopped)

@@ -49,13 +49,32 @@ def test_the_api_stays_within_the_budget_and_sells_nothing_twice(ids_only, tmp_p
     with serving(XStandIn(alive)) as api:
         for name, value in api.environment.items():
             monkeypatch.setenv(name, value)
-        first = hydrate(ids_only.folder, tmp_path / "text", [tmp_path / "dump.jsonl"], 0.5)
+        first = hydrate(ids_only.folder, tmp_path / "text", [tmp_path / "dump.jsonl"], 0.2)
         assert first.cut_short
         assert first.not_found
-        assert 0 < api.billed <= 0.5
+        assert 0 < api.billed <= 0.2
         second = hydrate(ids_only.folder, tmp_path / "text", [tmp_path / "dump.jsonl"], 10)
     assert (second.gone, second.not_found, second.cut_short) == (7, 0, None)
     assert sorted(api.sold) == sorted(ids[17:])
+
+
+@pytest.mark.parametrize("new_vocabulary", [False, True])
+def test_a_server_error_deletes_nothing_and_no_author_is_bought(
+    ids_only, tmp_path, monkeypatch, new_vocabulary
+):
+    ids = ids_only.rows().filter(source="posts")["id"].to_list()
+    alive = [make_post(post["id"], post["rawContent"]) for post in POSTS]
+    with serving(XStandIn(alive, new_vocabulary)) as api:
+        for name, value in api.environment.items():
+            monkeypatch.setenv(name, value)
+        api.failing_ids = set(ids[:3])
+        first = hydrate(ids_only.folder, tmp_path / "text", [], 10)
+        assert (first.gone, first.not_found) == (0, 3)
+        assert "failed to answer for 3" in first.cut_short
+        api.failing_ids = set()
+        second = hydrate(ids_only.folder, tmp_path / "text", [], 10)
+    assert (second.gone, second.not_found, second.cut_short) == (0, 0, None)
+    assert api.billed == pytest.approx(0.005 * len(ids))
 
 
 def test_it_says_what_is_needed_and_overwrites_nothing(ids_only, released, tmp_path):

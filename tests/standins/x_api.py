@@ -1,6 +1,7 @@
 """A local server that follows the X API v2's documented behaviour, faults included."""
 
 import json
+import re
 import threading
 import time
 from contextlib import contextmanager
@@ -14,6 +15,22 @@ NEW_NAMES = {
     "note_tweet": "note_post",
     "retweet_count": "repost_count",
     "tweets": "posts",
+}
+# What each vocabulary accepts: the guides' first, then the specification's.
+SHARED_FIELDS = {"id", "text", "created_at", "geo", "lang", "public_metrics", "conversation_id"}
+ACCEPTED = {
+    False: {
+        "tweet.fields": SHARED_FIELDS | {"author_id", "note_tweet", "referenced_tweets"},
+        "expansions": {"author_id", "geo.place_id", "referenced_tweets.id"},
+    },
+    True: {
+        "post.fields": SHARED_FIELDS | {"note_post"},
+        "expansions": {"author_id", "geo.place_id", "referenced_posts"},
+    },
+}
+ALWAYS_ACCEPTED = {
+    "user.fields": {"id", "name", "username", "location"},
+    "place.fields": {"id", "name", "full_name", "country", "country_code", "place_type"},
 }
 PROBLEMS = {
     "rate-limit": (429, "Too Many Requests", "rate-limit-exceeded"),
@@ -45,6 +62,23 @@ def _renamed(value):
     return [_renamed(inner) for inner in value] if isinstance(value, list) else value
 
 
+def _matches(query, text):
+    """X's grammar, as far as words go: AND binds before OR, and brackets before both."""
+
+    def clause(words):
+        options = [[]]
+        while words and (word := words.pop(0)) != ")":
+            if word == "OR":
+                options.append([])
+            elif word == "(":
+                options[-1].append(clause(words))
+            else:
+                options[-1].append(":" in word or word.strip('"').lower() in text)
+        return any(map(all, options))
+
+    return clause(re.findall(r'"[^"]*"|[()]|[^\s()]+', query))
+
+
 class XStandIn:
     """`faults` maps a request's number to a key of PROBLEMS, or to empty, partial, errors-only,
     garbage or hang. `sold` lists the ids of all results served, and `billed` is in dollars."""
@@ -53,6 +87,7 @@ class XStandIn:
         self.posts, self.new_vocabulary = list(posts), new_vocabulary
         self.faults, self.requests, self.sold, self.billed = {}, [], [], 0.0
         self.most_results, self.token_age = 500, 0  # raise token_age to expire the cursors
+        self.failing_ids = set()  # a lookup answers these with a server error
         self.on_request = lambda number: None
         self.url = None
 
@@ -69,8 +104,10 @@ class XStandIn:
         if fault in PROBLEMS:
             status, title, kind = PROBLEMS[fault]
             return status, {"title": title, "detail": title, "type": f"https://x/problems/{kind}"}
-        if ("post.fields" in asked) != self.new_vocabulary:
-            return _invalid("The query parameter is not one of [expansions, user.fields]")
+        accepted = ACCEPTED[self.new_vocabulary] | ALWAYS_ACCEPTED
+        for name in (name for name in asked if name.endswith(("fields", "expansions"))):
+            if not set(asked[name].split(",")) <= accepted.get(name, set()):
+                return _invalid(f"The `{name}` query parameter or its value is not valid")
         if fault == "errors-only":
             return 200, {"errors": [{"title": "Internal Error"}]}
         if path == "/2/tweets":
@@ -88,10 +125,16 @@ class XStandIn:
         ids = asked["ids"].split(",")
         if len(ids) > 100:
             return _invalid("ids takes at most 100")
-        body = self._page([post for post in self.posts if post["id"] in ids], asked)
+        served = set(ids) - self.failing_ids
+        body = self._page([post for post in self.posts if post["id"] in served], asked)
         found = {post["id"] for post in body.get("data", ())}
-        gone = [{"title": "Not Found Error", "resource_id": id} for id in ids if id not in found]
-        return 200, body | ({"errors": gone} if gone else {})
+        kinds = {id: "resource-not-found" if id in served else "internal-error" for id in ids}
+        errors = [
+            {"type": f"https://api.x.com/2/problems/{kind}", "resource_id": id}
+            for id, kind in kinds.items()
+            if id not in found
+        ]
+        return 200, body | ({"errors": errors} if errors else {})
 
     def _search(self, recent, asked, empty):
         size, now = int(asked.get("max_results", 10)), time.time()
@@ -109,9 +152,8 @@ class XStandIn:
         age, offset, _ = asked.get("next_token", f"{self.token_age}-0-").split("-")
         if int(age) != self.token_age:
             return _invalid("The `next_token` query parameter value is not valid")
-        term = asked["query"].split(" -is:")[0].strip('"').lower()
         hits = [p for p in self.posts if start <= p["at"].timestamp() < end]
-        hits = [p for p in hits if term in p["text"].lower()]
+        hits = [p for p in hits if _matches(asked["query"], p["text"].lower())]
         hits.sort(key=lambda post: (post["at"], post["id"]), reverse=True)
         stop = int(offset) + (0 if empty else min(size, self.most_results))
         shown = hits[int(offset) : stop]

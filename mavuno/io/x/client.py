@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import dataclass
 from time import monotonic, sleep, time
 from typing import Any, Protocol
 from urllib.parse import urlsplit
@@ -24,21 +25,29 @@ _MOST_FAILURES = 5
 _MOST_WAITS = 8
 _WINDOW_SECONDS = 15 * 60
 
-_SHARED_FIELDS = {
-    "user.fields": "username,location",
-    "place.fields": "full_name,country_code,place_type",
-}
-_POST_FIELDS = "author_id,created_at,geo,lang,public_metrics"
-# X's guides and its specification name these differently, and a server may take only one set.
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """X's guides and its specification name fields differently, and a server may take one only."""
+
+    parameter: str
+    text_fields: str  # for the whole of a long post
+    expansion: str  # for the whole of a retweeted one
+
+    def fields(self, text_only: bool) -> dict[str, str]:
+        if text_only:  # X bills for each author that it sends
+            return {self.parameter: self.text_fields, "expansions": self.expansion}
+        return {
+            self.parameter: f"{self.text_fields},created_at,geo,lang,public_metrics",
+            "expansions": f"{self.expansion},author_id,geo.place_id",
+            "user.fields": "username,location",
+            "place.fields": "full_name,country_code,place_type",
+        }
+
+
 _VOCABULARIES = (
-    {
-        "tweet.fields": f"{_POST_FIELDS},note_tweet,referenced_tweets",
-        "expansions": "author_id,geo.place_id,referenced_tweets.id",
-    },
-    {
-        "post.fields": f"{_POST_FIELDS},note_post,referenced_posts",
-        "expansions": "author_id,geo.place_id,referenced_posts",
-    },
+    Vocabulary("tweet.fields", "note_tweet,referenced_tweets", "referenced_tweets.id"),
+    Vocabulary("post.fields", "note_post", "referenced_posts"),
 )
 
 
@@ -129,8 +138,9 @@ class XClient:
         raise Stopped("X kept limiting the rate" if waits >= _MOST_WAITS else "X kept failing")
 
     def _send(self, path: str, parameters: dict[str, str], meter: Meter) -> httpx2.Response | None:
+        fields = self._vocabularies[0].fields(text_only=path == LOOKUP)
         try:
-            reply = self._http.get(path, params=parameters | _SHARED_FIELDS | self._vocabularies[0])
+            reply = self._http.get(path, params=parameters | fields)
         except httpx2.HTTPError as error:
             if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
                 meter.refund()

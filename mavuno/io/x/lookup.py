@@ -5,44 +5,57 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from mavuno.io.files.json_values import Values
 from mavuno.io.files.log import FileLog
 from mavuno.io.files.posts import ReadOptions, stream_dump
-from mavuno.io.x.client import LOOKUP, XClient
+from mavuno.io.x.client import LOOKUP, Stopped, XClient
 from mavuno.io.x.spending import PageMeter, Prices, Spending, dollars, micros
 
 _MOST_IDS = 100
+_PRICES = Prices(user=0)  # a lookup asks for no authors
+# Any other error is the server's, and says nothing about the post.
+_GONE = ("/resource-not-found", "/not-authorized-for-resource", "/resource-unavailable")
 
 
 @dataclass(frozen=True)
 class Found:
-    asked: Sequence[str]
+    gone: Sequence[str]  # deleted, or hidden by their authors
     posts: pl.DataFrame  # `platform_id`, `text` and the other record fields of those that exist
-    spent: float  # US dollars so far, at most
 
 
 def most_cost(ids: int) -> float:
     """The most that looking up this many ids can cost, in US dollars."""
-    return dollars(ids * Prices().most_a_result)
+    return dollars(ids * _PRICES.most_a_result)
 
 
 def look_up(ids: Sequence[str], budget: float) -> Iterator[Found]:
     """Yield each answer as it comes. Raises `client.Stopped` if the budget or X ends it early."""
-    prices, spending, start = Prices(), Spending(), 0
+    spending, start, failed = Spending(), 0, 0
 
     def left() -> int:
         return micros(budget) - spending.total
 
     with closing(XClient()) as client:
         while start < len(ids):
-            asked = ids[start : start + min(max(left() // prices.most_a_result, 1), _MOST_IDS)]
-            meter = PageMeter(spending, "lookup", len(asked) * prices.most_a_result, left)
+            asked = ids[start : start + min(max(left() // _PRICES.most_a_result, 1), _MOST_IDS)]
+            meter = PageMeter(spending, "lookup", len(asked) * _PRICES.most_a_result, left)
             body = client.page(LOOKUP, {"ids": ",".join(asked)}, meter)
-            meter.settle(prices.of(body))
+            meter.settle(_PRICES.of(body))
             page = Values([json.dumps({"data": []} | body).encode()], [1])
             batches = stream_dump([page], ReadOptions(), FileLog(Path("The X API's answer")))
-            yield Found(asked, pl.concat(rows.cells for rows in batches), dollars(spending.total))
+            found = Found(_gone(body, asked), pl.concat(rows.cells for rows in batches))
+            failed += len(set(asked) - {*found.gone, *found.posts["platform_id"]})
+            yield found
             start += len(asked)
+    if failed:
+        raise Stopped(f"X failed to answer for {failed:,} of the posts")
+
+
+def _gone(body: dict[str, Any], asked: Sequence[str]) -> list[str]:
+    errors = [e for e in body.get("errors") or () if str(e.get("type")).endswith(_GONE)]
+    named = {error.get("resource_id") or error.get("value") for error in errors}
+    return [post for post in asked if post in named]

@@ -36,9 +36,9 @@ class Page(Cursor):
 class PageStore:
     """One query's pages. They belong to the query, so renaming a source buys nothing again."""
 
-    def __init__(self, vault: Vault, route: str, query: str) -> None:
+    def __init__(self, vault: Vault, route: str, query: str, name: str | None = None) -> None:
         self.query, self._vault = query, vault
-        self.key = f"{route}-{sha256(query.encode()).hexdigest()[:16]}"
+        self.key = f"{route}-{sha256((name or query).encode()).hexdigest()[:16]}"
         self._folder = vault.part("pages") / self.key
         self.cursors = [load(file, Cursor) for file in self._files()]
 

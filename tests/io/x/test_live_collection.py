@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
+from hashlib import sha256
 from pathlib import Path
 
 import polars as pl
@@ -73,6 +74,15 @@ def test_a_search_keeps_whole_texts_locations_and_the_query(project, x, capsys, 
     assert summary.sources[0].search.spent == pytest.approx(x.billed)
     shown = capsys.readouterr().err
     assert "can spend up to $5.00" in shown and TOKEN not in shown + everything_stored(project)
+
+
+def test_an_or_in_the_filter_buys_no_post_without_the_keyword(project, x):
+    x.posts = [make_post(n, text) for n, text in enumerate(["uber fare", "uber late", "late rain"])]
+    collect(project, filter="fare OR late")
+    assert sorted(x.sold) == ids(project) == ["0", "1"]
+    # Pages that were bought without the brackets are stored under this name, and still count.
+    stored = sha256(b"uber fare OR late").hexdigest()[:16]
+    assert (project.workspace.vault.part("pages") / f"x-{stored}").is_dir()
 
 
 def test_only_a_named_stage_buys_and_nothing_is_bought_twice(project, x):

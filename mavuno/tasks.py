@@ -30,6 +30,11 @@ BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "<na>"}
 SEPARATORS = re.compile(r"[,;|\n]")
 NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_HARM = re.compile(
+    r"\b(?:hate|hateful|hatespeech|abus|offensi|toxic|harass|threat|insult|(?:cyber)?bully"
+    r"|racis|sexis|misogyn|tribalis|profan|obscen|incit|chuki|matusi|uchochezi)"
+)
+_DENIAL = re.compile(r"\b(?:no|not|non|neither|without|counter|anti|si|sio|siyo|hakuna|bila)\b")
 
 # YAML reads a bare true or false as a boolean.
 Label = Annotated[str, BeforeValidator(lambda v: str(v).lower() if isinstance(v, bool) else v)]
@@ -41,6 +46,10 @@ def folded(label: str) -> str:
     plain = " ".join(visible.casefold().replace("_", " ").split())
     whole, _, fraction = plain.partition(".")
     return whole if whole.lstrip("-").isdecimal() and not fraction.strip("0") else plain
+
+
+def _listed(given: Any) -> Any:
+    return given if isinstance(given, list) else [given]
 
 
 class NotAValue(ValueError):
@@ -87,6 +96,9 @@ class Task(Settings):
     """The sources that annotators and LLMs label. Left out: those with its columns, or all."""
     random_sample: bool = False
     """The rows with human votes were drawn at random, so they correct the LLM's class shares."""
+    harmful: Annotated[list[Label], BeforeValidator(_listed)] | None = None
+    """The class, or classes, that it hurts to be given wrongly, such as hate. The fairness audit
+    leads with it, and the card warns of it. Left out, it is any class whose name says so."""
     ties: Literal["high", "low"] = "high"
     """Which side of the median split a score on the median falls."""
 
@@ -102,6 +114,17 @@ class Task(Settings):
         """Every source column that holds votes on this task."""
         own = [self.column] if self.column else self.columns
         return [*own, *(voter.column for voter in self.annotators.values())]
+
+    @property
+    def harmful_labels(self) -> list[str]:
+        """Those that the recipe names; else those, or the yes of a task, named after a harm."""
+        if self.harmful is not None:
+            return [label for label in self.labels if folded(label) in map(folded, self.harmful)]
+        names = {label: folded(label) for label in self.labels}
+        if len(names) == 2 and _HARM.search(folded(self.name)):
+            yes = [label for label in names if names[label] in ("1", "yes", "true", "ndio")]
+            names |= dict.fromkeys(yes, folded(self.name).partition("(")[0])
+        return [label for label, n in names.items() if _HARM.search(n) and not _DENIAL.search(n)]
 
     @model_validator(mode="before")
     @classmethod
@@ -145,7 +168,7 @@ class Task(Settings):
             raise ValueError("`labels` must not be blank, or differ only in case or spacing")
         if not known or self.name:  # labels read from votes may lack one that an alias names
             return self
-        for label in [*filter(None, self.aliases.values()), *self.meanings]:
+        for label in [*filter(None, self.aliases.values()), *self.meanings, *(self.harmful or [])]:
             if folded(label) not in known:
                 raise ValueError(f"{label!r} is not a label. {did_you_mean(label, self.labels)}")
         for alias, meant in self.aliases.items():

@@ -130,6 +130,9 @@ PREDICTIONS: Schema = {
     "scores": pl.List(pl.Float64),  # the label is the argmax; multi-label and "high": 0.5 or more
 }
 
+# Predictions for copies of a text in which the names of `group` and `other` changed places.
+SWAPS: Schema = PREDICTIONS | dict.fromkeys(("attribute", "group", "other"), pl.String)
+
 # Every record that any release has held. It is stored in the vault, so it is a stored format.
 LEDGER: Schema = {
     "id": pl.String,

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import Literal
 
 import polars as pl
 
@@ -11,7 +10,7 @@ from mavuno.errors import InputError
 from mavuno.io.files.headers import first_column, require_column
 from mavuno.io.files.numbers import parse_numbers, without_code
 from mavuno.io.files.rows import Rows
-from mavuno.recipe.sources_survey import Consent
+from mavuno.recipe.sources_survey import ConsentStatement
 
 USUAL_CONSENT = ("consent", "informed_consent", "consented", "opt_in", "idhini", "ridhaa")
 
@@ -60,11 +59,9 @@ def _column(rows: Rows, path: Path) -> str | None:
     return next(iter(columns), None)
 
 
-def consenting(
-    rows: Rows, declared: Consent | Literal[False] | None, path: Path
-) -> pl.Series | None:
+def consenting(rows: Rows, declared: ConsentStatement, path: Path) -> pl.Series | None:
     """Which rows gave consent, or None if nobody was asked."""
-    if declared is False:
+    if declared is False or isinstance(declared, str):
         return None
     headers = rows.cells.columns
     column = require_column(headers, declared.column, path) if declared else _column(rows, path)

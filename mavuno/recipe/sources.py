@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, computed_field, field_validator, mo
 
 from mavuno.errors import did_you_mean
 from mavuno.recipe.sources_live import Scrape, XSearch
-from mavuno.recipe.sources_survey import Flags, Survey
+from mavuno.recipe.sources_survey import ConsentStatement, Flags, Survey
 from mavuno.settings import RecipePath, Settings
 
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ POST_FIELDS = (
     *("place_country", "longitude", "latitude", "query", "like_count", "retweet_count"),
     *("reply_count", "quote_count", "is_retweet", "referenced_id", "split"),
 )
+OFFICIAL_SPLITS = ("train", "validation", "test")
+_NO_HELD_OUT_SPLIT = ("unlabelled", "withheld", "all")
 ARCHIVE_COMPANIONS = ("account.js", "profile.js", "note-tweet.js")
 
 
@@ -35,6 +37,10 @@ def default_name(file_name: str) -> str:
 
 def is_archive(path: Path) -> bool:
     return path.name.lower().removesuffix(".gz").endswith(".js")
+
+
+def _each_as_itself(given: Any) -> Any:
+    return {str(name): name for name in given} if isinstance(given, list) else given
 
 
 class Source(Settings):
@@ -57,6 +63,10 @@ class Source(Settings):
     """A workbook's sheet, or several to be joined. Left out: the one with the needed columns."""
     columns: dict[str, str | None] = {}
     """Record fields to headers, where a header is not recognised. Null ignores a field."""
+    platform: str | None = None
+    """Where the posts come from, such as x, youtube or whatsapp, if the file does not show it."""
+    encoding: str | None = None
+    """The file's encoding, such as cp1252, if it is not UTF-8."""
     dates: Literal["day-first", "month-first"] | None = None
     """How to read 01/02/2024, where the file's other dates do not show it."""
     attributes: dict[str, str | None] = {}
@@ -66,8 +76,16 @@ class Source(Settings):
     """Columns where people marked the texts for the taxonomy."""
     survey: Survey | None = None
     """Reads the file as a survey export."""
-    split: Literal["train", "validation", "test"] | None = None
-    """The official split that this file holds."""
+    consent: ConsentStatement = None
+    """For a table, the column that records consent. A private chat needs `elsewhere`, which says
+    that its writers agreed. A survey has `survey.consent` instead."""
+    minors: Literal["hold", "release"] = "hold"
+    """People whose stated age is under 18 are left out, unless this says `release`."""
+    split: str | None = None
+    """The official split that this file holds: train, validation, test, or one of `splits`."""
+    splits: Annotated[dict[str, str | None], BeforeValidator(_each_as_itself)] = {}
+    """Further held-out splits, such as `[challenge]`, which are released under their own names
+    and never trained on. `{eval: validation, pool: null}` says what other values mean."""
     share: Literal["text", "ids"] | None = None
     """What is released. Posts from X default to `ids`, everything else to `text`."""
     license: str | None = None
@@ -84,6 +102,10 @@ class Source(Settings):
         if not self.path or not is_archive(self.path):
             return []
         return [self.path.with_name(name) for name in ARCHIVE_COMPANIONS]
+
+    @property
+    def further_splits(self) -> list[str]:
+        return sorted({name for name in self.splits.values() if name} - {*OFFICIAL_SPLITS})
 
     @property
     def is_named(self) -> bool:
@@ -121,6 +143,21 @@ class Source(Settings):
         return attributes
 
     @model_validator(mode="after")
+    def _check_splits(self) -> Self:
+        for name in self.further_splits:
+            if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or name in _NO_HELD_OUT_SPLIT:
+                raise ValueError(
+                    f"splits: {name!r} cannot name a held-out split. Use small letters, digits "
+                    "and '_', or null for rows that are in no official split"
+                )
+        if self.split and self.split not in (known := [*OFFICIAL_SPLITS, *self.further_splits]):
+            raise ValueError(
+                f"split: {self.split!r} is unknown. {did_you_mean(self.split, known)} Name a "
+                "further held-out split under `splits`."
+            )
+        return self
+
+    @model_validator(mode="after")
     def _check_origin(self) -> Self:
         if sum(getattr(self, key) is not None for key in _ORIGINS) != 1:
             raise ValueError("give one of `path`, `url`, `x` and `snscrape`")
@@ -128,6 +165,8 @@ class Source(Settings):
             raise ValueError("a `url` needs the file's `sha256`, which `sha256sum FILE` prints")
         if (self.x or self.snscrape) and (self.survey or self.sheet or self.sha256):
             raise ValueError("a live search has no `survey`, `sheet` or `sha256`")
+        if self.survey and self.consent is not None:
+            raise ValueError("a survey's `consent` goes under `survey`")
         if self.survey and (self.flags or self.columns.keys() - {"created_at"}):
             raise ValueError("a survey's columns and flags go under `survey.questions`")
         return self

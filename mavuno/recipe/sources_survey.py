@@ -20,6 +20,8 @@ def _column_alone(given: Any) -> Any:
     return given if isinstance(given, dict) else {"column": given}
 
 
+ELSEWHERE = "elsewhere"
+
 Answer = Annotated[str, BeforeValidator(_answer)]
 Answers = Annotated[list[Answer], BeforeValidator(_listed)]
 Flags = dict[Literal["code_mixing", "sheng", "tribal", "loanwords"], str]
@@ -52,6 +54,15 @@ class Consent(Settings):
     """The header."""
     accept: Answers = []
     """The answers that give consent. Left out: yes, ndio, ndiyo, 1, true, agree and the like."""
+
+
+def _statement(given: Any) -> Any:
+    return given if given in (None, False, ELSEWHERE) else _column_alone(given)
+
+
+ConsentStatement = Annotated[
+    Consent | Literal["elsewhere", False] | None, BeforeValidator(_statement)
+]
 
 
 class AttentionCheck(Settings):
@@ -120,9 +131,10 @@ class Survey(Settings):
     """The header of the respondent's id, where it is not recognised."""
     panel: str | None = None
     """Sources with the same panel are waves: one respondent id is one person in all of them."""
-    consent: Annotated[Consent, BeforeValidator(_column_alone)] | Literal[False] | None = None
-    """People who did not consent never enter the records. Left out, a question about consent is
-    looked for; `false` says that the export has none."""
+    consent: ConsentStatement = None
+    """People who did not consent never enter the records. Give the column, or `elsewhere` if
+    consent was taken outside the export, or `false` if it records none. Left out, the run stops
+    unless one column is plainly the question on consent."""
     duration: Annotated[Duration, BeforeValidator(_column_alone)] | None = None
     """The time taken, where its header is not recognised."""
     weight: str | None = None
@@ -154,7 +166,8 @@ class Survey(Settings):
     @property
     def declared_columns(self) -> list[str]:
         """Every header that the instrument names."""
-        checks = [self.consent, self.duration, *self.attention, *self.questions.values()]
+        asked = self.consent if isinstance(self.consent, Consent) else None
+        checks = [asked, self.duration, *self.attention, *self.questions.values()]
         names = [self.respondent, self.weight, self.stratum, self.cluster]
         names += [check.column for check in checks if check]
         names += [name for q in self.questions.values() for name in q.flags.values()]

@@ -17,7 +17,7 @@ from mavuno.errors import InputError
 from mavuno.io.files.rows import BLOCK, MOST_LINE_BYTES
 
 T = TypeVar("T")
-Format = Literal["workbook", "parquet", "spss", "json", "delimited"]
+Format = Literal["workbook", "parquet", "spss", "stata", "json", "delimited"]
 
 _SIGNATURES: dict[bytes, Format] = {
     b"PK\x03\x04": "workbook",
@@ -25,6 +25,8 @@ _SIGNATURES: dict[bytes, Format] = {
     b"PAR1": "parquet",
     b"$FL2": "spss",
     b"$FL3": "spss",
+    b"<sta": "stata",
+    **{bytes([release, order, 1, 0]): "stata" for release in (113, 114, 115) for order in (1, 2)},
 }
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".js"}

@@ -10,7 +10,7 @@ from mavuno.io.files.headers import header_key
 from mavuno.io.files.json_values import stream_json_table
 from mavuno.io.files.rows import Rows
 from mavuno.io.files.streams import format_of
-from mavuno.io.files.typed_tables import stream_parquet, stream_spss
+from mavuno.io.files.typed_tables import stream_labelled, stream_parquet
 
 
 def sheet_names(path: Path) -> list[str]:
@@ -37,7 +37,9 @@ def stream_rows(path: Path, sheet: str | None = None, known: Iterable[str] = ())
         from mavuno.io.files.delimited import stream_delimited
 
         return stream_delimited(path, keys)
-    return {"json": stream_json_table, "parquet": stream_parquet, "spss": stream_spss}[kind](path)
+    if kind in ("spss", "stata"):
+        return stream_labelled(path, kind)
+    return {"json": stream_json_table, "parquet": stream_parquet}[kind](path)
 
 
 def joined(batches: Iterable[Rows]) -> Rows:

@@ -1,9 +1,10 @@
-"""Parquet and SPSS files, whose typed columns are read as the text that a CSV would hold."""
+"""Parquet, SPSS and Stata files, whose typed columns are read as the text of a CSV."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -54,21 +55,34 @@ def stream_parquet(path: Path) -> Iterator[Rows]:
         ) from error
 
 
-def stream_spss(path: Path) -> Iterator[Rows]:
+def _with_labels(column: pl.Series, labels: Mapping[Any, str]) -> pl.Series:
     """A labelled code is read as `7 - Very healthy`, which is both a number and a name."""
+    if column.dtype.is_temporal():  # its labels name codes for "missing", which are no times
+        return column
+    codes = [str(int(c) if isinstance(c, float) and c.is_integer() else c) for c in labels]
+    named = {
+        code: label if label.startswith(f"{code} ") or label == code else f"{code} - {label}"
+        for code, label in zip(codes, labels.values(), strict=True)
+    }
+    return _as_text(column).replace(named)
+
+
+def stream_labelled(path: Path, kind: str, encoding: str | None = None) -> Iterator[Rows]:
+    """An `spss` or `stata` file, with its value labels and the wording of its questions."""
     import pyreadstat
 
+    read, title = (
+        (pyreadstat.read_sav, "SPSS") if kind == "spss" else (pyreadstat.read_dta, "Stata")
+    )
     try:
         with open_bytes(path) as file:
-            frame, meta = pyreadstat.read_sav(BytesIO(file.read()), output_format="polars")
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        raise InputError(f"{path} is a damaged SPSS file. Export it again.") from error
-    for name, labels in meta.variable_value_labels.items():
-        codes = _as_text(pl.Series(list(labels), dtype=frame[name].dtype))
-        named = {
-            code: label if label.startswith(f"{code} ") or label == code else f"{code} - {label}"
-            for code, label in zip(codes, labels.values(), strict=True)
-        }
-        frame = frame.with_columns(_as_text(frame[name]).replace(named))
+            frame, meta = read(BytesIO(file.read()), output_format="polars", encoding=encoding)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError) as error:
+        raise InputError(
+            f"{path} is a damaged {title} file, or is not in the encoding that it states. Export "
+            "it again, or give the source its `encoding`, such as latin1."
+        ) from error
+    labelled = meta.variable_value_labels.items()
+    frame = frame.with_columns(_with_labels(frame[name], labels) for name, labels in labelled)
     wording = {name: label for name, label in meta.column_names_to_labels.items() if label}
     yield replace(_rows(frame, 1, path), wording=wording)

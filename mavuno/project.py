@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from mavuno import pipeline
 from mavuno.errors import CheckFailed, InputError, did_you_mean
 from mavuno.recipe import Recipe, load_recipe, parse_recipe
+from mavuno.runtime.folders import find_workspace
 from mavuno.runtime.handover import Labelled
 from mavuno.runtime.progress import say
 from mavuno.runtime.summary import Summary
@@ -60,10 +61,11 @@ class Project:
             work = Workspace(self._folder, str(self._given.get("name"))).work
             content, self._frames = frames_as_paths(self._given, work / "frames")
             self.recipe: Recipe = parse_recipe(content, self._folder)
+            self.workspace = Workspace(self._folder, self.recipe.name)
         else:
             here = Path.cwd() == self._folder  # messages then show the path as it was typed
             self.recipe = load_recipe(self._given if here else self._folder / self._given)
-        self.workspace = Workspace(self._folder, self.recipe.name)
+            self.workspace = find_workspace(self._folder / self._given, self.recipe.name)
 
     def _run(self, stage: str, **options: Any) -> Summary:
         if stage not in (names := [each.name for each in pipeline.STAGES]):

@@ -14,7 +14,7 @@ from mavuno.recipe.release import ReleaseSettings
 from mavuno.recipe.sources import Source
 from mavuno.recipe.train import TrainSettings
 from mavuno.recipe.votes import VoteSettings
-from mavuno.settings import Settings
+from mavuno.settings import RecipePath, Settings
 from mavuno.tasks import Task
 
 _PATTERN_HINTS = {
@@ -39,6 +39,8 @@ class Recipe(Settings):
     """The release's licence, as the Hub names it, such as cc-by-4.0."""
     sources: list[Source] = Field(min_length=1)
     """Where the text comes from."""
+    matches: RecipePath = Path("matches/{name}.csv")
+    """Your answers when a run cannot tell whether a row is an edit of a known record."""
     tasks: dict[str, Task] = {}
     """What is labelled, by name. Each task becomes a released column."""
     votes: VoteSettings = _section()

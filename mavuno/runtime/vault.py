@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mavuno.errors import InputError
 from mavuno.runtime.atomic import write_durably
@@ -16,13 +16,21 @@ from mavuno.runtime.atomic import write_durably
 if TYPE_CHECKING:
     import polars as pl
 
-FORMAT = 1
+FORMAT = 2
 
-Part = Literal["pages", "llm", "spending", "ledger", "batches", "withdrawals", "manifests"]
+Part = Literal[
+    "pages", "llm", "spending", "identities", "ledger", "batches", "withdrawals", "manifests"
+]
 
 
 def version_order(version: str) -> tuple[int, ...]:
     return tuple(int(number) for number in version.split("."))
+
+
+class Description(NamedTuple):
+    format: int
+    first_format: int  # the one that it was made in
+    key: bytes
 
 
 @dataclass(frozen=True)
@@ -38,21 +46,28 @@ class Vault:
     def create(self) -> None:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_durably(self.root / ".gitignore", b"*\n")
-        content = {"format": FORMAT, "key": secrets.token_hex(32)}
+        self.describe(Description(FORMAT, FORMAT, secrets.token_bytes(32)))
+
+    def describe(self, description: Description) -> None:
+        content = description._asdict() | {"key": description.key.hex()}
         write_durably(self.identity, json.dumps(content).encode())
 
-    def key(self) -> bytes:
+    def description(self) -> Description:
         try:
             content = json.loads(self.identity.read_bytes())
-            stored_format, key = int(content["format"]), bytes.fromhex(content["key"])
+            stored, key = int(content["format"]), bytes.fromhex(content["key"])
+            first = int(content.get("first_format", stored))
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{self.identity} is damaged. Restore it from a backup.") from error
-        if stored_format > FORMAT:
+        if stored > FORMAT:
             raise InputError(
-                f"{self.root} has format {stored_format}, and this Mavuno reads up to {FORMAT}. "
+                f"{self.root} has format {stored}, and this Mavuno reads up to {FORMAT}. "
                 "Upgrade Mavuno."
             )
-        return key
+        return Description(stored, first, key)
+
+    def key(self) -> bytes:
+        return self.description().key
 
     def part(self, name: Part) -> Path:
         """A folder of the vault. It may not exist yet."""

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from mavuno.errors import CheckFailed
 from mavuno.runtime.atomic import ASIDE_SUFFIX, sweep
+from mavuno.runtime.migrations import migrate
 from mavuno.runtime.summary import Summary
 from mavuno.runtime.vault import Vault
 
@@ -38,6 +39,12 @@ class Workspace:
     @property
     def review_page(self) -> Path:
         return self.work / "review.html"
+
+    @property
+    def is_used(self) -> bool:
+        """Whether it holds anything that starting afresh would lose."""
+        parts = ("pages", "llm", "ledger", "batches", "withdrawals")
+        return self.releases.exists() or any((self.vault.root / part).exists() for part in parts)
 
     def folder(self, stage: str) -> Path:
         """Where a finished stage's files are."""
@@ -75,7 +82,7 @@ class Workspace:
                 raise CheckFailed(
                     f"{stored[0]} exists, but {vault.identity} is missing. A new key would change "
                     "ids and splits and forget withdrawals. Restore the vault from a backup or a "
-                    "colleague, or give the recipe another name to start afresh."
+                    "colleague. To start afresh, move the releases away."
                 )
             vault.create()
-        vault.key()
+        migrate(vault)

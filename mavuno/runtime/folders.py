@@ -1,0 +1,76 @@
+"""Finds a dataset's work/, vault/ and releases/ from its recipe, wherever a command is typed."""
+
+import os
+from pathlib import Path
+
+from mavuno.errors import CheckFailed
+from mavuno.recipe.neighbours import dataset_names
+from mavuno.runtime.atomic import write_durably
+from mavuno.runtime.workspace import Workspace
+
+_RECIPES = "recipes"
+
+
+def find_workspace(recipe: Path, name: str) -> Workspace:
+    """The nearest folders that the dataset has, or else new ones beside the recipe or recipes/."""
+    home = recipe.resolve().parent
+    pointer = home / f".{name}.folder"
+    if pointer.is_file():
+        workspace = Workspace((home / pointer.read_text("utf-8").strip()).resolve(), name)
+        if not workspace.vault.identity.exists():
+            raise CheckFailed(
+                f"{pointer} says that the vault is {workspace.vault.root}, and it is not there. "
+                "Correct the path in that file, or move the vault beside the recipe and delete it."
+            )
+        return workspace
+    # Format 1 put the folders wherever the command was typed.
+    roots = list(dict.fromkeys([home, *home.parents, Path.cwd().resolve()]))
+    found = [w for root in roots if _is_ours(w := Workspace(root, name), home)]
+    used = [workspace for workspace in found if workspace.is_used] or found
+    if len(used) > 1 and used[1].is_used:
+        raise CheckFailed(
+            f"{name} has two vaults, {used[0].vault.root} and {used[1].vault.root}, each with its "
+            "own ids, splits and withdrawals. Move the one that you do not want out of the way, "
+            "with its releases, and repeat any `forget` that only it knew of."
+        )
+    if not used:
+        _refuse_renamed(roots, home, name)
+        return Workspace(home.parent if home.name == _RECIPES else home, name)
+    if not home.is_relative_to(used[0].root):
+        write_durably(pointer, os.path.relpath(used[0].root, home).encode())
+    return used[0]
+
+
+def _names_in(root: Path) -> set[str]:
+    return dataset_names(root) | dataset_names(root / _RECIPES)
+
+
+def _is_ours(workspace: Workspace, home: Path) -> bool:
+    """A project in an outer folder may have a dataset of the same name."""
+    root = workspace.root
+    if not (workspace.vault.root.exists() or workspace.releases.exists()):
+        return False
+    return home in (root, root / _RECIPES) or workspace.name not in _names_in(root)
+
+
+def _refuse_renamed(roots: list[Path], home: Path, name: str) -> None:
+    """A vault that no recipe names any more most likely belongs to this one."""
+    for root in roots:
+        vaults = sorted(root.glob("vault/*/vault.json"))
+        named = _names_in(root) | dataset_names(home) if vaults else set()
+        for old in (file.parent.name for file in vaults):
+            if old in named or not Workspace(root, old).is_used:
+                continue
+            if home not in (root, root / _RECIPES) and _is_named_below(root, old):
+                continue
+            raise CheckFailed(
+                f"{name} has no vault, and no recipe names {old}, which has one in {root}. A new "
+                "vault would change ids and splits, and release people who were forgotten. If you "
+                f"renamed the dataset, rename {old} to {name} under vault/, releases/ and "
+                f"annotations/. If {name} is another dataset, create the empty folder "
+                f"{(home.parent if home.name == _RECIPES else home) / 'vault' / name}."
+            )
+
+
+def _is_named_below(root: Path, name: str) -> bool:
+    return any(name in dataset_names(folder) for folder in root.glob("[!.]*/"))

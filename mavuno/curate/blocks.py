@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
-from mavuno.curate.summary import CurateSummary, Duplicate, FilterEffect, RowNote
+from mavuno.curate.summary import CurateSummary, Duplicate, FilterEffect
 from mavuno.runtime.blocks import (
-    RECORD_ID,
     Bars,
     Block,
     Notice,
     Paragraph,
+    RowList,
     Table,
     TaggedText,
 )
+from mavuno.runtime.listings import DUPLICATES
 from mavuno.runtime.validation.report import suite_table
 
 _SMALLEST_PUBLIC_GROUP = 20
@@ -43,20 +44,8 @@ def _bars(caption: str, counts: Mapping[str, int], smallest: int = 0) -> Bars:
     return Bars(caption, [*shown, ("all others", rest)] if rest else shown)
 
 
-def _notes(caption: str, notes: list[RowNote], heading: str, folded: bool = False) -> Table:
-    columns = [RECORD_ID, "Text", heading]
-    return Table(
-        columns,
-        [[note.id, note.text, _reason(note)] for note in notes],
-        caption,
-        searchable=True,
-        folded=folded,
-    )
-
-
-def _reason(note: RowNote) -> str:
-    names_another = note.kept_id not in (None, note.id)
-    return f"{note.reason}, kept as {note.kept_id}" if names_another else note.reason
+def _lists(summary: CurateSummary, captions: dict[str, str], folded: bool) -> Iterator[Block]:
+    return (RowList(name, what, folded) for name, what in captions.items() if summary.listed[name])
 
 
 def _sampled(what: str, shown: int, total: int) -> str:
@@ -71,7 +60,8 @@ def funnel_blocks(summary: CurateSummary, public: bool) -> Iterator[Block]:
         steps.append((f"after {step}", left))
     kept = _share(summary.kept, summary.collected)
     yield Paragraph(f"Curation kept {summary.kept:,} of {summary.collected:,} records ({kept}).")
-    yield Bars("Records left after each step", steps)
+    if public:  # the review page draws a funnel of its own, which runs on to the release
+        yield Bars("Records left after each step", steps)
     removals = [reason for reason in summary.reasons if reason.action == "removed"]
     rows = []
     for step, removed in summary.removed.items():
@@ -91,35 +81,23 @@ def validation_blocks(summary: CurateSummary) -> Iterator[Block]:
         "declared label sets (votes). A check that had no value is never counted as passed."
     )
     for suite in summary.suites:
-        failed = [check for check in suite.checks if check.status == "failed"]
-        yield suite_table(suite, folded=not failed)
-        for check in failed:
-            if check.examples:
-                rows = [(key, summary.failing_texts.get(key)) for key in check.examples]
-                caption = _sampled(f"Rows that fail “{check.title}”", len(rows), check.failing)
-                yield Table([RECORD_ID, "Text"], rows, caption, folded=True)
+        yield suite_table(suite, folded=all(check.status != "failed" for check in suite.checks))
 
 
 def rows_blocks(summary: CurateSummary) -> Iterator[Block]:
-    removed = summary.collected - summary.kept
-    if summary.removed_rows:
-        caption = _sampled("Removed rows", len(summary.removed_rows), removed)
-        yield _notes(caption, summary.removed_rows, "Reason")
-    if len(summary.removed_rows) < removed:
-        yield Paragraph("Each reason is sampled. The curate/decisions table lists every row.")
-    if flags := [r for r in summary.reasons if r.action == "flagged" and r.step != "survey"]:
-        counts = [(flag.step, flag.reason, flag.rows) for flag in flags]
-        yield Table(["Step", "Flag", "Rows"], counts, "Rows that were flagged and kept")
-        caption = _sampled("Flagged rows", len(summary.flagged_rows), sum(f.rows for f in flags))
-        yield _notes(caption, summary.flagged_rows, "Flag", folded=True)
+    if summary.kept < summary.collected:
+        yield from funnel_blocks(summary, public=False)
+    yield from _lists(summary, {"removed": "Removed rows"}, folded=False)
+    if flags := [r for r in summary.reasons if r.action == "flagged"]:
+        yield Bars("Rows that were flagged and kept", [(flag.reason, flag.rows) for flag in flags])
     if summary.overrides:
         yield Paragraph(f"Rows with a ruling in the overrides file: {summary.overrides:,}.")
-    for what, ids in (
-        ("Overrides", summary.unmatched_overrides),
-        ("Votes", summary.unmatched_votes),
-    ):
-        if ids:
-            yield Table(["Id"], [[key] for key in ids], f"{what} that match no record", folded=True)
+    captions = {
+        "flagged": "Flagged rows",
+        "unmatched-overrides": "Overrides that match no record",
+        "unmatched-votes": "Votes that match no record",
+    }
+    yield from _lists(summary, captions, folded=True)
 
 
 def duplicates_blocks(summary: CurateSummary) -> Iterator[Block]:
@@ -144,15 +122,11 @@ def duplicates_blocks(summary: CurateSummary) -> Iterator[Block]:
         for number, group in enumerate(summary.duplicate_groups, start=1)
         for duplicate in group.members
     ]
-    columns = ["Group", "Outcome", "Similarity", "Text", RECORD_ID]
+    columns = ["Group", "Outcome", "Similarity", "Text", "Record id"]
     caption = _sampled(
         "The largest groups", len(summary.duplicate_groups), summary.duplicate_group_count
     )
-    yield Table(columns, rows, caption, searchable=True)
-    if summary.conflicts:
-        what = "Kept rows whose copies were labelled differently"
-        caption = _sampled(what, len(summary.conflicts), summary.conflict_count)
-        yield _notes(caption, summary.conflicts, "Labels")
+    yield Table(columns, rows, caption, searchable=True, id_column=4, listing=DUPLICATES)
 
 
 def _outcome(duplicate: Duplicate) -> str:
@@ -203,7 +177,13 @@ def languages_blocks(summary: CurateSummary, public: bool) -> Iterator[Block]:
     yield Paragraph("A model names the languages. The Sheng tag comes from a lexicon.")
     if summary.word_samples and not public:
         rows = [(s.group, TaggedText(s.words), s.id) for s in summary.word_samples]
-        yield Table(["Group", "Words", RECORD_ID], rows, "A sample, word by word", searchable=True)
+        yield Table(
+            ["Group", "Words", "Record id"],
+            rows,
+            "A sample, word by word",
+            searchable=True,
+            id_column=2,
+        )
 
 
 def places_blocks(summary: CurateSummary) -> Iterator[Block]:
@@ -250,8 +230,8 @@ def personal_data_blocks(summary: CurateSummary, public: bool) -> Iterator[Block
         yield Paragraph("Redaction found no personal data in the curated text.")
         return
     yield Table(["Kind", "Records", "Replaced"], found, "Replaced by placeholders in curated text")
-    if summary.redacted_rows and not public:
-        yield _notes("A sample of each kind", summary.redacted_rows, "Kind", folded=True)
+    if not public:
+        yield from _lists(summary, {"personal-data": "Rows that held personal data"}, folded=True)
 
 
 def effects_blocks(summary: CurateSummary, public: bool) -> Iterator[Block]:
@@ -293,10 +273,6 @@ def survey_blocks(summary: CurateSummary) -> Iterator[Block]:
     if flags:
         rows = [(f.reason, f.action, f.rows, _share(f.rows, summary.surveyed)) for f in flags]
         yield Table(["Flag", "Outcome", "Answers", "Share"], rows)
-    if summary.survey_rows:
-        total = sum(flag.rows for flag in flags if flag.action == "flagged")
-        caption = _sampled("Flagged answers", len(summary.survey_rows), total)
-        yield _notes(caption, summary.survey_rows, "Flag")
 
 
 def demographics_blocks(summary: CurateSummary) -> Iterator[Block]:

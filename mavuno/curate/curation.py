@@ -40,6 +40,7 @@ class Curation:
     decisions: Decisions
     validations: list[Validation]  # of the raw and the cleaned rows
     duplicates: pl.DataFrame = field(default_factory=pl.DataFrame)
+    leaks: pl.DataFrame = field(default_factory=pl.DataFrame)
     overlaps: list[Overlap] = field(default_factory=list)
     surveyed: int = 0
     made: pl.DataFrame = field(init=False)  # this and the next are set after the last step

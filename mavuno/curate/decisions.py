@@ -14,6 +14,7 @@ _DECIDED: Schema = {
     "action": pl.Categorical,
     "reason": pl.Categorical,
     "kept_row": pl.UInt32,
+    "value": pl.String,
     "spared_from": pl.Categorical,  # for a removal that was prevented: its reason
 }
 
@@ -68,7 +69,7 @@ class Decisions:
         return among.collect(engine="streaming").to_series()
 
     def remove(self, step: str, found: pl.DataFrame, spare: bool = True) -> None:
-        """Remove rows, given as `row`, `reason` and perhaps `kept_row`.
+        """Remove rows, given as `row`, `reason` and perhaps `kept_row` or the deciding `value`.
 
         A row that is overruled, or in an official test set, is flagged instead.
         """

@@ -8,6 +8,11 @@ from mavuno.runtime.summary import Finding
 
 _LARGE_SHARE = 0.5
 _GROUPS_NAMED = 3
+_TO_DECIDE = {
+    "test-in-train": "Test rows that are also in train",
+    "validation-overlap": "Rows that validation shares with train or test",
+    "label-conflicts": "Kept rows whose copies were labelled differently",
+}
 
 
 def findings(summary: CurateSummary) -> list[Finding]:
@@ -20,7 +25,21 @@ def findings(summary: CurateSummary) -> list[Finding]:
         return [Finding(level="stop", message=message)]
     failed = [finding for suite in summary.suites for finding in suite.findings()]
     warnings = [Finding(level="warn", message=message) for message in _warnings(summary)]
-    return failed + warnings + [Finding(level="note", message=note) for note in _notes(summary)]
+    return (
+        failed
+        + list(_decisions(summary))
+        + warnings
+        + [Finding(level="note", message=note) for note in _notes(summary)]
+    )
+
+
+def _decisions(summary: CurateSummary) -> Iterator[Finding]:
+    for listing, what in _TO_DECIDE.items():
+        if count := summary.listed[listing]:
+            message = f"{what}: {count:,}."
+            yield Finding(level="warn", message=message, needs_decision=True, listing=listing)
+    for message in _uneven([effect for effect in summary.effects if effect.step != copies.STEP]):
+        yield Finding(level="warn", message=message, needs_decision=True)
 
 
 def _rows(summary: CurateSummary, reason: str) -> int:
@@ -33,23 +52,20 @@ def _warnings(summary: CurateSummary) -> Iterator[str]:
     for step, removed in summary.removed.items():
         if removed > _LARGE_SHARE * summary.collected:
             yield f"The step “{step}” removed {removed / summary.collected:.0%} of the records."
-    yield from _uneven([effect for effect in summary.effects if effect.step != copies.STEP])
     counted = {
-        "Rows with a duplicate in another official split": _rows(summary, copies.ACROSS_SPLITS),
         "Rows removed for repeating an id, though their text differs": _rows(
             summary, copies.OTHER_TEXT
         ),
         "Votes left out because their row repeats an id of another official split": (
             summary.barred_votes
         ),
-        "Kept rows whose copies were labelled differently": summary.conflict_count,
         "Answers that may disclose a stigmatised diagnosis, to read before release": sum(
             r.rows
             for r in summary.reasons
             if r.action == "flagged" and r.reason == survey.REASONS["discloses_diagnosis"]
         ),
-        "Overrides whose id matches no record": summary.unmatched_override_count,
-        "Voted ids that match no record": summary.unmatched_vote_count,
+        "Overrides whose id matches no record": summary.listed["unmatched-overrides"],
+        "Voted ids that match no record": summary.listed["unmatched-votes"],
     }
     yield from (f"{what}: {count:,}." for what, count in counted.items() if count)
 

@@ -3,13 +3,14 @@
 from mavuno.curate import blocks
 from mavuno.curate.steps import STEPS
 from mavuno.curate.summary import CurateSummary
-from mavuno.runtime.blocks import FUNNEL, Section
+from mavuno.runtime.blocks import Section
 
 
 def sections(summary: CurateSummary, *, public: bool) -> list[Section]:
-    parts = {FUNNEL: blocks.funnel_blocks(summary, public)}
-    if not public:
-        parts["Removed and flagged rows"] = blocks.rows_blocks(summary)
+    if public:
+        parts = {"Funnel": blocks.funnel_blocks(summary, public)}
+    else:
+        parts = {"Removed and flagged rows": blocks.rows_blocks(summary)}
         parts |= {step.title: step.report(summary) for step in STEPS if step.report}
         parts["Votes"] = blocks.votes_blocks(summary)
         parts["Demographics"] = blocks.demographics_blocks(summary)

@@ -30,12 +30,15 @@ def run(context: Context) -> CurateSummary:
     # The maintainer's own files are read first, so that a slip in them costs no waiting.
     overrides, lexicons = load_overrides(settings), read_lexicons(settings.lexicons)
 
-    raw_checks, screen_checks = suites.raw_suite(recipe), suites.curated_screen(recipe)
-    raw = validate("raw", raw_checks, shards(folders.collected / "records"), context.executor)
     _clean(context, folders, overrides.rows, lexicons)
-    screen = validate("curated", screen_checks, shards(folders.rows), context.executor)
-
     decisions = Decisions(folders.rows, overrides.rows, settings.protect_test)
+
+    # A dropped row is on its way out, so it fails no check.
+    dropped = pl.col("row").is_in(decisions.ruled_drop.to_list())
+    raw_checks, screen_checks = suites.raw_suite(recipe), suites.curated_screen(recipe)
+    collected = shards(folders.collected / "records")
+    raw = validate("raw", raw_checks, collected, context.executor, dropped)
+    screen = validate("curated", screen_checks, shards(folders.rows), context.executor, dropped)
     curation = Curation(context, folders, decisions, [raw, screen])
     for step in STEPS:
         step.run(curation)
@@ -43,6 +46,8 @@ def run(context: Context) -> CurateSummary:
 
     final_checks = suites.curated_suite(recipe, decisions.ruled_keep)
     final = validate("curated", final_checks, shards(folders.out / "records"), context.executor)
+    for validation in (raw, screen, final):
+        validation.write_listings(folders.out)
     curated = SuiteResult(name="curated", checks=screen.result.checks + final.result.checks)
     save(raw_checks, raw.result, folders.out / "validation")
     save(screen_checks + final_checks, curated, folders.out / "validation")
@@ -73,7 +78,7 @@ def _write(curation: Curation) -> None:
     made = curation.made = decisions.made()
     kept = decisions.still_here(curation.duplicates)
     groups = kept.select("row", duplicate_group=pl.col("row").min().over("group"))
-    context.executor.map(write_piece, pieces(folders.rows, made, groups, folders.out), "Writing")
+    context.executor.map(write_piece, pieces(folders, made, groups), "Writing")
 
     removed = made.filter(step=copies.STEP, action="removed").join(curation.duplicates, on="row")
     curation.moved_votes = move_votes(
@@ -88,6 +93,7 @@ def _check_votes(context: Context, folders: Folders, votes: pl.DataFrame) -> lis
         return []
     file = folders.scratch / "votes.parquet"
     suites.votes_table(votes, context.recipe).write_parquet(file)
-    result = validate("votes", suite, [file], context.executor).result
-    save(suite, result, folders.out / "validation")
-    return [result]
+    validation = validate("votes", suite, [file], context.executor)
+    validation.write_listings(folders.out)
+    save(suite, validation.result, folders.out / "validation")
+    return [validation.result]

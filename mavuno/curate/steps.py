@@ -8,6 +8,7 @@ import polars as pl
 from mavuno.curate import blocks, copies, filters
 from mavuno.curate.curation import Curation
 from mavuno.curate.duplicates import find_duplicates, overlaps
+from mavuno.curate.leaks import find_leaks
 from mavuno.curate.summary import CurateSummary
 from mavuno.curate.survey import review_surveys
 from mavuno.runtime.blocks import Block
@@ -22,9 +23,14 @@ class Step:
 
 
 def _quarantine(curation: Curation) -> None:
-    failing = pl.concat(validation.quarantined for validation in curation.validations)
-    found = failing.select(row="position", reason="fails “" + pl.col("check") + "”")
-    curation.decisions.remove("validation", found)
+    found = [pl.DataFrame(schema={"row": pl.UInt32, "value": pl.String, "reason": pl.String})]
+    for validation in curation.validations:
+        found += [
+            rows.select("row", "value", reason=pl.lit(f"fails “{check.title}”"))
+            for check, rows in validation.failures()
+            if check.severity == "quarantine"
+        ]
+    curation.decisions.remove("validation", pl.concat(found))
 
 
 def _filter(curation: Curation) -> None:
@@ -36,6 +42,7 @@ def _group_duplicates(curation: Curation) -> None:
     decisions = curation.decisions
     curation.duplicates = find_duplicates(decisions, curation.folders.signatures, threshold)
     curation.overlaps = overlaps(decisions, curation.duplicates)
+    curation.leaks = find_leaks(decisions.rows, curation.duplicates)
 
 
 def _remove_repeated_ids(curation: Curation) -> None:

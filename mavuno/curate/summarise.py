@@ -3,18 +3,17 @@
 import numpy as np
 import polars as pl
 
-from mavuno.curate import counts, samples, survey
+from mavuno.curate import counts, samples
 from mavuno.curate.clean import FOUND
 from mavuno.curate.curation import Curation
 from mavuno.curate.effects import filter_effects
 from mavuno.curate.findings import findings
-from mavuno.curate.summary import CurateSummary, RowNote
+from mavuno.curate.listings import write_listings
+from mavuno.curate.summary import CurateSummary
 from mavuno.recipe import Recipe
 from mavuno.runtime.schemas import TAXONOMY
 from mavuno.runtime.validation.results import SuiteResult
 from mavuno.text.lexicons import Lexicons
-
-_MOST_LISTED = 200
 
 
 def summarise(
@@ -26,22 +25,22 @@ def summarise(
 ) -> CurateSummary:
     decisions = curation.decisions
     kept, *removed = np.bincount(decisions.removed_by, minlength=len(decisions.steps) + 1).tolist()
-    failing = [key for suite in suites for check in suite.checks for key in check.examples]
-    unmatched = decisions.unknown_ids(overrides["id"])
+    unmatched = overrides.filter(
+        pl.col("id").is_in(decisions.unknown_ids(overrides["id"]).implode())
+    )
     summary = CurateSummary(
         collected=len(decisions.removed_by),
         kept=kept,
         removed=dict(zip(decisions.steps, removed, strict=True)),
         suites=suites,
-        failing_texts=samples.texts_by_id(decisions.rows, failing),
+        reasons=counts.reasons(curation.made, decisions.steps),
+        listed=write_listings(curation, unmatched),
+        surveyed=curation.surveyed,
         effects=filter_effects(decisions),
         overrides=overrides.height - len(unmatched),
-        unmatched_overrides=unmatched.head(_MOST_LISTED).to_list(),
-        unmatched_override_count=len(unmatched),
         redacted=recipe.curate.redact,
         votes=counts.votes_by_class(curation.moved_votes.comparable, recipe.tasks),
     )
-    _add_decisions(summary, curation)
     _add_duplicates(summary, curation)
     _add_contents(summary, decisions.kept(), lexicons)
     steps = ", ".join(f"{step} {rows:,}" for step, rows in summary.removed.items() if rows)
@@ -49,19 +48,6 @@ def summarise(
     summary.headline += f"; removed: {steps}" if steps else ""
     summary.findings = findings(summary)
     return summary
-
-
-def _add_decisions(summary: CurateSummary, curation: Curation) -> None:
-    rows, made = curation.decisions.rows, curation.made
-    flagged, of_survey = made.filter(action="flagged"), pl.col("step") == survey.STEP
-    summary.reasons = counts.reasons(made, curation.decisions.steps)
-    summary.removed_rows = samples.row_notes(
-        rows, made.filter(action="removed"), samples.MOST_REMOVED
-    )
-    summary.flagged_rows = samples.row_notes(rows, flagged.filter(~of_survey), samples.MOST_FLAGGED)
-    answers = flagged.filter(of_survey)
-    summary.survey_rows = samples.row_notes(rows, answers, samples.MOST_FLAGGED, whole=True)
-    summary.surveyed = curation.surveyed
 
 
 def _add_duplicates(summary: CurateSummary, curation: Curation) -> None:
@@ -74,14 +60,6 @@ def _add_duplicates(summary: CurateSummary, curation: Curation) -> None:
     summary.overlaps = curation.overlaps
     summary.moved_votes = votes.moved
     summary.barred_votes = curation.collected_votes.height - curation.votes.height
-    shown = votes.conflicts.head(_MOST_LISTED)
-    texts = samples.texts_by_id(decisions.rows, shown["id"].to_list())
-    summary.conflicts = [
-        RowNote(id=key, text=texts[key], reason=said) for key, said in shown.rows()
-    ]
-    summary.conflict_count = votes.conflicts.height
-    summary.unmatched_votes = votes.unmatched.head(_MOST_LISTED).to_list()
-    summary.unmatched_vote_count = len(votes.unmatched)
 
 
 def _add_contents(summary: CurateSummary, kept: pl.LazyFrame, lexicons: Lexicons) -> None:
@@ -96,4 +74,3 @@ def _add_contents(summary: CurateSummary, kept: pl.LazyFrame, lexicons: Lexicons
     if summary.redacted:
         found = counts.totals(kept, FOUND)
         summary.personal_data = {kind: total for kind, total in found.items() if total[0]}
-        summary.redacted_rows = samples.redacted_rows(kept)

@@ -1,4 +1,4 @@
-"""The curate stage's summary. Lists of rows are samples, and their text is the redacted text."""
+"""The curate stage's summary. Its complete lists of rows are in listings.py."""
 
 from mavuno.runtime.handover import Curated
 from mavuno.runtime.summary import Facts
@@ -10,13 +10,6 @@ class Reason(Facts):
     reason: str
     rows: int
     spared_from: str | None = None  # for a removal that was prevented: its reason
-
-
-class RowNote(Facts):
-    id: str
-    text: str
-    reason: str = ""
-    kept_id: str | None = None
 
 
 class Duplicate(Facts):
@@ -79,19 +72,14 @@ class CurateSummary(Curated):
     kept: int = 0
     removed: dict[str, int] = {}  # by step, in the order that they ran
     reasons: list[Reason] = []
-    removed_rows: list[RowNote] = []
-    flagged_rows: list[RowNote] = []
-    survey_rows: list[RowNote] = []
+    listed: dict[str, int] = {}  # the number of rows in each of its listings
     surveyed: int = 0  # survey answers that were checked for quality
-    failing_texts: dict[str, str] = {}  # by id, for the suites' examples
     duplicate_groups: list[DuplicateGroup] = []  # the largest
     duplicate_group_count: int = 0
     overlaps: list[Overlap] = []
     votes: dict[str, dict[str, int]] = {}  # on kept rows, by task and class
     barred_votes: int = 0  # on a repeat of an id that stays in another official split
     moved_votes: int = 0
-    conflicts: list[RowNote] = []
-    conflict_count: int = 0
     languages: dict[str, int] = {}  # this and the next four count kept rows
     language_groups: dict[str, int] = {}
     countries: dict[str, int] = {}
@@ -101,11 +89,6 @@ class CurateSummary(Curated):
     flag_agreement: list[FlagAgreement] = []
     redacted: bool = True
     personal_data: dict[str, tuple[int, int]] = {}  # by kind: kept rows that had it, and its total
-    redacted_rows: list[RowNote] = []
     demographics: dict[str, dict[str, int]] = {}  # people by attribute and value
     effects: list[FilterEffect] = []
     overrides: int = 0
-    unmatched_overrides: list[str] = []
-    unmatched_override_count: int = 0
-    unmatched_votes: list[str] = []
-    unmatched_vote_count: int = 0

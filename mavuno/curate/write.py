@@ -1,4 +1,4 @@
-"""The last pass: each shard's kept records and its decisions."""
+"""The last pass: each shard's kept records, removed records and decisions."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,6 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
+from mavuno.curate import filters
+from mavuno.curate.curation import Folders
 from mavuno.runtime.schemas import ATTRIBUTE, CURATED, DECISIONS, TAXONOMY, Schema, with_prefix
 from mavuno.runtime.tables import conform, read_shard, shards, write_shard
 
@@ -17,15 +19,15 @@ class Piece:
     shard: Path
     decisions: pl.DataFrame  # DECISIONS, bar the id
     groups: pl.DataFrame  # `row` and `duplicate_group`, for kept duplicates
-    out: Path
+    folders: Folders
 
 
-def pieces(rows: Path, made: pl.DataFrame, groups: pl.DataFrame, out: Path) -> Iterator[Piece]:
+def pieces(folders: Folders, made: pl.DataFrame, groups: pl.DataFrame) -> Iterator[Piece]:
     """Both frames must be in row order."""
     start = 0
-    for shard in shards(rows):
+    for shard in shards(folders.rows):
         stop = start + pl.scan_parquet(shard, glob=False).select(pl.len()).collect().item()
-        yield Piece(shard, _between(made, start, stop), _between(groups, start, stop), out)
+        yield Piece(shard, _between(made, start, stop), _between(groups, start, stop), folders)
         start = stop
 
 
@@ -35,13 +37,33 @@ def _between(frame: pl.DataFrame, start: int, stop: int) -> pl.DataFrame:
 
 
 def write_piece(piece: Piece) -> None:
-    rows = read_shard(piece.shard)
-    decided = piece.decisions.join(rows.select("row", "id"), on="row", maintain_order="left")
-    write_shard(conform(decided, DECISIONS), piece.out / "decisions" / piece.shard.name)
-    kept = rows.join(decided.filter(action="removed"), "row", how="anti", maintain_order="left")
-    kept = kept.join(piece.groups, on="row", how="left", maintain_order="left")
+    rows, out, name = read_shard(piece.shard), piece.folders.out, piece.shard.name
+    schema = _schema(rows.columns)
+    decided = _with_values(piece.decisions, rows, piece.folders.collected / "records" / name)
+    write_shard(conform(decided, DECISIONS | {"value": pl.String}), out / "decisions" / name)
+    gone = pl.col("row").is_in(decided.filter(action="removed")["row"].implode())
+    write_shard(conform(rows.filter(gone), schema), out / "removed" / name)
+    kept = rows.filter(~gone).join(piece.groups, on="row", how="left", maintain_order="left")
     kept = kept.with_columns(pl.col("duplicate_group").fill_null(pl.col("row")))
-    write_shard(conform(kept, _schema(rows.columns)), piece.out / "records" / piece.shard.name)
+    write_shard(conform(kept, schema), out / "records" / name)
+
+
+def _with_values(decisions: pl.DataFrame, rows: pl.DataFrame, collected: Path) -> pl.DataFrame:
+    """Add each decision's `id`, and the `value` that decided it where its step gave none."""
+    clues = ["location", "place", "place_country", "latitude", "longitude"]
+    facts = rows.select("row", "id", "language", "language_confidence")
+    facts = facts.hstack(read_shard(collected, clues))
+    decided = decisions.join(facts, on="row", maintain_order="left")
+    place = pl.concat_str(clues, separator="; ", ignore_nulls=True).replace("", "no location")
+    confidence = (pl.col("language_confidence") * 100).round().cast(pl.Int32)
+    value = (
+        pl.when(pl.col("step") == filters.PLACE)
+        .then(place)
+        .when(pl.col("step") == filters.LANGUAGE)
+        .then(pl.format("{}, {}% sure", "language", confidence))
+        .otherwise(pl.format("kept as {}", "kept_id"))
+    )
+    return decided.with_columns(value=pl.coalesce("value", value))
 
 
 def _schema(columns: list[str]) -> Schema:

@@ -33,7 +33,7 @@ def write_documents(context: Context, draft: Draft, card: Card) -> Manifest:
     validation = {
         "gate": [check.model_dump() for check in summary.checks],
         "waivers": summary.waivers,
-        "suites": [s.model_dump(exclude={"checks": {"__all__": {"examples"}}}) for s in suites],
+        "suites": [s.model_dump() for s in suites],
         "anonymity": summary.anonymity and summary.anonymity.model_dump(),
     }
     contents = {

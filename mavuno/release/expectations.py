@@ -6,12 +6,11 @@ from mavuno.release.draft import Draft
 from mavuno.runtime.executor import Executor
 from mavuno.runtime.stage import Context
 from mavuno.runtime.validation import checks
-from mavuno.runtime.validation.results import SuiteResult
-from mavuno.runtime.validation.suite import save, validate
+from mavuno.runtime.validation.suite import Validation, save, validate
 from mavuno.tasks import Task
 
 
-def validate_draft(context: Context, draft: Draft, tasks: Sequence[Task]) -> SuiteResult:
+def validate_draft(context: Context, draft: Draft, tasks: Sequence[Task]) -> Validation:
     """Run the suite on the written files, and save it with the stage's own."""
     recipe, names = context.recipe, [column.name for column in draft.columns]
     suite = [checks.has_rows(), checks.has_columns(names, exactly=True)]
@@ -28,6 +27,15 @@ def validate_draft(context: Context, draft: Draft, tasks: Sequence[Task]) -> Sui
     suite += checks.from_recipe(recipe, "released")
     files = [file for files in draft.files.values() for file in files]
     executor = Executor(workers=1) if draft.is_small else context.executor
-    result = validate("released", suite, files, executor).result
-    save(suite, result, context.out / "validation")
-    return result
+    validation = validate("released", suite, files, executor)
+    save(suite, validation.result, context.out / "validation")
+    records = draft.keys().select(record="id", id="released id")
+    failing = [
+        rows.lazy().join(records, on="id").select(id="record", value="value").collect()
+        if rows.height
+        else rows
+        for rows in validation.failing
+    ]
+    validation = Validation(validation.result, failing)
+    validation.write_listings(context.out)
+    return validation

@@ -15,10 +15,11 @@ from mavuno.release.draft import Draft
 from mavuno.release.personal import DIGITS, HANDLE, Handles, find_personal_data
 from mavuno.release.respondents import demographic_field
 from mavuno.release.summary import GateResult
+from mavuno.runtime.listings import listing_path, write_listing
 from mavuno.runtime.stage import Context
 from mavuno.runtime.summary import Finding
 from mavuno.runtime.tables import read_shard, shards
-from mavuno.runtime.validation.results import SuiteResult
+from mavuno.runtime.validation.suite import Validation
 from mavuno.runtime.vault import Vault
 from mavuno.runtime.withdrawals import has_withdrawals, is_withdrawn
 from mavuno.tasks import Task
@@ -59,7 +60,7 @@ class GateCheck:
             result.status = "not checked"
         return result
 
-    def findings(self, recipe: Recipe) -> list[Finding]:
+    def findings(self, recipe: Recipe, folder: Path) -> list[Finding]:
         standing = self.standing(recipe).unique().sort("problem", "place")
         if standing.is_empty():
             return []
@@ -72,7 +73,10 @@ class GateCheck:
             problems.append(f"{problem} ({named})")
         waive = f", or give a reason under release.waivers.{self.name}" * (self.name != "withdrawn")
         message = f"The gate found {'; '.join(problems[:_NAMED_PLACES])}. Fix: {self.fix}{waive}."
-        return [Finding(level="stop", message=message)]
+        name = f"refused-{self.name.replace('_', '-')}"
+        name += "-in-documents" if listing_path(folder, name).exists() else ""
+        listing = write_listing(standing.select(id="place", reason="problem"), folder, name)
+        return [Finding(level="stop", message=message, listing=listing)]
 
 
 def _by_record(draft: Draft, found: pl.DataFrame) -> pl.DataFrame:
@@ -84,18 +88,15 @@ def _by_record(draft: Draft, found: pl.DataFrame) -> pl.DataFrame:
     return named.select(pl.coalesce("place", "id"), "problem").collect(engine="streaming")
 
 
-def check_expectations(draft: Draft, suite: SuiteResult) -> GateCheck:
-    rows, tables = [], []
-    for check in (check for check in suite.checks if check.stops):
-        problem = f"a failed expectation, “{check.title}”"
-        rows += [(key, problem) for key in check.examples]
-        if unlisted := check.failing - len(check.examples):
-            tables.append((f"{unlisted:,} further rows", problem))
-        elif not check.failing:
-            tables.append((check.detail or "the whole table", problem))
-    refused = pl.concat(
-        [_by_record(draft, refusals(rows).rename({"place": "id"})), refusals(tables)]
-    )
+def check_expectations(validation: Validation) -> GateCheck:
+    found = [refusals()]
+    for check, rows in zip(validation.result.checks, validation.failing, strict=True):
+        if check.stops:
+            problem = f"a failed expectation, “{check.title}”"
+            problem += f", which needs {check.bound}" if check.bound else ""
+            places = rows["id"] if rows.height else pl.Series([check.detail or "the whole table"])
+            found.append(places.to_frame("place").with_columns(problem=pl.lit(problem)))
+    refused = pl.concat(found)
     claim = "The released table meets its expectations."
     return GateCheck(
         "expectations", claim, f"correct the source or the expectation, {_REMOVE}", refused

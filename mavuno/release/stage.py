@@ -135,10 +135,11 @@ def _number_version(
 def _check_tables(
     context: Context, draft: Draft, tasks: Sequence[Task], summary: ReleaseSummary
 ) -> list[gate.GateCheck]:
-    summary.suite = validate_draft(context, draft, tasks)
+    validation = validate_draft(context, draft, tasks)
+    summary.suite = validation.result
     summary.findings += [finding for finding in summary.suite.findings() if finding.level == "warn"]
     return [
-        gate.check_expectations(draft, summary.suite),
+        gate.check_expectations(validation),
         gate.check_personal_data(context, draft),
         gate.check_splits(draft),
         gate.check_test_labels(draft, tasks),
@@ -152,7 +153,9 @@ def _report(context: Context, summary: ReleaseSummary, checks: Sequence[gate.Gat
     refused = pl.concat(
         check.standing(context.recipe).with_columns(check=pl.lit(check.name)) for check in checks
     )
-    summary.findings += [found for check in checks for found in check.findings(context.recipe)]
+    summary.findings += [
+        found for check in checks for found in check.findings(context.recipe, context.out)
+    ]
     if refused.height:
         refused = refused.select("check", "place", "problem").unique().sort(pl.all())
         write_csv(refused, context.out / "refused.csv")

@@ -4,7 +4,7 @@ from base64 import b64encode
 from io import BytesIO
 from pathlib import Path
 
-from mavuno.runtime.blocks import RECORD_ID, Cell, Table, TaggedText, cell_text
+from mavuno.runtime.blocks import Cell, Table, TaggedText, cell_text
 
 _PROSE_LENGTH = 60
 _NUMBER_CHARACTERS = frozenset("0123456789.,%+-−–[]() ±†‡")
@@ -13,8 +13,8 @@ _NUMBER_CHARACTERS = frozenset("0123456789.,%+-−–[]() ±†‡")
 def column_styles(table: Table) -> list[str]:
     """Each column's CSS class: id, number, prose or none."""
     return [
-        "id" if name == RECORD_ID else _style([row[index] for row in table.rows])
-        for index, name in enumerate(table.columns)
+        "id" if index == table.id_column else _style([row[index] for row in table.rows])
+        for index in range(len(table.columns))
     ]
 
 

@@ -44,6 +44,8 @@ def _block(block: blocks.Block, place_figure: Callable[[str], str]) -> str:
             return _table(blocks.Table([caption, "Count"], counts))
         case blocks.Figure(path, caption):
             return f"![{escape(caption)}]({place_figure(path)})\n\n{escape(caption)}"
+        case blocks.RowList():
+            return ""  # rows are private
     return _table(block)
 
 

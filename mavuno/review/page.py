@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from hashlib import sha256
 from html import escape
 from pathlib import Path
@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from mavuno.recipe import Recipe
 from mavuno.review.layout import column_styles, embedded, tags_in
 from mavuno.runtime.atomic import replacing
-from mavuno.runtime.blocks import FUNNEL, Section, TaggedText, cell_text, read_report
+from mavuno.runtime.blocks import Section, TaggedText, cell_text, read_report
 from mavuno.runtime.summary import Finding, Summary
 from mavuno.runtime.workspace import Workspace
 
@@ -71,10 +71,8 @@ def render(
         verdict=_verdict([finding for _, finding in findings]),
         findings=findings,
         opened=[stage for stage, f in findings if f.level == "stop"] or [_latest(chapters)],
-        funnel=next((s for c in chapters for s in c.sections if s.title == FUNNEL), None),
-        chapters=[
-            replace(c, sections=[s for s in c.sections if s.title != FUNNEL]) for c in chapters
-        ],
+        funnel=None,
+        chapters=chapters,
         overrides_file=overrides_file,
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),

@@ -6,9 +6,6 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct, json
 
-FUNNEL = "Funnel"
-RECORD_ID = "Record id"  # the review report lets a maintainer rule on the rows of such a column
-
 
 class Paragraph(Struct, frozen=True, tag=True):
     text: str
@@ -49,6 +46,14 @@ class Table(Struct, frozen=True, tag=True):
     listing: str | None = None  # the complete list, if these rows are a part: see listings.py
 
 
+class RowList(Struct, frozen=True, tag=True):
+    """One of the stage's listings, which the review page shows with each record's text."""
+
+    listing: str
+    caption: str
+    folded: bool = False
+
+
 class Bars(Struct, frozen=True, tag=True):
     """Counts by name: a bar chart in the report and a table in the card."""
 
@@ -61,7 +66,7 @@ class Figure(Struct, frozen=True, tag=True):
     caption: str
 
 
-Block: TypeAlias = Paragraph | Heading | Notice | Bullets | Table | Bars | Figure
+Block: TypeAlias = Paragraph | Heading | Notice | Bullets | Table | RowList | Bars | Figure
 
 
 class Section(Struct, frozen=True, tag=True):

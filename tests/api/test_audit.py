@@ -21,7 +21,7 @@ def test_the_command_reports_overlap_and_leaves_only_the_page(cli, tmp_path):
     before = set(tmp_path.iterdir())
     done = cli("audit", "swa_train.tsv", "swa_test.tsv")
     assert (done.returncode, done.stdout) == (0, "Review report: audit.html\n"), done.stderr
-    assert "Rows with a duplicate in another official split: 2." in done.stderr
+    assert "Test rows that are also in train: 1." in done.stderr
     assert "copies were labelled differently: 1." in done.stderr
     assert "hold personal data, by kind: phone 1." in done.stderr
     assert set(tmp_path.iterdir()) - before == {tmp_path / "audit.html"}

@@ -1,6 +1,8 @@
 import polars as pl
 import pytest
 
+from mavuno.runtime.listings import listing_path
+
 
 class Curator:
     """Writes small source files, runs the stage and reads what it decided."""
@@ -37,6 +39,9 @@ class Curator:
 
     def reasons(self, action="removed"):
         return dict(self.decisions.filter(action=action).select("id", "reason").rows())
+
+    def listing(self, name):
+        return pl.read_parquet(listing_path(self.project.workspace.folder("curate"), name))
 
     def release(self, ids):
         self.project.workspace.vault.write_ledger("1.0.0", pl.DataFrame({"id": ids}))

@@ -60,7 +60,7 @@ def test_votes_move_to_the_kept_row_and_conflicts_are_reported(curator):
     summary = curator.add(rows).run(HUMAN).summary
     assert curator.votes["id"].to_list() == ["a", "a", "d", "d"]
     assert (summary.moved_votes, summary.votes) == (3, {"tone": {"negative": 3, "neutral": 1}})
-    conflicts = [(note.id, note.reason) for note in summary.conflicts]
+    conflicts = curator.listing("label-conflicts").rows()
     assert conflicts == [("a", "tone: “negative” ×1, “neutral” ×1")]
 
 

@@ -65,7 +65,7 @@ def test_votes_are_checked_against_the_declared_labels_and_range(curator):
         first = {"tone": "Poa", "tags": "rain, fare", "stars": "4"}
         curator.write([POSTS[0] | first, POSTS[1] | second], "posts")
         votes = curator.run(tasks).summary.suites[-1]
-        return [check.examples for check in votes.checks if check.status != "passed"]
+        return [curator.listing(c.listing)["id"].to_list() for c in votes.checks if c.failing]
 
     curator.add(POSTS)
     assert failing(tone="BAD", tags="none", stars="") == []

@@ -111,9 +111,11 @@ def test_a_recipes_expectation_quarantines_warns_or_stops(curator, table):
     failed = [c["title"] for c in json.loads(saved.read_text())["checks"] if c["failing"]]
     assert failed == ["No drivers"]
     assert curator.run(expectations=[{**added, "severity": "warn"}]).kept == ["a", "b", "c"]
-    assert curator.summary.failing_texts == {"b": ENGLISH}
-    with pytest.raises(CheckFailed, match="1 of 3 rows fail"):
+    assert curator.listing(f"{table}-check-no-drivers")["id"].to_list() == ["b"]
+    with pytest.raises(CheckFailed, match=r"1 of 3 rows fail\. It needs no match of driver"):
         curator.run(expectations=[added])
+    overrule(curator, "id,action\nb,drop\n")
+    assert curator.run(expectations=[added]).kept == ["a", "c"]
 
 
 def test_with_redaction_off_the_suite_says_what_is_left(curator):
@@ -134,7 +136,7 @@ def test_overrides_keep_drop_and_correct_rows(curator):
     assert curator.reasons("flagged") == {"b": "country is UG (kept by an override)"}
     corrected = records.select("country", "county", "language", "clean_text").row(1)
     assert corrected == ("KE", "Kisumu", "luo", "Nipigie <phone>")
-    assert curator.summary.unmatched_overrides == ["zz"]
+    assert curator.listing("unmatched-overrides").rows() == [("zz", 5)]
 
 
 def test_text_pasted_beside_a_ruling_is_not_a_ruling(curator):

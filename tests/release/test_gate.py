@@ -135,7 +135,7 @@ def test_a_failed_expectation(fresh):
     check = {"type": "expect_column_value_lengths_to_be_between", "table": "released"}
     check["kwargs"] = {"column": "text", "min_value": 10}
     fresh.content["curate"] = {"expectations": [check]}
-    assert f"lengths to be between” ({row})" in refusal(fresh)
+    assert f"needs at least 10 characters ({row})" in refusal(fresh)
 
 
 def test_a_withdrawn_record(fresh):

@@ -5,8 +5,6 @@ import pytest
 from PIL import Image
 
 from mavuno.collect.summary import CollectSummary
-from mavuno.curate.report import sections
-from mavuno.curate.samples import MOST_REMOVED
 from mavuno.review.page import render
 from mavuno.runtime.blocks import (
     Bars,
@@ -60,32 +58,6 @@ def curate(project, abroad):
     return project.run("curate")["curate"]
 
 
-def test_a_maintainer_searches_the_removed_rows_and_overrules_one(project, browser):
-    abroad = {f"p{n}": f"Safari ya namba {n} ilichelewa" for n in range(30)}
-    curate(project, abroad | {LONG_ID: MARKUP, "-a,b": "x" * 900})
-    page = opened(browser, project.workspace.review_page)
-    assert page.locator("main h2").all_inner_texts()[:2] == [
-        "Passed, with 1 warning to read",
-        "Funnel",
-    ]
-    removed = page.locator(".table", has_text="Removed rows (32)")
-    shown = removed.locator("tbody tr:visible")
-    assert shown.count() == 10
-    removed.get_by_text("Show more").click()
-    assert shown.count() == 32
-    removed.get_by_role("searchbox").fill("NZURI country")
-    assert shown.locator("td.prose").all_inner_texts() == [MARKUP]
-    shown.get_by_role("button", name="keep").click()
-    removed.get_by_role("searchbox").fill("xxxx")
-    shown.get_by_role("button", name="keep").click()
-    (project.root / "overrides.csv").write_text(page.locator("#rulings textarea").input_value())
-    project.run("curate")
-    assert project.table("curate", "records")["id"].to_list() == ["home", LONG_ID, "-a,b"]
-    assert page.locator("#mine, img").count() == 0 and not page.trouble
-    phone = opened(browser, project.workspace.review_page, width=360)
-    assert phone.evaluate("document.documentElement.scrollWidth") == 360
-
-
 def test_every_block_shows_markup_as_text(project, browser, monkeypatch):
     folder = project.workspace.folder("collect")
     folder.mkdir(parents=True)
@@ -107,15 +79,6 @@ def test_every_block_shows_markup_as_text(project, browser, monkeypatch):
     assert page.locator("#verdict h2").inner_text() == "Stopped: 1 problem needs a fix"
     assert page.locator("img").evaluate_all("all => all.map(i => i.naturalWidth)") == [40]
     assert page.locator("#mine").count() == 0 and not page.trouble
-
-
-def test_the_page_does_not_grow_with_the_data_and_the_card_gets_no_row(project):
-    summary = curate(project, {f"p{n}": f"{n} " + "😂" * 300 for n in range(MOST_REMOVED + 500)})
-    assert len(summary.removed_rows) == MOST_REMOVED
-    assert project.workspace.review_page.stat().st_size < 2_500_000
-    public = repr(sections(summary, public=True))
-    assert "country is UG" in public
-    assert not any(private in public for private in ("😂", "Mvua", "home", "Kisumu"))
 
 
 def test_earlier_stages_start_folded_and_a_link_opens_them(project, browser):

@@ -38,10 +38,13 @@ def test_failing_rows_are_found_across_shards(tmp_path):
         checks.has_columns(POSTS.columns, exactly=True),
     ]
     validation = run(tmp_path, suite)
-    found = [(check.status, check.examples) for check in validation.result.checks]
-    failed = [("failed", ids) for ids in (["a", "a"], ["a"], ["b"], ["d"])]
-    assert found == [*failed, ("passed", []), ("passed", [])]
-    assert validation.quarantined["position"].to_list() == [5, 3]
+    assert [check.status for check in validation.result.checks] == ["failed"] * 4 + ["passed"] * 2
+    assert [rows.rows() for _, rows in validation.failures()] == [
+        [("a", "a"), ("a", "a")],
+        [("a", "9.0")],
+        [("b", None)],
+        [("d", None)],
+    ]
     assert [f.level for f in validation.result.findings()] == ["stop", "warn", "warn", "warn"]
 
 
@@ -60,7 +63,7 @@ def test_shard_size_changes_no_result(tmp_path):
 def test_every_failing_row_is_quarantined_beyond_the_librarys_cap(tmp_path):
     frame = pl.DataFrame({"id": [str(n) for n in range(500)], "score": [2.0] * 500})
     validation = run(tmp_path, [checks.between("score", 0, 1, "quarantine")], frame, 500)
-    assert validation.quarantined.height == 500
+    assert validation.failing[0].height == 500
 
 
 def test_nothing_to_check_never_passes(tmp_path):
@@ -91,9 +94,11 @@ def test_a_condition_limits_the_rows(tmp_path):
         Check("misspelt", expectation, kwargs, where=pl.col("idd") == "c"),
         Check("where", expectation, kwargs, where=pl.col("id") == "c"),
     ]
-    misspelt, limited = run(tmp_path, suite).result.checks
+    validation = run(tmp_path, suite)
+    misspelt, limited = validation.result.checks
     assert misspelt.detail == "the table has no column 'idd'"
-    assert (limited.checked, limited.examples) == (1, ["c"])
+    assert (limited.checked, limited.bound) == (1, "at most 0.25")
+    assert validation.failing[1].rows() == [("c", "0.3")]
 
 
 def test_saved_files_hold_no_cell_and_the_library_loads_the_suite(tmp_path, capfd):

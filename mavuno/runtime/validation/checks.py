@@ -15,6 +15,9 @@ from mavuno.runtime.validation.results import Severity
 if TYPE_CHECKING:
     from mavuno.recipe import Recipe
 
+_TEXTS = ("text", "clean_text")
+_LONGEST_BOUND = 120
+
 # Written apart from the redactor's patterns. With a lookaround or `$`, or with `\Z` anywhere but
 # last, pandas would leave its linear-time engine for Python's, which is many times slower.
 _PHONE = r"(?:^|[^0-9.,])(?:\+?25[456] ?|0)[17][0-9]{2}[ -]?[0-9]{3}[ -]?[0-9]{3}"
@@ -34,10 +37,46 @@ class Check:
     severity: Severity = "stop"
     may_be_empty: bool = False  # with no value to check it is "not checked" instead of failed
     where: pl.Expr | None = None  # the rows that it applies to
+    self_evident: bool = False  # its title says what it asks for
 
     @property
     def columns(self) -> list[str]:
         return columns_named(self.kwargs)
+
+    @property
+    def bound(self) -> str:
+        """What it asks for, in words."""
+        if self.self_evident:
+            return ""
+        given = {name: value for name, value in self.kwargs.items() if value is not None}
+        unit = " characters" if "value_lengths" in self.expectation else ""
+        no = "no" if "_not_" in self.expectation else "a"
+        wording = {
+            "min_value": ("more than {}" if given.get("strict_min") else "at least {}") + unit,
+            "max_value": ("less than {}" if given.get("strict_max") else "at most {}") + unit,
+            "value": "exactly {}" + unit,
+            "value_set": no + " value among {}",
+            "regex": no + " match of {}",
+            "regex_list": no + " match of {}",
+            "mostly": "a passing share of {}",
+        }
+        said = [words.format(_short(given[k])) for k, words in wording.items() if k in given]
+        return " and ".join(said)
+
+    def failing_value(self) -> pl.Expr:
+        """What to show of a row that fails. Its text is shown anyway, redacted."""
+        cells = [pl.col(column).cast(pl.String) for column in self.columns]
+        if "value_lengths" in self.expectation:
+            return pl.format("{} characters", cells[0].str.len_chars())
+        shown = [c for c, name in zip(cells, self.columns, strict=True) if name not in _TEXTS]
+        if not shown:
+            return pl.lit(None, pl.String)
+        return pl.concat_str((cell.fill_null("empty") for cell in shown), separator=", ")
+
+
+def _short(value: object) -> str:
+    said = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return said if len(said) <= _LONGEST_BOUND else said[:_LONGEST_BOUND] + "…"
 
 
 def has_rows() -> Check:
@@ -71,13 +110,22 @@ def between(
 ) -> Check:
     kwargs = {"column": column, "min_value": low, "max_value": high}
     title = f"{column} is from {low:g} to {high:g}"
-    return Check(title, "expect_column_values_to_be_between", kwargs, severity, may_be_empty)
+    return Check(
+        title,
+        "expect_column_values_to_be_between",
+        kwargs,
+        severity,
+        may_be_empty,
+        self_evident=True,
+    )
 
 
 def no_personal_data(column: str, severity: Severity = "stop") -> Check:
     kwargs = {"column": column, "regex": "|".join(_PERSONAL_DATA)}
     title = f"{column} holds no phone number, e-mail address or link"
-    return Check(title, "expect_column_values_to_not_match_regex", kwargs, severity)
+    return Check(
+        title, "expect_column_values_to_not_match_regex", kwargs, severity, self_evident=True
+    )
 
 
 def from_recipe(recipe: Recipe, table: str) -> list[Check]:

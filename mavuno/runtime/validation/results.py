@@ -1,6 +1,8 @@
-"""What a suite found. It holds no cell of the table, bar the keys of a few failing rows."""
+"""What a suite found. It holds no cell of the table."""
 
 from typing import Literal
+
+from pydantic import Field
 
 from mavuno.runtime.summary import Facts, Finding
 
@@ -15,13 +17,23 @@ class CheckResult(Facts):
     checked: int = 0  # rows that had a value to check
     failing: int = 0
     detail: str = ""  # an observed figure, or why the check could not run
-    examples: list[str] = []  # keys of the first failing rows: leave them out of anything public
+    # The recipe's values may be private, so these two are never stored or published.
+    bound: str = Field(default="", exclude=True)  # what it asks for, in words
+    listing: str | None = Field(default=None, exclude=True)  # its failing rows
 
     @property
     def stops(self) -> bool:
         """A quarantine check that cannot point at rows has no way left to keep bad data out."""
         blind = self.severity == "quarantine" and not self.failing
         return self.status == "failed" and (self.severity == "stop" or blind)
+
+    @property
+    def remedy(self) -> str:
+        if not self.failing:
+            return "Correct the source, or the expectation in the recipe."
+        if self.severity == "quarantine":
+            return "Such rows are removed; a `keep` ruling brings one back."
+        return "Correct these rows in the source, rule them `drop`, or change the expectation."
 
 
 class SuiteResult(Facts):
@@ -36,8 +48,13 @@ class SuiteResult(Facts):
                 continue
             count = f"{check.failing:,} of {check.checked:,} rows fail"
             outcome = count if check.failing else check.detail or "failed"
-            if check.severity == "quarantine" and check.failing:
-                outcome += ", for quarantine"
             message = f"{self.name.capitalize()} table, “{check.title}”: {outcome}."
-            findings.append(Finding(level="stop" if check.stops else "warn", message=message))
+            message += f" It needs {check.bound}." if check.bound else ""
+            findings.append(
+                Finding(
+                    level="stop" if check.stops else "warn",
+                    message=f"{message} {check.remedy}",
+                    listing=check.listing,
+                )
+            )
         return findings

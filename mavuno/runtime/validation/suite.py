@@ -1,8 +1,9 @@
 """Runs a suite over a table's shards, with the same result however the table is cut."""
 
 import json
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 
@@ -10,11 +11,10 @@ import polars as pl
 
 from mavuno.recipe.expectations import is_about_layout, is_row_wise
 from mavuno.runtime.executor import Executor
+from mavuno.runtime.listings import listing_path, write_listing
 from mavuno.runtime.validation.checks import Check
 from mavuno.runtime.validation.engine import POSITION, Tally, evaluate
 from mavuno.runtime.validation.results import CheckResult, SuiteResult
-
-EXAMPLES = 20
 
 _MOST_JOB_ROWS = 250_000
 
@@ -22,8 +22,20 @@ _MOST_JOB_ROWS = 250_000
 @dataclass(frozen=True)
 class Validation:
     result: SuiteResult
-    # `position` (counted from 0 through the files) and `check`, for failed quarantine checks.
-    quarantined: pl.DataFrame
+    # For each check, every row that made it fail: `id`, `value`, and `row` if the table has it.
+    failing: list[pl.DataFrame]
+
+    def failures(self) -> list[tuple[CheckResult, pl.DataFrame]]:
+        pairs = zip(self.result.checks, self.failing, strict=True)
+        return [(check, rows) for check, rows in pairs if rows.height]
+
+    def write_listings(self, folder: Path) -> None:
+        for check, rows in self.failures():
+            words = "-".join(re.findall("[a-z0-9]+", check.title.lower()))[:60]
+            name = f"{self.result.name}-check-{words}"
+            while listing_path(folder, name).exists():  # two checks of one title
+                name += "-again"
+            check.listing = write_listing(rows, folder, name)
 
 
 @dataclass(frozen=True)
@@ -31,30 +43,33 @@ class _Job:
     checks: dict[int, Check]  # by place in the suite; they share one `where`
     files: Sequence[Path]
     offset: int = 0
+    skip: pl.Expr | None = None
 
 
 def validate(
-    name: str, checks: Sequence[Check], files: Sequence[Path], executor: Executor, key: str = "id"
+    name: str,
+    checks: Sequence[Check],
+    files: Sequence[Path],
+    executor: Executor,
+    skip: pl.Expr | None = None,
 ) -> Validation:
-    """Check the table that these Parquet files hold, naming failing rows by their `key`.
+    """Check the table that these Parquet files hold, bar the rows to `skip`.
 
     Row-wise checks run shard by shard. The others, such as uniqueness or a mean, run once over
     the whole of the columns that they name.
     """
-    jobs = _jobs(checks, files)
+    jobs = [replace(job, skip=skip) for job in _jobs(checks, files)]
     tallies: list[list[Tally]] = [[] for _ in checks]
     for job_tallies in executor.map(_run, jobs, f"Checking the {name} table", len(files) < 2):
         for index, tally in job_tallies.items():
             tallies[index].append(tally)
-    results = []
-    quarantined = [pl.DataFrame(schema={"position": pl.UInt32, "check": pl.String})]
+    results, failing = [], []
     for check, parts in zip(checks, tallies, strict=True):
-        failing = pl.concat([part.failing for part in parts]).sort().rename("position")
-        result = _result(check, parts, _keys(files, key, failing.head(EXAMPLES)))
-        results.append(result)
-        if result.status == "failed" and check.severity == "quarantine":
-            quarantined.append(failing.to_frame().with_columns(check=pl.lit(check.title)))
-    return Validation(SuiteResult(name=name, checks=results), pl.concat(quarantined))
+        results.append(result := _result(check, parts))
+        positions = pl.concat([part.failing for part in parts])
+        listed = result.status == "failed" and len(positions)
+        failing.append(_failing_rows(check, files, positions) if listed else pl.DataFrame())
+    return Validation(SuiteResult(name=name, checks=results), failing)
 
 
 def save(checks: Sequence[Check], result: SuiteResult, folder: Path) -> None:
@@ -69,7 +84,7 @@ def save(checks: Sequence[Check], result: SuiteResult, folder: Path) -> None:
         for check in checks
     ]
     suite = json.dumps({"name": result.name, "expectations": expectations}, indent=1, default=str)
-    results = result.model_dump_json(indent=1, exclude={"checks": {"__all__": {"examples"}}})
+    results = result.model_dump_json(indent=1)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{result.name}.suite.json").write_text(suite, encoding="utf-8")
     (folder / f"{result.name}.results.json").write_text(results, encoding="utf-8")
@@ -104,6 +119,7 @@ def _jobs(checks: Sequence[Check], files: Sequence[Path]) -> list[_Job]:
 def _run(job: _Job) -> dict[int, Tally]:
     checks = list(job.checks.values())
     table = _scan(job.files, job.offset)
+    table = table if job.skip is None else table.filter(~job.skip)
     if (where := checks[0].where) is not None:
         if missing := sorted(set(where.meta.root_names()) - set(table.collect_schema())):
             problem = f"the table has no column {missing[0]!r}"
@@ -117,14 +133,14 @@ def _run(job: _Job) -> dict[int, Tally]:
     return dict(zip(job.checks, evaluate(checks, table.collect()), strict=True))
 
 
-def _keys(files: Sequence[Path], key: str, positions: pl.Series) -> list[str]:
-    if positions.is_empty():
-        return []
+def _failing_rows(check: Check, files: Sequence[Path], positions: pl.Series) -> pl.DataFrame:
     rows = _scan(files).filter(pl.col(POSITION).is_in(positions.implode()))
-    return rows.select(pl.col(key).cast(pl.String).fill_null("")).collect().to_series().to_list()
+    nested = any(rows.collect_schema()[column].is_nested() for column in check.columns)
+    value = pl.lit(None, pl.String) if nested else check.failing_value()
+    return rows.select(pl.col("^row$"), pl.col("id").cast(pl.String), value=value).collect()
 
 
-def _result(check: Check, parts: list[Tally], examples: list[str]) -> CheckResult:
+def _result(check: Check, parts: list[Tally]) -> CheckResult:
     checked = sum(part.checked for part in parts)
     failing = sum(len(part.failing) for part in parts)
     problem = next((part.problem for part in parts if part.problem), "")
@@ -141,7 +157,7 @@ def _result(check: Check, parts: list[Tally], examples: list[str]) -> CheckResul
         checked=checked,
         failing=failing,
         detail=problem or parts[0].observed,
-        examples=examples,
+        bound=check.bound,
     )
     if not checked and not problem and check.columns:
         # The library passes most checks when there is nothing to check.

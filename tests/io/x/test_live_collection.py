@@ -230,8 +230,8 @@ def test_a_lookup_asks_a_hundred_at_a_time_within_its_budget(x):
     assert len(x.requests) == 3
     x.billed = 0
     with pytest.raises(client.Stopped, match="budget"):
-        list(look_up(wanted[100:], budget=0.2))
-    assert 0 < x.billed <= 0.2
+        list(look_up(wanted[100:], budget=0.1))
+    assert 0 < x.billed <= 0.1
 
 
 @pytest.fixture

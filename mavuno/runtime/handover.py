@@ -26,6 +26,8 @@ class ModelFacts(Facts):
     """One name in the predictions table."""
 
     name: str
+    description: str = ""  # a noun phrase for strangers, such as "a linear model on n-grams"
+    control: str | None = None  # for NAME-swapped: NAME, which is the same without swapped copies
     # Reading all of a person's answers is a separate setting: never rank the two together.
     reads_respondent: bool = False
     phase_of: str | None = None  # for NAME-supervised and NAME-pseudo: NAME, which is one of them

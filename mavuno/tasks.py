@@ -24,9 +24,10 @@ VoteKind = Literal["human", "llm", "survey", "unstated"]
 TaskType = Literal["single", "multi", "continuous"]
 
 NO_LABELS = "none"  # how a person says that no label of a multi-label task applies
+SKIPPED = "(skipped)"  # the value of a vote that an annotator passed over on purpose
 VALUE, HIGH = 0, 1  # the columns of a continuous task's matrix
 
-BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "<na>"}
+BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "<na>", SKIPPED}
 SEPARATORS = re.compile(r"[,;|\n]")
 NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
@@ -75,7 +76,8 @@ class Task(Settings):
     labels: list[Label] = []
     """The classes. Left out, they are the preset's, or else read from the votes."""
     aliases: dict[Label, Label | None] = {}
-    """Other spellings, each with the label that it means, or null if it means "no vote"."""
+    """Other spellings, each with the label that it means, or null if it means "no vote". To
+    rename or merge labels, make each old name an alias of the new one."""
     guidelines: str = ""
     """Instructions for annotators and LLMs."""
     meanings: dict[Label, str] = {}
@@ -100,7 +102,7 @@ class Task(Settings):
     """The class, or classes, that it hurts to be given wrongly, such as hate. The fairness audit
     leads with it, and the card warns of it. Left out, it is any class whose name says so."""
     ties: Literal["high", "low"] = "high"
-    """Which side of the median split a score on the median falls."""
+    """Which half of the median split a score on the median falls."""
 
     name: Derived[str] = ""
     range_binds_people: Derived[bool] = True  # an assumed range binds LLMs only
@@ -218,6 +220,12 @@ class Task(Settings):
         labels = [spellings[folded(part)] for part in parts]
         return labels[0] if self.type == "single" else encode_labels(labels, self.labels)
 
+    def read_codebook(self, codebook: str) -> str | None:
+        """An earlier codebook in today's labels, or None if it covers them all."""
+        spellings = self.spellings()
+        covered = {spellings.get(folded(label)) for label in json.loads(codebook)}
+        return None if covered >= set(self.labels) else encode_labels(covered, self.labels)
+
     @property
     def width(self) -> int:
         """The columns of a matrix of its labels or scores."""
@@ -231,8 +239,11 @@ class Task(Settings):
             return values.str.json_decode(pl.List(pl.String))
         return values.to_frame().select(pl.concat_list(pl.nth(0))).to_series()
 
-    def encode(self, values: pl.Series) -> np.ndarray:
-        """Canonical values as a 0/1 column for each label, or as [VALUE, HIGH]. A null is NaN."""
+    def encode(self, values: pl.Series, codebooks: pl.Series | None = None) -> np.ndarray:
+        """Canonical values as a 0/1 column for each label, or as [VALUE, HIGH].
+
+        A null value is a row of NaN, and a label that is not in the row's codebook is a NaN cell.
+        """
         import numpy as np
 
         if self.type == "continuous":
@@ -243,6 +254,8 @@ class Task(Settings):
             matrix = np.zeros((len(values), self.width))
             for index, label in enumerate(self.labels):
                 matrix[:, index] = classes.list.contains(label).fill_null(False).to_numpy()
+                if codebooks is not None:
+                    matrix[~is_coded(codebooks, label).to_numpy(), index] = np.nan
         matrix[values.is_null().to_numpy()] = np.nan
         return matrix
 
@@ -274,6 +287,12 @@ def encode_labels(chosen: Iterable[str | None], labels: Iterable[str]) -> str:
     """A multi-label value: a JSON array in the task's order."""
     present = set(chosen)
     return json.dumps([label for label in labels if label in present], ensure_ascii=False)
+
+
+def is_coded(codebooks: pl.Series, label: str) -> pl.Series:
+    """Which votes or labels were cast when this label could be chosen."""
+    lacking = [each for each in codebooks.drop_nulls().unique() if label not in json.loads(each)]
+    return ~codebooks.is_in(lacking).fill_null(False)
 
 
 def label_parts(typed: str) -> list[str]:

@@ -11,6 +11,7 @@ from mavuno.errors import InputError, did_you_mean
 from mavuno.io.files.headers import find_column, shown
 from mavuno.io.files.numbers import parse_numbers
 from mavuno.runtime.schemas import VOTES
+from mavuno.runtime.tables import conform
 from mavuno.tasks import Task
 
 # One id may stand in two official splits, so a vote carries the split of its own row.
@@ -26,7 +27,7 @@ def as_votes(
 ) -> pl.DataFrame:
     frame = records.select("id", "official_split", value=values.cast(pl.String)).drop_nulls("value")
     named = frame.with_columns(task=pl.lit(task), annotator=pl.lit(annotator), kind=pl.lit(kind))
-    return named.select(list(COLLECTED_VOTES))
+    return conform(named, COLLECTED_VOTES)
 
 
 def _label_sets(cells: pl.DataFrame, labels: Sequence[str], source: str) -> pl.Series:

@@ -37,10 +37,10 @@ class Asked:
 @dataclass(frozen=True)
 class Asker:
     corpus: Corpus
-    rows: pl.DataFrame  # with sides and claims
+    rows: pl.DataFrame  # with group splits and claims
     labels: pl.DataFrame  # merged before any endpoint voted
     scopes: Mapping[str, pl.Expr]
-    schemes: Mapping[str, Task]
+    tasks: Mapping[str, Task]
     cache: Cache
     seed: int
     may_spend: bool
@@ -48,8 +48,8 @@ class Asker:
     def ask(self, llm: Labeller) -> Asked:
         surveyed = set(self.labels.filter(pl.col("origin") == "survey")["task"])
         questions, findings = {}, []
-        for task in llm.tasks or [name for name in self.schemes if name not in surveyed]:
-            if question := self._question(llm, self.schemes[task]):
+        for task in llm.tasks or [name for name in self.tasks if name not in surveyed]:
+            if question := self._question(llm, self.tasks[task]):
                 questions[task] = question
             else:
                 message = (
@@ -98,8 +98,8 @@ class Asker:
         wanted = [rows.clear().select("id", "order", task=pl.lit(""), turn=pl.lit(0, pl.UInt32))]
         for task in tasks:
             trusted = self._trusted(task)
-            own = rows.filter(self.scopes[task]).select("id", "order", "side").sort("order")
-            new = own.filter(pl.col("side") == "train").join(
+            own = rows.filter(self.scopes[task]).select("id", "order", "group_split").sort("order")
+            new = own.filter(pl.col("group_split") == "train").join(
                 trusted, "id", "anti", maintain_order="left"
             )
             shown = [id for id, _ in self.cache.pins(_set_name(task, llm))[1]]
@@ -122,14 +122,14 @@ class Asker:
                 found.append(replayed.select("id", task=pl.lit(task), value="value"))
         return pl.concat(found)
 
-    def _question(self, llm: Labeller, scheme: Task) -> LlmQuery | None:
+    def _question(self, llm: Labeller, task: Task) -> LlmQuery | None:
         """None while there are too few examples to pin."""
-        scheme.require_choices()
+        task.require_choices()
         if not llm.shots:
-            return LlmQuery(llm, Prompt(scheme), self.cache)
-        name = _set_name(scheme.name, llm)
+            return LlmQuery(llm, Prompt(task), self.cache)
+        name = _set_name(task.name, llm)
         token, pinned = self.cache.pins(name)
-        examples = self._examples(scheme, pinned, llm.shots)
+        examples = self._examples(task, pinned, llm.shots)
         if token is None and len(examples) < llm.shots:
             return None
         token = token or hash_of(examples)
@@ -137,16 +137,16 @@ class Asker:
             self.cache.pin(name, token, examples)
         ids = pl.Series([id for id, _ in examples], dtype=pl.String)
         texts = dict(self.corpus.details(ids, "clean_text").select("id", "clean_text").iter_rows())
-        prompt = Prompt(scheme, [(texts[id], value) for id, value in examples])
+        prompt = Prompt(task, [(texts[id], value) for id, value in examples])
         return LlmQuery(llm, prompt, self.cache, token)
 
     def _examples(
-        self, scheme: Task, pinned: list[tuple[str, str]], shots: int
+        self, task: Task, pinned: list[tuple[str, str]], shots: int
     ) -> list[tuple[str, str]]:
         """The pinned examples that are still training rows, then new ones of each class in turn."""
-        training = self.rows.filter(pl.col("side") == "train").select("id", "hash")
-        labels = self._trusted(scheme.name).join(training, on="id")
-        labelled, prompt = set(labels["id"]), Prompt(scheme)
+        training = self.rows.filter(pl.col("group_split") == "train").select("id", "hash")
+        labels = self._trusted(task.name).join(training, on="id")
+        labelled, prompt = set(labels["id"]), Prompt(task)
         kept = [
             (id, value) for id, value in pinned if id in labelled and prompt.vote(value) == value
         ]
@@ -154,7 +154,7 @@ class Asker:
             return kept
         new = labels.filter(pl.col("method") != TIE, ~pl.col("id").is_in([id for id, _ in kept]))
         new = new.with_columns(shuffled(new["hash"], self.seed, "examples"))
-        if scheme.type == "continuous":
+        if task.type == "continuous":
             kind = (pl.col("value").cast(pl.Float64).rank("min") - 1) * shots // pl.len()
         else:
             kind = pl.col("value")

@@ -1,11 +1,11 @@
-"""Puts every group of records on one side: train, validation or test.
+"""Puts every group of records in one split: train, validation or test.
 
-A group's side is the first of these that it has:
+A group's split is the first of these that it has:
 
 1. an official split, or a split that a release gave it;
-2. a reservation in a release, or the side on which `annotate` assigned one of its rows;
+2. a reservation in a release, or the split in which `annotate` assigned one of its rows;
 3. train, if it holds one of an LLM's pinned examples;
-4. the side that the seed gives it.
+4. the split that the seed gives it.
 
 The seed's choice ignores 1 to 3, bar official splits, and ignores the votes that batches and
 endpoints brought in. So recording a choice, or acting on it, never changes another.
@@ -15,8 +15,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from mavuno.label.balance import deal, strata
-from mavuno.label.corpus import SIDES, Corpus, Side
+from mavuno.label.balance import assign_groups, strata
+from mavuno.label.corpus import SPLITS, Corpus, GroupSplit
 from mavuno.label.groups import OWN_AUTHOR, shuffled
 from mavuno.recipe.label import LabelSettings
 from mavuno.tasks import Task
@@ -24,6 +24,8 @@ from mavuno.votes.merge import PRECEDENCE
 
 PEOPLE = ["human", "survey"]
 _OVERSHOOT = 1.25  # a group that would fill an evaluation split this many times stays in train
+_ROWS_PER_EXAMPLE = 3  # human labels left in train for each example that an LLM is shown
+_MOST_OF_ANOTHER_TASK = 0.4
 
 
 def truths(labels: pl.DataFrame) -> dict[str, str]:
@@ -43,10 +45,10 @@ def evaluable(labels: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
     return best.filter(by_people.over("id") | ~by_people.over("source")).drop("source")
 
 
-def seeded_sides(
-    corpus: Corpus, labels: pl.DataFrame, schemes: Mapping[str, Task], settings: LabelSettings
+def seeded_splits(
+    corpus: Corpus, labels: pl.DataFrame, tasks: Mapping[str, Task], settings: LabelSettings
 ) -> pl.DataFrame:
-    """The `side` of the groups that the seed picks; all others are train."""
+    """The `group_split` of the groups that the seed picks; all others are train."""
     groups = corpus.rows.group_by("group").agg(
         pl.col("hash").min(), pl.col("official").max(), rows=pl.len()
     )
@@ -54,25 +56,74 @@ def seeded_sides(
     has_official_test = (groups["official"] == "test").any()
     groups = groups.filter(pl.col("official").is_null())
     labelled = corpus.described(labels["id"]).join(groups, on="group", how="semi")
-    candidates = evaluable(labels, corpus).join(labelled, on="id", how="semi")
-    sides = [pl.DataFrame(schema={"group": pl.UInt32, "side": Side})]
-    held_out = settings.test + settings.validation
-    if candidates.height:
-        sizes = labelled.join(candidates, on="id", how="semi").group_by("group").len("size")
-        most = _OVERSHOOT * max(settings.test, settings.validation)
-        too_large = (pl.col("size") > max(1, most * int(sizes["size"].sum()))) | (
-            pl.col("rows") > max(1, most * int(groups["rows"].sum()))
-        )
-        queue = groups.join(sizes, on="group").with_columns(first_part=too_large)
-        shares = [1 - held_out, settings.validation, settings.test]
-        assigned = deal(strata(candidates, schemes, labelled), queue, shares)
-        sides.append(
-            assigned.select("group", side=pl.Series(SIDES, dtype=Side).gather(assigned["part"]))
-        )
-    if schemes and held_out and not has_official_test:
-        room = settings.reserve - held_out * candidates["id"].n_unique()
-        sides.append(_reserved(groups.join(labelled, on="group", how="anti"), room, settings))
-    return pl.concat(sides)
+    candidates = evaluable(labels, corpus).join(labelled.select("id", "group"), on="id")
+    splits = [pl.DataFrame(schema={"group": pl.UInt32, "group_split": GroupSplit})]
+    held_out, room = settings.test + settings.validation, float(settings.reserve)
+    shares = (
+        {} if has_official_test else _held_out_shares(candidates, labels, corpus, tasks, settings)
+    )
+    share = pl.col("task").replace_strict(shares, default=held_out, return_dtype=pl.Float64)
+    candidates = candidates.with_columns(share=share.max().over("group"))
+    for own in candidates.sort("share").partition_by("share") if held_out else ():
+        splits.append(_stratified(own, groups, labelled, tasks, settings))
+        room -= own["share"][0] * own["id"].n_unique()
+    if tasks and held_out and not has_official_test:
+        splits.append(_reserved(groups.join(labelled, on="group", how="anti"), room, settings))
+    return pl.concat(splits)
+
+
+def _held_out_shares(
+    candidates: pl.DataFrame,
+    labels: pl.DataFrame,
+    corpus: Corpus,
+    tasks: Mapping[str, Task],
+    settings: LabelSettings,
+) -> dict[str, float]:
+    """For each task that LLMs mostly label: the share of its human labels that is held out.
+
+    LLM labels can train a model but cannot test it, so the humans' fill validation and test first.
+    """
+    held_out, shares = settings.test + settings.validation, {}
+    for name, humans in candidates.filter(origin="human").group_by("task").len().iter_rows():
+        llms = [llm for llm in settings.llms if name in (llm.tasks or [name]) and not llm.trial]
+        own = labels.filter(task=name)
+        unlabelled = corpus.rows.filter(corpus.scope(name, tasks[name], own)).height - own.height
+        planned = min(unlabelled, max((llm.budget for llm in llms), default=0))
+        if (others := own.filter(origin="llm").height + max(planned, 0)) >= humans:
+            wanted = min(settings.reserve, held_out * (humans + others))
+            examples = _ROWS_PER_EXAMPLE * max((llm.shots for llm in llms), default=0)
+            shares[name] = max(held_out, min(wanted, humans - examples) / humans)
+    # A task that has only those rows to learn from needs its training share of them.
+    scarce = pl.col("group").is_in(
+        candidates.filter(pl.col("task").is_in(list(shares)))["group"].implode()
+    )
+    taken = (
+        candidates.filter(~pl.col("task").is_in(list(shares))).group_by("task").agg(scarce.mean())
+    )
+    return {} if (taken["group"] > _MOST_OF_ANOTHER_TASK).any() else shares
+
+
+def _stratified(
+    candidates: pl.DataFrame,
+    groups: pl.DataFrame,
+    labelled: pl.DataFrame,
+    tasks: Mapping[str, Task],
+    settings: LabelSettings,
+) -> pl.DataFrame:
+    """Splits for the groups of some labels, whose `share` goes to validation and test."""
+    held_out = candidates["share"][0]
+    scale = held_out / (settings.test + settings.validation)
+    sizes = candidates.group_by("group").agg(size=pl.col("id").n_unique())
+    most = _OVERSHOOT * max(settings.test, settings.validation)
+    too_large = (pl.col("size") > max(1, scale * most * int(sizes["size"].sum()))) | (
+        pl.col("rows") > max(1, most * int(groups["rows"].sum()))
+    )
+    queue = groups.join(sizes, on="group").with_columns(first_part=too_large)
+    shares = [1 - held_out, scale * settings.validation, scale * settings.test]
+    parts = assign_groups(strata(candidates, tasks, labelled), queue, shares)
+    return parts.select(
+        "group", group_split=pl.Series(SPLITS, dtype=GroupSplit).gather(parts["part"])
+    )
 
 
 def _reserved(groups: pl.DataFrame, room: float, settings: LabelSettings) -> pl.DataFrame:
@@ -87,24 +138,24 @@ def _reserved(groups: pl.DataFrame, room: float, settings: LabelSettings) -> pl.
         return rows.cum_sum(reverse=reverse) - rows / 2 < total * share / held_out
 
     test = pl.when(fills(settings.test, False)).then(pl.lit("test"))
-    side = test.when(fills(settings.validation, True)).then(pl.lit("validation"))
-    return ordered.select("group", side=side.cast(Side)).drop_nulls()
+    group_split = test.when(fills(settings.validation, True)).then(pl.lit("validation"))
+    return ordered.select("group", group_split=group_split.cast(GroupSplit)).drop_nulls()
 
 
-def with_sides(
+def with_group_splits(
     corpus: Corpus,
     seeded: pl.DataFrame,
     ledger: pl.LazyFrame,
     assigned: pl.DataFrame,
     pins: pl.Series,
 ) -> pl.DataFrame:
-    """The corpus's rows with their group's `side`, and their own binding `claim`, if any."""
+    """The corpus's rows with their group's `group_split`, and their own binding `claim`, if any."""
     past = ledger.select(
         "id",
         "author",
         "text_hash",
-        released=pl.col("split").cast(Side, strict=False),
-        reserved=pl.col("reserved").cast(Side),
+        released=pl.col("split").cast(GroupSplit, strict=False),
+        reserved=pl.col("reserved").cast(GroupSplit),
     )
     past_rows = past.filter(pl.coalesce("released", "reserved").is_not_null()).collect()
     rows = corpus.rows.join(
@@ -112,21 +163,21 @@ def with_sides(
     ).with_columns(claim=pl.coalesce("official", "released"))
     departed = past_rows.drop_nulls("released").join(corpus.rows.select("id"), "id", "anti")
     named = corpus.rows.select("id", "group")
-    binding = [rows.select("group", side="claim"), *_inherited(corpus, departed)]
+    binding = [rows.select("group", group_split="claim"), *_inherited(corpus, departed)]
     promised = [
-        rows.select("group", side="reserved"),
-        named.join(assigned, on="id").select("group", pl.col("side").cast(Side)),
+        rows.select("group", group_split="reserved"),
+        named.join(assigned, on="id").select("group", pl.col("group_split").cast(GroupSplit)),
     ]
     pinned = named.filter(pl.col("id").is_in(pins.implode())).select(
-        "group", side=pl.lit("train", Side)
+        "group", group_split=pl.lit("train", GroupSplit)
     )
     ranked = [
         pl.concat(level).drop_nulls().group_by("group").max()
         for level in (binding, promised, [pinned], [seeded])
     ]
-    sides = pl.concat(ranked).unique("group", keep="first")
-    placed = rows.drop("released", "reserved").join(sides, "group", "left", maintain_order="left")
-    return placed.with_columns(pl.col("side").fill_null("train"))
+    splits = pl.concat(ranked).unique("group", keep="first")
+    placed = rows.drop("released", "reserved").join(splits, "group", "left", maintain_order="left")
+    return placed.with_columns(pl.col("group_split").fill_null("train"))
 
 
 def _inherited(corpus: Corpus, departed: pl.DataFrame) -> list[pl.DataFrame]:
@@ -135,9 +186,11 @@ def _inherited(corpus: Corpus, departed: pl.DataFrame) -> list[pl.DataFrame]:
         return []
     records = corpus.records.select("row", "text_hash", author=OWN_AUTHOR)
     return [
-        records.join(departed.lazy().group_by(key).agg(side=pl.col("released").max()), on=key)
+        records.join(
+            departed.lazy().group_by(key).agg(group_split=pl.col("released").max()), on=key
+        )
         .join(corpus.rows.lazy().select("row", "group"), on="row")
-        .select("group", "side")
+        .select("group", "group_split")
         .collect()
         for key in ("author", "text_hash")
     ]

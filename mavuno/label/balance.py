@@ -1,4 +1,4 @@
-"""Deals groups into parts that each get their share of every class and attribute."""
+"""Assigns groups into parts that each get their share of every class and attribute."""
 
 from collections.abc import Mapping, Sequence
 from itertools import islice
@@ -12,18 +12,18 @@ _ATTRIBUTE_WEIGHT = 0.1  # against at least 1 for a class: labels come first
 _SCORE_BANDS = 4
 
 
-def strata(labels: pl.DataFrame, schemes: Mapping[str, Task], rows: pl.DataFrame) -> pl.DataFrame:
+def strata(labels: pl.DataFrame, tasks: Mapping[str, Task], rows: pl.DataFrame) -> pl.DataFrame:
     """How many rows of each class and attribute value each group has, and how much that matters.
 
     `labels` has id, task and value; `rows` has id, group and any attributes.
     """
     own = labels.select("id", "task", "value").join(rows.select("id", "group"), on="id")
     parts = []
-    for name, scheme in schemes.items():
-        task = own.filter(pl.col("task") == name)
-        stratum = _stratum(task["value"], scheme)
-        parts.append(task.select("group", "task", value=stratum).explode("value"))
-        parts.append(task.select("group", task=pl.lit(""), value="task"))
+    for name, task in tasks.items():
+        labelled = own.filter(pl.col("task") == name)
+        stratum = _stratum(labelled["value"], task)
+        parts.append(labelled.select("group", "task", value=stratum).explode("value"))
+        parts.append(labelled.select("group", task=pl.lit(""), value="task"))
     classes = pl.concat(parts).group_by("group", "task", "value").len("count")
     total = pl.col("count").sum().over("task", "value")
     weighted = [classes.with_columns(weight=(total.max() / total).sqrt())]
@@ -35,14 +35,16 @@ def strata(labels: pl.DataFrame, schemes: Mapping[str, Task], rows: pl.DataFrame
     return pl.concat(weighted).select("group", "count", "weight", stratum=key.rank("dense") - 1)
 
 
-def _stratum(values: pl.Series, scheme: Task) -> pl.Series:
-    if scheme.type != "continuous":
-        return scheme.classes(values)
+def _stratum(values: pl.Series, task: Task) -> pl.Series:
+    if task.type != "continuous":
+        return task.classes(values)
     band = (values.cast(pl.Float64).rank("min") - 1) * _SCORE_BANDS // max(len(values), 1)
     return band.cast(pl.String).reshape((-1, 1)).arr.to_list()
 
 
-def deal(strata: pl.DataFrame, groups: pl.DataFrame, shares: Sequence[float]) -> pl.DataFrame:
+def assign_groups(
+    strata: pl.DataFrame, groups: pl.DataFrame, shares: Sequence[float]
+) -> pl.DataFrame:
     """Each group's `part`, as an index into `shares`.
 
     `groups` has group, size, order and `first_part`, for those that must go to part 0. From the

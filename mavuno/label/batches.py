@@ -1,4 +1,4 @@
-"""Deals the next batch to named annotators, and writes each one's file."""
+"""Assigns the next batch to named annotators, and writes each one's file."""
 
 import re
 from collections.abc import Sequence
@@ -47,24 +47,24 @@ class Batch:
 def write_batch(recipe: Recipe, workspace: Workspace, order: Order, certainty: Certainty) -> Batch:
     """The label stage must be up to date, and the workspace open."""
     names = _names(recipe, order)
-    schemes = _schemes(workspace.summary("label", LabelSummary), order.tasks)
-    picker = Picker.load(recipe, workspace, schemes)
+    tasks = _chosen_tasks(workspace.summary("label", LabelSummary), order.tasks)
+    picker = Picker.load(recipe, workspace, tasks)
     if order.pick == "disagreements":
-        assigned = _deal_ties(picker.disagreements(order.size), names)
+        assigned = _assign_ties(picker.disagreements(order.size), names)
     else:
         random = order.pick == "random"
         rows = picker.random(order.size) if random else picker.uncertain(order.size, certainty)
-        assigned = _deal(rows, names, order.overlap).with_columns(earlier=pl.lit(None, pl.String))
+        assigned = _assign(rows, names, order.overlap).with_columns(earlier=pl.lit(None, pl.String))
     if assigned.is_empty():
         return Batch({}, None, 0, 0, 0)
     texts = picker.corpus.details(assigned["id"], "clean_text").select("id", "clean_text")
-    assigned = assigned.select("id", "side", "tasks", "earlier", "annotator", "order").join(
+    assigned = assigned.select("id", "group_split", "tasks", "earlier", "annotator", "order").join(
         texts, "id"
     )
     number = 1 + max(picker.assigned["batch"].to_list(), default=0)
     while (folder := recipe.votes.batches.parent / f"batch-{number:03d}").exists():
         number += 1
-    used = [scheme for name, scheme in schemes.items() if name in assigned["tasks"].explode()]
+    used = [task for name, task in tasks.items() if name in assigned["tasks"].explode()]
     # A random order hides which rows are for the test set, and which are shared.
     shares = [Share(name, used, assigned.filter(annotator=name).sort("order")) for name in names]
     record = assigned.with_columns(batch=number, pick=pl.lit(order.pick), task="tasks").explode(
@@ -80,7 +80,7 @@ def write_batch(recipe: Recipe, workspace: Workspace, order: Order, certainty: C
         files={folder / name: rows for name, rows in files.items()},
         config=folder / "config.xml" if order.label_studio else None,
         rows=assigned["id"].n_unique(),
-        evaluation_rows=assigned.filter(pl.col("side") != "train")["id"].n_unique(),
+        evaluation_rows=assigned.filter(pl.col("group_split") != "train")["id"].n_unique(),
         shared_rows=assigned.height - assigned["id"].n_unique(),
     )
 
@@ -94,7 +94,7 @@ def _write_files(shares: list[Share], folder: Path, batch: str, as_tasks: bool) 
             write(share, folder / name)
             files[name] = share.rows.height
     if as_tasks:
-        label_studio.write_config(shares[0].schemes, folder / "config.xml")
+        label_studio.write_config(shares[0].tasks, folder / "config.xml")
     return files
 
 
@@ -113,27 +113,27 @@ def _names(recipe: Recipe, order: Order) -> list[str]:
     return names
 
 
-def _schemes(summary: LabelSummary, chosen: Sequence[str]) -> dict[str, Task]:
+def _chosen_tasks(summary: LabelSummary, chosen: Sequence[str]) -> dict[str, Task]:
     specs = {spec.name: spec for spec in summary.tasks if spec.truth != "survey"}
     if not specs:
         raise InputError(
             "The recipe has no task for annotators. Add one under `tasks`, such as "
             "`sentiment: {preset: sentiment}`."
         )
-    schemes = {}
+    tasks = {}
     for name in chosen or specs:
         if name not in specs:
             raise InputError(f"There is no task {name!r} to annotate. {did_you_mean(name, specs)}")
-        schemes[name] = specs[name]
-        schemes[name].require_choices()
-    return schemes
+        tasks[name] = specs[name]
+        tasks[name].require_choices()
+    return tasks
 
 
-def _deal(rows: pl.DataFrame, names: list[str], overlap: float) -> pl.DataFrame:
+def _assign(rows: pl.DataFrame, names: list[str], overlap: float) -> pl.DataFrame:
     """Evaluation rows and a share of the others go to two, with every pairing in turn."""
-    evaluation = rows.filter(pl.col("side") != "train").height
+    evaluation = rows.filter(pl.col("group_split") != "train").height
     shared = evaluation + round(overlap * (rows.height - evaluation)) if len(names) > 1 else 0
-    ordered = rows.sort(pl.col("side") == "train", "order").with_row_index("turn")
+    ordered = rows.sort(pl.col("group_split") == "train", "order").with_row_index("turn")
     turn, people = pl.col("turn"), len(names)
     partner = turn + 1 + turn // people % max(people - 1, 1)
     seats = [ordered.with_columns(seat=turn), ordered.head(shared).with_columns(seat=partner)]
@@ -141,7 +141,7 @@ def _deal(rows: pl.DataFrame, names: list[str], overlap: float) -> pl.DataFrame:
     return assigned.with_columns(annotator=pl.Series(names).gather(assigned["seat"] % people))
 
 
-def _deal_ties(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+def _assign_ties(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
     """Each tie goes to one person who is no party to it."""
     loads, chosen = dict.fromkeys(names, 0), []
     for voters in rows["voters"].to_list():

@@ -10,8 +10,8 @@ from mavuno.runtime import tables
 from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
 from mavuno.tasks import Task
 
-SIDES = ("train", "validation", "test")  # where they meet, the later one wins
-Side = pl.Enum(SIDES)
+SPLITS = ("train", "validation", "test")  # where they meet, the later one wins
+GroupSplit = pl.Enum(SPLITS)
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Corpus:
             "row",
             "id",
             pl.col("source", "question").cast(pl.Categorical),
-            official=pl.col("official_split").cast(Side),
+            official=pl.col("official_split").cast(GroupSplit),
         ).collect()
         return cls(folder, rows.with_columns(id_hashes(rows["id"]), group_rows(records)).rechunk())
 

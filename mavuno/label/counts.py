@@ -3,7 +3,7 @@
 import polars as pl
 
 from mavuno.label.assignment import truths
-from mavuno.label.corpus import SIDES, Corpus
+from mavuno.label.corpus import SPLITS, Corpus
 from mavuno.label.evidence import LabelQuality
 from mavuno.label.groups import OWN_AUTHOR
 from mavuno.label.splits import REASONS
@@ -31,22 +31,22 @@ def with_truth(task: Task, labels: pl.DataFrame, kept: pl.DataFrame) -> Task:
     return task.settled(task.name, truth=truth, median=median)
 
 
-def task_report(scheme: Task, kept: pl.DataFrame, evidence: LabelQuality) -> TaskReport:
-    placed = evidence.rows.select("id", "split", "side", "claim")
-    own = kept.filter(task=scheme.name).join(placed, on="id")
-    by_split = {split: part for split in SIDES if (part := own.filter(split=split)).height}
-    ties = evidence.labels.filter(task=scheme.name, method=TIE).join(placed, on="id")
+def task_report(task: Task, kept: pl.DataFrame, evidence: LabelQuality) -> TaskReport:
+    placed = evidence.rows.select("id", "split", "group_split", "claim")
+    own = kept.filter(task=task.name).join(placed, on="id")
+    by_split = {split: part for split in SPLITS if (part := own.filter(split=split)).height}
+    ties = evidence.labels.filter(task=task.name, method=TIE).join(placed, on="id")
     # A row that is withheld for its claim to another split is not waiting for a ruling.
-    ties = ties.filter(pl.col("origin") != "llm", side=pl.coalesce("claim", "side"))
-    test_ties = ties.filter(side="test")
+    ties = ties.filter(pl.col("origin") != "llm", group_split=pl.coalesce("claim", "group_split"))
+    test_ties = ties.filter(group_split="test")
     classes = {
-        split: _counts(scheme.classes(part["value"]).explode())
+        split: _counts(task.classes(part["value"]).explode())
         for split, part in by_split.items()
-        if scheme.type != "continuous"
+        if task.type != "continuous"
     }
-    annotators = _annotators(scheme, evidence)
+    annotators = _annotators(task, evidence)
     return TaskReport(
-        name=scheme.name,
+        name=task.name,
         annotators=[Annotator(**row) for row in annotators.head(_MOST_ANNOTATORS).to_dicts()],
         annotator_count=annotators.height,
         origins={split: _counts(part["origin"]) for split, part in by_split.items()},
@@ -57,16 +57,16 @@ def task_report(scheme: Task, kept: pl.DataFrame, evidence: LabelQuality) -> Tas
         test_tie_share=test_ties.height
         / max(1, test_ties.height + own.filter(split="test").height),
         rare_classes=[
-            label for label in scheme.labels if any(label not in held for held in classes.values())
+            label for label in task.labels if any(label not in held for held in classes.values())
         ],
-        agreement=evidence.among_annotators(scheme),
-        llms=evidence.of_llms(scheme),
+        agreement=evidence.among_annotators(task),
+        llms=evidence.of_llms(task),
     )
 
 
-def _annotators(scheme: Task, evidence: LabelQuality) -> pl.DataFrame:
+def _annotators(task: Task, evidence: LabelQuality) -> pl.DataFrame:
     counted = (
-        evidence.votes.filter(task=scheme.name)
+        evidence.votes.filter(task=task.name)
         .group_by("annotator", pl.col("kind").replace(RULING, "human"))
         .agg(votes=pl.col("value").count(), abstentions=pl.col("value").null_count())
         .sort("votes", "annotator", "kind", descending=[True, False, False])
@@ -78,7 +78,7 @@ def _annotators(scheme: Task, evidence: LabelQuality) -> pl.DataFrame:
 def split_report(rows: pl.DataFrame, corpus: Corpus) -> SplitReport:
     sizes = rows["group"].unique_counts()
     oversized = sizes.filter(sizes > max(_OVERSIZED_ROWS, _OVERSIZED_SHARE * rows.height))
-    placed = rows.filter(pl.col("split").is_in(SIDES)).select("id", "split")
+    placed = rows.filter(pl.col("split").is_in(SPLITS)).select("id", "split")
     keys = ["author", "is_retweet", "duplicate_group", "text_hash"]
     checked = corpus.details(placed["id"], *keys).join(placed, on="id")
     return SplitReport(

@@ -22,7 +22,7 @@ _IF_MOSTLY_INVALID = " Try `shots`, a higher `max_tokens` or a stronger model."
 _TYPO_RATIO = 10  # a class this much rarer than one spelt almost alike is likely a slip
 
 
-def invalid_votes(invalid: pl.DataFrame, schemes: Mapping[str, Task]) -> list[InvalidVotes]:
+def invalid_votes(invalid: pl.DataFrame, tasks: Mapping[str, Task]) -> list[InvalidVotes]:
     """The commonest values that their task does not allow."""
     grouped = invalid.group_by("task", "value").agg(
         count=pl.len(),
@@ -35,23 +35,23 @@ def invalid_votes(invalid: pl.DataFrame, schemes: Mapping[str, Task]) -> list[In
     # A shifted column puts a whole post where its label should be.
     shown = top.with_columns(value=redact_column(top["value"])["text"].str.head(_LONGEST_VALUE))
     return [
-        InvalidVotes(**row, advice=_advice(row["value"], schemes[row["task"]]))
+        InvalidVotes(**row, advice=_advice(row["value"], tasks[row["task"]]))
         for row in shown.to_dicts()
     ]
 
 
-def _advice(value: str, scheme: Task) -> str:
-    if scheme.type == "continuous":
+def _advice(value: str, task: Task) -> str:
+    if task.type == "continuous":
         bounds = (
-            " from {:g} to {:g}".format(*scheme.range)
-            if scheme.range and scheme.range_binds_people
+            " from {:g} to {:g}".format(*task.range)
+            if task.range and task.range_binds_people
             else ""
         )
         return f"A vote is a number{bounds}, such as 0.5."
-    meant = {folded(a): label for a, label in scheme.aliases.items() if label}
-    meant |= {folded(label): label for label in scheme.labels}
+    meant = {folded(a): label for a, label in task.aliases.items() if label}
+    meant |= {folded(label): label for label in task.labels}
     close = get_close_matches(folded(value), meant, n=1)
-    return did_you_mean(meant[close[0]] if close else value, scheme.labels)
+    return did_you_mean(meant[close[0]] if close else value, task.labels)
 
 
 def about_invalid(mistakes: list[InvalidVotes]) -> list[Finding]:
@@ -71,10 +71,10 @@ def about_invalid(mistakes: list[InvalidVotes]) -> list[Finding]:
 
 def about_labels(summary: LabelSummary, recipe: Recipe, votes: pl.DataFrame) -> list[Finding]:
     messages = []
-    for spec, report in zip(summary.tasks, summary.reports, strict=True):
-        messages += [f"{spec.name}: {message}" for message in _about_task(spec, report)]
-        if not recipe.tasks[spec.name].labels:
-            messages += [f"{spec.name}: {message}" for message in _likely_typos(report)]
+    for task, report in zip(summary.tasks, summary.reports, strict=True):
+        messages += [f"{task.name}: {message}" for message in _about_task(task, report)]
+        if not recipe.tasks[task.name].labels:
+            messages += [f"{task.name}: {message}" for message in _likely_typos(report)]
     voters = votes["annotator"].unique().sort().to_list()
     messages += [
         f"The adjudicator {name!r} has cast no vote. {did_you_mean(name, voters)}"
@@ -84,7 +84,7 @@ def about_labels(summary: LabelSummary, recipe: Recipe, votes: pl.DataFrame) -> 
     return [Finding(level="warn", message=message) for message in messages]
 
 
-def _about_task(spec: Task, report: TaskReport) -> Iterator[str]:
+def _about_task(task: Task, report: TaskReport) -> Iterator[str]:
     if not report.annotators:
         yield "nobody has voted yet. `mavuno annotate` writes a batch for annotators."
     if report.open_ties:

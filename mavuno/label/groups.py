@@ -1,4 +1,4 @@
-"""Records that must stay on one side of a split, and seeded orders that ignore row order."""
+"""Records that must stay in one split, and seeded orders that ignore row order."""
 
 from hashlib import blake2b
 

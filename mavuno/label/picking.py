@@ -24,11 +24,11 @@ _LARGEST_NEW_GROUP = 20  # moving a larger group out of training would cost too 
 
 @dataclass(frozen=True)
 class Picker:
-    """Each method gives rows in order of preference, with `id`, `side` and the `tasks` wanted."""
+    """Each method gives rows, best first, with `id`, `group_split` and the `tasks` wanted."""
 
     recipe: Recipe
     workspace: Workspace
-    schemes: Mapping[str, Task]
+    tasks: Mapping[str, Task]
     corpus: Corpus
     rows: pl.DataFrame
     merged: pl.DataFrame
@@ -36,7 +36,7 @@ class Picker:
     assigned: pl.DataFrame
 
     @classmethod
-    def load(cls, recipe: Recipe, workspace: Workspace, schemes: Mapping[str, Task]) -> "Picker":
+    def load(cls, recipe: Recipe, workspace: Workspace, tasks: Mapping[str, Task]) -> "Picker":
         corpus = Corpus.load(workspace.folder("curate") / "records")
         splits, merged, votes = (
             tables.scan(workspace.folder("label") / name) for name in ("splits", "merged", "votes")
@@ -45,13 +45,13 @@ class Picker:
         split = pl.col("split").replace({"unlabelled": "train", "withheld": None})
         rows = corpus.rows.with_columns(
             shuffled(corpus.rows["hash"], recipe.label.seed, "batch"),
-            placed.select(side=pl.coalesce("reserved", split)).to_series(),
+            placed.select(group_split=pl.coalesce("reserved", split)).to_series(),
             placed["split"],
         )
-        rows = rows.drop_nulls("side").sort("order")
+        rows = rows.drop_nulls("group_split").sort("order")
         assigned = read_assignments(workspace.vault)
         return cls(
-            recipe, workspace, schemes, corpus, rows, merged.collect(), votes.collect(), assigned
+            recipe, workspace, tasks, corpus, rows, merged.collect(), votes.collect(), assigned
         )
 
     @property
@@ -63,10 +63,10 @@ class Picker:
         taken = pl.concat(frame.select("id", "task") for frame in (self._by_people, self.assigned))
         wanted = [
             pl.when(
-                self.corpus.scope(name, scheme, self.votes),
+                self.corpus.scope(name, task, self.votes),
                 ~pl.col("id").is_in(taken.filter(task=name)["id"].implode()),
             ).then(pl.lit(name))
-            for name, scheme in self.schemes.items()
+            for name, task in self.tasks.items()
         ]
         rows = self.rows.with_columns(tasks=pl.concat_list(wanted).list.drop_nulls())
         return rows.filter(pl.col("tasks").list.len() > 0)
@@ -81,11 +81,11 @@ class Picker:
         drawn = self.assigned.filter(pick="random")
         # Rows beside a human label that was not drawn at random lean towards prolific authors.
         unbiased = ~self._groups_of(self._by_people.join(drawn, on="id", how="anti"))
-        reserved = rows.filter(pl.col("side") != "train", unbiased)
+        reserved = rows.filter(pl.col("group_split") != "train", unbiased)
         needs_no_examples = any(not llm.shots for llm in settings.llms)
         has_training = needs_no_examples or (self.rows["split"] == "train").any()
         wanted = size if has_training else round(size * held_out)
-        evaluation = self.rows.filter(pl.col("side") != "train")
+        evaluation = self.rows.filter(pl.col("group_split") != "train")
         known = evaluation.join(pl.concat([self._by_people[["id"]], drawn[["id"]]]), "id", "semi")
         target = min(settings.reserve, round(held_out * self.rows.height))
         short = min(wanted, target - known.height) - reserved.height
@@ -93,9 +93,9 @@ class Picker:
         if short > 0 and not (self.rows["official"] == "test").any():
             first = pl.concat([first, self._newly_reserved(rows).head(short)])
         rest = rows.join(first, on="id", how="anti").update(
-            first["group", "side"].unique(), "group"
+            first["group", "group_split"].unique(), "group"
         )
-        return pl.concat([first, rest.sort(pl.col("side") != "train", "order")]).head(size)
+        return pl.concat([first, rest.sort(pl.col("group_split") != "train", "order")]).head(size)
 
     def _newly_reserved(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Training rows that nothing ties to training, moved to validation or test."""
@@ -105,19 +105,23 @@ class Picker:
         sizes = self.rows.group_by("group").agg(pl.col("hash").min(), size=pl.len())
         draw = shuffled(sizes["hash"], settings.seed, "new side") / 2**64
         to_test = draw * (settings.test + settings.validation) < settings.test
-        sides = sizes.with_columns(side=to_test.replace_strict({True: "test", False: "validation"}))
-        free = rows.filter(*(~self._groups_of(each) for each in bound), side="train").drop("side")
-        small = sides.filter(pl.col("size") <= _LARGEST_NEW_GROUP).select("group", "side")
+        splits = sizes.with_columns(
+            group_split=to_test.replace_strict({True: "test", False: "validation"})
+        )
+        free = rows.filter(*(~self._groups_of(each) for each in bound), group_split="train").drop(
+            "group_split"
+        )
+        small = splits.filter(pl.col("size") <= _LARGEST_NEW_GROUP).select("group", "group_split")
         return free.join(small, on="group", maintain_order="left").select(rows.columns)
 
     def uncertain(self, size: int, certainty: Certainty) -> pl.DataFrame:
         """Training rows only: a test set of hard rows would say nothing about the corpus."""
-        rows = self._open().filter(side="train").head(_MOST_SCORED)
+        rows = self._open().filter(group_split="train").head(_MOST_SCORED)
         texts = self.corpus.details(rows["id"], "clean_text").select("id", "clean_text")
         rows = rows.join(texts, on="id", maintain_order="left")
         of_model = certainty(rows["clean_text"]) if rows.height else None
         of_votes = (
-            self.merged.filter(pl.col("task").is_in(list(self.schemes)))
+            self.merged.filter(pl.col("task").is_in(list(self.tasks)))
             .group_by("id")
             .agg(pl.col("confidence").min())
         )
@@ -128,7 +132,7 @@ class Picker:
     def disagreements(self, size: int) -> pl.DataFrame:
         """Open ties, those that hold up the test set first."""
         ties = self.merged.filter(
-            pl.col("origin") != "llm", pl.col("task").is_in(list(self.schemes)), method=TIE
+            pl.col("origin") != "llm", pl.col("task").is_in(list(self.tasks)), method=TIE
         )
         said = self.votes.filter(pl.col("kind") != "llm").join(ties, ["id", "task"], "semi")
         values = said.group_by("id", "task").agg(
@@ -144,4 +148,4 @@ class Picker:
             )
         )
         rows = self.rows.join(open_ties, on="id")
-        return rows.sort(pl.col("side") == "train", "order").head(size)
+        return rows.sort(pl.col("group_split") == "train", "order").head(size)

@@ -44,8 +44,8 @@ def sections(summary: LabelSummary, *, public: bool) -> list[Section]:
         blocks.append(Paragraph(f"{rule} {_MERGES[summary.merge]} Brackets hold 95% intervals."))
     if summary.llms:
         blocks.append(_llm_use(summary, public))
-    for spec, report in zip(summary.tasks, summary.reports, strict=True):
-        blocks += [Heading(spec.name), *_task(spec, report, summary.epsilon, public)]
+    for task, report in zip(summary.tasks, summary.reports, strict=True):
+        blocks += [Heading(task.name), *_task(task, report, summary.epsilon, public)]
     splits = Section("Splits", list(_splits(summary.splits, public)), rests_on_votes=True)
     return [Section("Labels", blocks), splits] if blocks else [splits]
 
@@ -81,16 +81,16 @@ def _llm_use(summary: LabelSummary, public: bool) -> Table:
     return Table(columns[:width], [row[:width] for row in rows], "LLMs asked, on redacted text")
 
 
-def _task(spec: Task, report: TaskReport, epsilon: float, public: bool) -> Iterator[Block]:
+def _task(task: Task, report: TaskReport, epsilon: float, public: bool) -> Iterator[Block]:
     if not report.annotators:
         yield Paragraph("No row has been labelled yet.")
         return
     names = {
         a.name: a.public_name if public else a.name for a in report.annotators if a.kind != "llm"
     }
-    yield Paragraph(_TRUTHS[spec.truth])
-    yield from _counts(spec, report)
-    if report.annotator_count > 1 or spec.truth == "llm":
+    yield Paragraph(_TRUTHS[task.truth])
+    yield from _counts(task, report)
+    if report.annotator_count > 1 or task.truth == "llm":
         yield Table(
             ["Voter", "Kind", "Votes", "Invalid answers"],
             [
@@ -109,14 +109,15 @@ def _task(spec: Task, report: TaskReport, epsilon: float, public: bool) -> Itera
             "test easier. In train, a tie has the likelier of its labels, or none."
         )
     if report.agreement:
-        yield from _agreement(spec, report.agreement, names, public)
-    elif spec.truth in ("human", "unstated"):
-        yield Paragraph("No row has votes from two annotators, so their agreement is not measured.")
+        yield from _agreement(task, report.agreement, names, public)
+    elif task.truth in ("human", "unstated"):
+        who = "humans" if task.truth == "human" else "voters of unstated origin"
+        yield Paragraph(f"No row has votes from two {who}, so their agreement is not measured.")
     for llm in report.llms:
-        yield from _llm(spec, llm, epsilon, public)
+        yield from _llm(task, llm, epsilon, public)
 
 
-def _counts(spec: Task, report: TaskReport) -> Iterator[Block]:
+def _counts(task: Task, report: TaskReport) -> Iterator[Block]:
     splits = list(report.origins)
     rows: list[Sequence[Cell]] = [
         (f"origin: {shown}", *(report.origins[split].get(kind, 0) for split in splits))
@@ -124,7 +125,7 @@ def _counts(spec: Task, report: TaskReport) -> Iterator[Block]:
         if any(kind in counts for counts in report.origins.values())
     ]
     classes: list[Sequence[Cell]] = [
-        (c, *(report.classes[split].get(c, 0) for split in splits)) for c in spec.labels
+        (c, *(report.classes[split].get(c, 0) for split in splits)) for c in task.labels
     ]
     if splits:
         yield Table(["Label", *splits], [*classes, *rows], "Labels by split")
@@ -132,16 +133,16 @@ def _counts(spec: Task, report: TaskReport) -> Iterator[Block]:
         yield Notice(
             "warn", f"Too rare to appear in every split: {', '.join(report.rare_classes)}."
         )
-    if spec.median is not None:
-        yield Paragraph(f"The median is {spec.median:.4g}; a score on it counts as {spec.ties}.")
+    if task.median is not None:
+        yield Paragraph(f"The median is {task.median:.4g}; a score on it counts as {task.ties}.")
 
 
 def _agreement(
-    spec: Task, agreements: list[Agreement], names: dict[str, str], public: bool
+    task: Task, agreements: list[Agreement], names: dict[str, str], public: bool
 ) -> Iterator[Block]:
     yield Table(
         ["On", "Rows with several votes", "Krippendorff's alpha", "Fleiss' kappa"],
-        [[a.label or spec.name, a.rows, _shown(a.alpha), _shown(a.fleiss)] for a in agreements],
+        [[a.label or task.name, a.rows, _shown(a.alpha), _shown(a.fleiss)] for a in agreements],
         "Agreement among annotators, before adjudication",
     )
     pairs = [
@@ -149,11 +150,11 @@ def _agreement(
         for agreement in agreements
         for pair in agreement.pairs
     ]
-    measure = "Krippendorff's alpha" if spec.type == "continuous" else "Cohen's kappa"
+    measure = "Krippendorff's alpha" if task.type == "continuous" else "Cohen's kappa"
     yield Table(
         ["On", "Pair", "Rows", measure],
         [
-            [a.label or spec.name, f"{one} and {other}", p.rows, _shown(p.kappa or p.alpha)]
+            [a.label or task.name, f"{one} and {other}", p.rows, _shown(p.kappa or p.alpha)]
             for a, p, one, other in pairs
         ],
         "Agreement by pair",
@@ -162,16 +163,16 @@ def _agreement(
     for _, pair, one, other in pairs[: 1 if public else None]:
         if pair.confusion:
             rows: list[Sequence[Cell]] = [
-                (label, *row) for label, row in zip(spec.labels, pair.confusion, strict=True)
+                (label, *row) for label, row in zip(task.labels, pair.confusion, strict=True)
             ]
-            yield Table(["", *spec.labels], rows, f"{one} (rows) against {other}", folded=True)
+            yield Table(["", *task.labels], rows, f"{one} (rows) against {other}", folded=True)
 
 
-def _llm(spec: Task, llm: LlmEvidence, epsilon: float, public: bool) -> Iterator[Block]:
+def _llm(task: Task, llm: LlmEvidence, epsilon: float, public: bool) -> Iterator[Block]:
     if not llm.against_humans:
         yield Paragraph(f"{llm.name} shares no row with a human, so its accuracy is unknown.")
         return
-    scores = spec.type == "continuous"
+    scores = task.type == "continuous"
     measures = ["RMSE", "Krippendorff's alpha"] if scores else ["Same label", "Cohen's kappa"]
     yield Table(
         ["Language group", "Rows", *measures],
@@ -183,15 +184,6 @@ def _llm(spec: Task, llm: LlmEvidence, epsilon: float, public: bool) -> Iterator
         f"{llm.name} against the humans",
     )
     yield Paragraph(_alt_test(llm, epsilon))
-    if llm.shares:
-        yield Table(
-            ["Class", "LLM's share", "Human sample", "Corrected"],
-            [[s.label, s.llm, _shown(s.humans), _shown(s.corrected)] for s in llm.shares],
-            f"Class shares, corrected for the errors of {llm.name} by prediction-powered "
-            f"inference on {llm.sample_rows:,} random rows",
-        )
-    elif llm.no_shares_because:
-        yield Paragraph(f"Its class shares are not corrected: {llm.no_shares_because}.")
 
 
 def _alt_test(llm: LlmEvidence, epsilon: float) -> str:
@@ -228,7 +220,7 @@ def _splits(splits: SplitReport, public: bool) -> Iterator[Block]:
             f"Labelled rows also form {splits.folds} cross-validation folds of whole groups."
         )
     facts += [
-        f"{n:,} unlabelled rows are reserved for {side}." for side, n in splits.reserved.items()
+        f"{n:,} unlabelled rows are reserved for {split}." for split, n in splits.reserved.items()
     ]
     if splits.oversized_groups:
         sizes = ", ".join(f"{size:,}" for size in splits.oversized_groups)

@@ -1,18 +1,18 @@
-"""From each group's side to each row's split and fold."""
+"""From each group's split to each row's split and fold."""
 
 from collections.abc import Mapping
 
 import polars as pl
 
 from mavuno.label.assignment import evaluable
-from mavuno.label.balance import deal, strata
-from mavuno.label.corpus import SIDES, Corpus
+from mavuno.label.balance import assign_groups, strata
+from mavuno.label.corpus import SPLITS, Corpus
 from mavuno.label.groups import shuffled
 from mavuno.recipe.label import LabelSettings
 from mavuno.tasks import Task
 from mavuno.votes.merge import TIE
 
-Split = pl.Enum([*SIDES, "unlabelled", "withheld"])
+Split = pl.Enum([*SPLITS, "unlabelled", "withheld"])
 
 REASONS = (
     "its official split is not that of a row with which it shares an author or a duplicate",
@@ -38,47 +38,52 @@ def place(
     settled = evaluable(labels.filter(pl.col("method") != TIE), corpus).join(
         candidates, on=["id", "task"], how="semi"
     )
-    side, claim = pl.col("side"), pl.col("claim")
-    outranked, training = pl.col("outranked"), side == "train"
-    rows = rows.with_columns(outranked=(claim < side).fill_null(False))
+    group_split, claim = pl.col("group_split"), pl.col("claim")
+    outranked, training = pl.col("outranked"), group_split == "train"
+    rows = rows.with_columns(outranked=(claim < group_split).fill_null(False))
     rows = rows.with_columns(scored=~training & ~outranked & among(settled))
     beside_scored = pl.col("group").is_in(rows.filter("scored")["group"].implode())
+    # A respondent's other answers go with the one that was coded, and carry no label.
+    stays = ~among(candidates) | (claim == group_split).fill_null(False)
+    rows = rows.with_columns(
+        held_out=pl.col("scored") | (beside_scored & pl.col("question").is_not_null() & stays)
+    )
     reason = (
         pl.when(outranked)
         .then(pl.when(pl.col("official").is_not_null()).then(0).otherwise(1))
-        .when(beside_scored & ~pl.col("scored"))
+        .when(beside_scored & ~pl.col("held_out"))
         .then(pl.when(among(candidates)).then(2).otherwise(3))
     )
     rows = rows.with_columns(reason=reason.cast(pl.UInt8))
     split = (
         pl.when(pl.col("reason").is_not_null())
         .then(pl.lit("withheld", Split))
-        .when(pl.col("scored") | (training & among(valued)))
-        .then(side.cast(Split))
+        .when(pl.col("held_out") | (training & among(valued)))
+        .then(group_split.cast(Split))
         .otherwise(pl.lit("unlabelled", Split))
     )
     rows = rows.with_columns(
         split=split,
-        reserved=pl.when(~training & ~outranked & ~pl.col("scored")).then(side),
+        reserved=pl.when(~training & ~outranked & ~pl.col("scored")).then(group_split),
         in_pool=training & (split == "unlabelled"),
     )
     kept = [
         valued.join(rows.filter(pl.col("split") == "train"), on="id", how="semi"),
         settled.join(rows.filter("scored"), on="id", how="semi"),
     ]
-    return rows.drop("outranked", "scored"), pl.concat(kept).sort("task", "id")
+    return rows.drop("outranked", "scored", "held_out"), pl.concat(kept).sort("task", "id")
 
 
 def with_folds(
     rows: pl.DataFrame,
     labels: pl.DataFrame,
     corpus: Corpus,
-    schemes: Mapping[str, Task],
+    tasks: Mapping[str, Task],
     settings: LabelSettings,
 ) -> pl.DataFrame:
     """The rows with a `fold` for the labelled ones. An official test set stays out of them."""
     official_test = (pl.col("official") == "test").fill_null(False)
-    member = pl.col("split").is_in(SIDES) & ~official_test
+    member = pl.col("split").is_in(SPLITS) & ~official_test
     groups = rows.filter(member).group_by("group").agg(pl.col("hash").min(), size=pl.len())
     count = settings.folds
     if count is None:
@@ -94,11 +99,13 @@ def with_folds(
     own = labels.join(rows.filter(member), on="id", how="semi")
     # Each origin is spread on its own, since only the best one is scored.
     by_origin = {
-        f"{task}\0{origin}": schemes[task]
-        for task, origin in own.select("task", "origin").unique().iter_rows()
+        f"{name}\0{origin}": tasks[name]
+        for name, origin in own.select("task", "origin").unique().iter_rows()
     }
     own = own.with_columns(task=pl.concat_str("task", "origin", separator="\0"))
-    folds = deal(strata(own, by_origin, corpus.described(own["id"])), queue, [1 / count] * count)
+    folds = assign_groups(
+        strata(own, by_origin, corpus.described(own["id"])), queue, [1 / count] * count
+    )
     joined = rows.join(folds, on="group", how="left", maintain_order="left")
     return joined.with_columns(fold=pl.when(member).then(pl.col("part").rank("dense") - 1)).drop(
         "part"

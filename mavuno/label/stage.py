@@ -7,7 +7,8 @@ import polars as pl
 from mavuno.io.llm.cache import opened
 from mavuno.label import counts, findings
 from mavuno.label.asking import Asked, Asker
-from mavuno.label.assignment import PEOPLE, seeded_sides, with_sides
+from mavuno.label.assignment import PEOPLE, seeded_splits, with_group_splits
+from mavuno.label.coding import coded_rows, drawn_at_random
 from mavuno.label.corpus import Corpus
 from mavuno.label.evidence import LabelQuality
 from mavuno.label.splits import REASONS, place, with_folds
@@ -28,9 +29,9 @@ def run(context: Context) -> LabelSummary:
     corpus = Corpus.load(curated / "records")
     typed = tables.scan(curated / "votes").collect().join(corpus.rows, on="id", how="semi")
     typed = typed.with_columns(pl.col("annotator").first().over(PERSON))
-    schemes = settled_tasks(typed, recipe.tasks)
-    votes, invalid = check_votes(typed, schemes)
-    mistakes = findings.invalid_votes(invalid.filter(pl.col("kind") != "llm"), schemes)
+    tasks = settled_tasks(typed, recipe.tasks)
+    votes, invalid = check_votes(typed, tasks)
+    mistakes = findings.invalid_votes(invalid.filter(pl.col("kind") != "llm"), tasks)
     if mistakes:
         stops = findings.about_invalid(mistakes)
         return LabelSummary(headline="some votes are not valid", findings=stops, invalid=mistakes)
@@ -38,28 +39,31 @@ def run(context: Context) -> LabelSummary:
     assigned = read_assignments(context.vault)
     votes = _with_rulings(votes, assigned, settings)
     scopes = {name: corpus.scope(name, task, votes) for name, task in recipe.tasks.items()}
-    labels = _merged(votes, schemes, settings)
-    basis = _basis(votes, labels, assigned, schemes, settings)
+    labels = _merged(votes, tasks, settings)
+    basis = _basis(votes, labels, assigned, tasks, settings)
     with opened(context.vault, create=context.may_spend and bool(settings.llms)) as cache:
-        seeded = seeded_sides(corpus, basis, schemes, settings)
-        rows = with_sides(corpus, seeded, context.vault.ledger(), assigned, cache.pinned_ids())
-        labels = _with_training_apart(labels, votes, rows, schemes, settings)
-        asker = Asker(
-            corpus, rows, labels, scopes, schemes, cache, settings.seed, context.may_spend
+        seeded = seeded_splits(corpus, basis, tasks, settings)
+        rows = with_group_splits(
+            corpus, seeded, context.vault.ledger(), assigned, cache.pinned_ids()
         )
+        labels = _with_training_apart(labels, votes, rows, tasks, settings)
+        asker = Asker(corpus, rows, labels, scopes, tasks, cache, settings.seed, context.may_spend)
         asked = [asker.ask(llm) for llm in settings.llms]
     abstentions = [invalid.with_columns(value=pl.lit(None, pl.String))]
-    cast = pl.concat([votes, *abstentions, *(each.votes for each in asked)])
+    cast = pl.concat([votes, *abstentions, *(each.votes for each in asked)], how="diagonal")
     if any(each.use.answers for each in asked):
         votes = cast.drop_nulls("value")
-        labels = _merged(votes, schemes, settings)
-        labels = _with_training_apart(labels, votes, rows, schemes, settings)
+        labels = _merged(votes, tasks, settings)
+        labels = _with_training_apart(labels, votes, rows, tasks, settings)
 
     rows, kept = place(rows, labels, corpus)
-    rows = with_folds(rows, kept, corpus, schemes, settings)
+    rows = with_folds(rows, kept, corpus, tasks, settings)
     _write(context, rows, labels, kept, votes)
+    drawn = drawn_at_random(assigned, rows, settings.seed)
+    coding = coded_rows(votes, labels, drawn, tasks, settings.merge)
+    tables.write_table(coding, context.out / "coding", schemas.CODING, context.shard_rows)
     evidence = LabelQuality(context, corpus, rows, cast, labels, assigned, scopes)
-    return _summary(evidence, kept, schemes, asked)
+    return _summary(evidence, kept, tasks, asked)
 
 
 def _with_rulings(
@@ -79,7 +83,7 @@ def _basis(
     votes: pl.DataFrame,
     labels: pl.DataFrame,
     assigned: pl.DataFrame,
-    schemes: Mapping[str, Task],
+    tasks: Mapping[str, Task],
     settings: LabelSettings,
 ) -> pl.DataFrame:
     """The labels that the seeded split is stratified on: those that no batch brought in."""
@@ -93,19 +97,19 @@ def _basis(
     )
     if own.height == votes.height:
         return labels
-    basis = _merged(own, schemes, settings)
+    basis = _merged(own, tasks, settings)
     # Once batches supply the only human labels, holding out a share of the others wastes them.
     superseded = labels["origin"].is_in(PEOPLE).any() and not basis["origin"].is_in(PEOPLE).any()
     return basis.clear() if superseded else basis
 
 
 def _merged(
-    votes: pl.DataFrame, schemes: Mapping[str, Task], settings: LabelSettings
+    votes: pl.DataFrame, tasks: Mapping[str, Task], settings: LabelSettings
 ) -> pl.DataFrame:
     merged = [pl.DataFrame()]
-    for name, scheme in schemes.items():
+    for name, task in tasks.items():
         own = votes.filter(task=name)
-        labels = merge_task(own, scheme, settings.merge).with_columns(task=pl.lit(name))
+        labels = merge_task(own, task, settings.merge).with_columns(task=pl.lit(name))
         # Settling the ties among labels of unstated origin does not make a human test set.
         if "unstated" in own["kind"] and "human" not in own["kind"]:
             labels = labels.with_columns(pl.col("origin").replace("human", "unstated"))
@@ -117,14 +121,14 @@ def _with_training_apart(
     labels: pl.DataFrame,
     votes: pl.DataFrame,
     rows: pl.DataFrame,
-    schemes: Mapping[str, Task],
+    tasks: Mapping[str, Task],
     settings: LabelSettings,
 ) -> pl.DataFrame:
     """Merge the training rows again from their own votes, so that no test label shapes theirs."""
-    training = votes.join(rows.filter(side="train"), on="id", how="semi")
+    training = votes.join(rows.filter(group_split="train"), on="id", how="semi")
     if training.height in (0, votes.height):
         return labels
-    apart = _merged(training, schemes, settings).drop("origin")
+    apart = _merged(training, tasks, settings).drop("origin")
     return labels.update(apart, on=["id", "task"], include_nulls=True)
 
 
@@ -156,16 +160,16 @@ def _write(
 
 
 def _summary(
-    evidence: LabelQuality, kept: pl.DataFrame, schemes: Mapping[str, Task], asked: list[Asked]
+    evidence: LabelQuality, kept: pl.DataFrame, tasks: Mapping[str, Task], asked: list[Asked]
 ) -> LabelSummary:
     recipe = evidence.context.recipe
     splits = counts.split_report(evidence.rows, evidence.corpus)
     summary = LabelSummary(
         headline=", ".join(f"{count:,} {split}" for split, count in splits.rows.items()),
-        tasks=[counts.with_truth(scheme, evidence.labels, kept) for scheme in schemes.values()],
+        tasks=[counts.with_truth(task, evidence.labels, kept) for task in tasks.values()],
         merge=recipe.label.merge,
         epsilon=recipe.label.epsilon,
-        reports=[counts.task_report(scheme, kept, evidence) for scheme in schemes.values()],
+        reports=[counts.task_report(task, kept, evidence) for task in tasks.values()],
         splits=splits,
         llms=[each.use for each in asked],
         synthetic=_with_stand_ins(evidence),

@@ -46,20 +46,10 @@ class AltTest(Facts):
     advantage: float
 
 
-class ClassShare(Facts):
-    label: str
-    llm: float
-    humans: Estimate
-    corrected: Estimate
-
-
 class LlmEvidence(Facts):
     name: str
     against_humans: list[LlmAgreement] = []
     alt_test: AltTest | None = None  # None with too few humans
-    shares: list[ClassShare] = []
-    sample_rows: int = 0
-    no_shares_because: str = ""
 
 
 class TaskReport(Facts):

@@ -25,6 +25,10 @@ class Labeller(Endpoint):
     """The tasks that it votes on. Left out, all but those that a survey scores."""
     check_rows: int = Field(default=500, ge=0)
     """How many human-labelled rows it also answers, for each task, to measure its agreement."""
+    trial: bool = False
+    """Only compare it with the humans: it is asked about their rows alone, and decides no label."""
+    guidelines: dict[str, str] = {}
+    """By task, a prompt to use in place of the task's `guidelines`."""
 
     @property
     def annotator(self) -> str:
@@ -65,10 +69,10 @@ class LabelSettings(Settings):
 
     def check_against(self, recipe: Recipe) -> None:
         for index, llm in enumerate(self.llms):
-            for task in llm.tasks:
+            for task in [*llm.tasks, *llm.guidelines]:
                 if task not in recipe.tasks:
                     raise ValueError(
-                        f"label.llms[{index}].tasks: there is no task {task!r}. "
+                        f"label.llms[{index}]: there is no task {task!r}. "
                         + did_you_mean(task, recipe.tasks)
                     )
         sources = [source.name for source in recipe.sources]

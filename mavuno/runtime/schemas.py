@@ -26,6 +26,7 @@ RECORDS: Schema = {
     "text": pl.String,  # raw
     "author": pl.String,  # a handle, or SOURCE/RESPONDENT in a survey
     "author_id": pl.String,
+    "person": pl.String,  # the writer's pseudonym, over all their handles and accounts
     "created_at": pl.Datetime("us", "UTC"),
     "location": pl.String,
     "place": pl.String,
@@ -48,6 +49,7 @@ RECORDS: Schema = {
 
 RESPONDENTS: Schema = {
     "author": pl.String,
+    "person": pl.String,
     "source": pl.String,
     "minutes": pl.Float64,
     "failed_attention": pl.Boolean,
@@ -98,6 +100,8 @@ VOTES: Schema = {
     "annotator": pl.String,
     "kind": pl.String,  # human, llm, survey or unstated
     "value": pl.String,
+    "codebook": pl.String,  # a JSON array of the labels that the voter had; null for all of today's
+    "note": pl.String,  # an annotator's remark or an LLM's rationale; private
 }
 
 LABELS: Schema = {
@@ -107,6 +111,16 @@ LABELS: Schema = {
     "origin": pl.String,  # a vote kind; an adjudicator's label is human
     "method": pl.String,  # how the votes were settled, such as adjudicator or unanimous
     "confidence": pl.Float64,
+    "codebook": pl.String,  # as in VOTES: the row is uncoded for any label that it lacks
+}
+
+# What people and LLMs each said of a row, as `Task.encode` gives it: NaN where it is uncoded.
+CODING: Schema = {
+    "id": pl.String,
+    "task": pl.String,
+    "human": pl.List(pl.Float64),  # by anyone but an LLM; a tie is the mean of its votes
+    "machine": pl.List(pl.Float64),  # the LLMs' merged vote, also where people voted
+    "random": pl.Boolean,  # people coded the row as part of a random draw
 }
 
 # One row per curated record, in the same order.

@@ -1,6 +1,6 @@
 """The vault's record of the batches that `annotate` assigned.
 
-It keeps each assigned row on its side of the split, and says which rows were drawn at random and
+It keeps each assigned row in its split, and says which rows were drawn at random and
 which votes are rulings.
 """
 
@@ -18,12 +18,15 @@ from mavuno.runtime.withdrawals import is_withdrawn
 
 ASSIGNMENTS: Schema = {
     "batch": pl.UInt32,
-    "pick": pl.String,  # random, uncertain or disagreements
+    "pick": pl.String,  # how its rows were chosen
     "id": pl.String,
     "task": pl.String,
     "annotator": pl.String,
-    "side": pl.String,  # train, validation or test
+    "group_split": pl.String,  # train, validation or test
+    "control": pl.Boolean,  # drawn at random, to measure what the batch's picking gained
+    "codebook": pl.String,  # the task's labels at the time, as a JSON array
 }
+_OLD_NAMES = {"side": "group_split"}  # in vault format 1
 
 
 def _file(vault: Vault) -> Path:
@@ -34,7 +37,9 @@ def read_assignments(vault: Vault) -> pl.DataFrame:
     if not _file(vault).exists():
         return pl.DataFrame(schema=ASSIGNMENTS)
     try:
-        return pl.read_parquet(_file(vault), glob=False)
+        return conform(
+            pl.read_parquet(_file(vault), glob=False).rename(_OLD_NAMES, strict=False), ASSIGNMENTS
+        )
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{_file(vault)} is damaged. Restore it from a backup.") from error
 

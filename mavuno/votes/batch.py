@@ -15,22 +15,22 @@ FORMAT = 1
 @dataclass(frozen=True)
 class Share:
     annotator: str
-    schemes: Sequence[Task]
+    tasks: Sequence[Task]
     rows: pl.DataFrame  # id, clean_text, the `tasks` to vote on, and `earlier` votes or null
 
 
-def choices(scheme: Task) -> list[str]:
+def choices(task: Task) -> list[str]:
     """What an annotator picks from."""
-    offers_none = scheme.type == "multi" and NO_LABELS not in scheme.labels
-    return [*scheme.labels, *([NO_LABELS] if offers_none else [])]
+    offers_none = task.type == "multi" and NO_LABELS not in task.labels
+    return [*task.labels, *([NO_LABELS] if offers_none else [])]
 
 
-def how_to_vote(scheme: Task) -> str:
-    if scheme.type == "single":
+def how_to_vote(task: Task) -> str:
+    if task.type == "single":
         return "Choose one label."
-    if scheme.type == "multi":
+    if task.type == "multi":
         return f"Give every label that applies, or {NO_LABELS}."
-    return "Give a number" + (" from {:g} to {:g}.".format(*scheme.range) if scheme.range else ".")
+    return "Give a number" + (" from {:g} to {:g}.".format(*task.range) if task.range else ".")
 
 
 def check_format(found: object, path: Path) -> None:

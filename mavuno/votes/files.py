@@ -114,19 +114,20 @@ def _sheets(path: Path, settings: VoteFile, tasks: list[str]) -> dict[str | None
 
 def _refuse_contradictions(by_file: Mapping[Path, pl.DataFrame], tasks: Mapping[str, Task]) -> None:
     """Nothing says which of two files is the correction, or that their voters are one person."""
-    schemes = settled_tasks(pl.concat(by_file.values()), tasks)
+    settled = settled_tasks(pl.concat(by_file.values()), tasks)
     votes = pl.concat(
-        check_votes(own.filter(pl.col("kind") != "llm"), schemes)[0].with_columns(
+        check_votes(own.filter(pl.col("kind") != "llm"), settled)[0].with_columns(
             file=pl.lit(str(path)), person=PERSON
         )
         for path, own in by_file.items()
     )
-    key = ["id", "task", "person"]
+    votes = votes.with_columns(pl.col("codebook").fill_null(""))
+    key = ["id", "task", "person", "codebook"]
     repeated = votes.filter(pl.col("file").n_unique().over(key) > 1)
     said = repeated.group_by(*key, "file").agg(pl.col("value").unique().sort().str.join("\0"))
     said = said.sort(pl.all()).unique([*key, "value"], keep="first", maintain_order=True)
     if (differing := said.filter(pl.len().over(key) > 1)).height:
-        (id, task, person, one, _), other = differing.row(0), differing["file"][1]
+        (id, task, person, _, one, _), other = differing.row(0), differing["file"][1]
         raise InputError(
             f"{one} and {other} hold different votes by {person} on {task} of id {id}. If one "
             "corrects the other, remove the older file. If both should count, give them different "

@@ -39,23 +39,23 @@ def write_tasks(share: Share, path: Path) -> None:
     path.write_text(json.dumps(tasks, indent=1), encoding="ascii")
 
 
-def write_config(schemes: Sequence[Task], path: Path) -> None:
+def write_config(tasks: Sequence[Task], path: Path) -> None:
     view = Element("View")
     SubElement(view, "Text", name="mavuno_text", value="$text")
     SubElement(view, "Text", name="mavuno_note", value="$note")
-    for scheme in schemes:
-        _add(view, "Header", value=f"{scheme.name}: {how_to_vote(scheme)}")
-        if scheme.guidelines:
-            _add(view, "Header", value=scheme.guidelines, size="6")
-        link = {"name": scheme.name, "toName": "mavuno_text"}
-        if scheme.type == "continuous":
-            bounds = dict(zip(("min", "max"), map(str, scheme.range or ()), strict=False))
+    for task in tasks:
+        _add(view, "Header", value=f"{task.name}: {how_to_vote(task)}")
+        if task.guidelines:
+            _add(view, "Header", value=task.guidelines, size="6")
+        link = {"name": task.name, "toName": "mavuno_text"}
+        if task.type == "continuous":
+            bounds = dict(zip(("min", "max"), map(str, task.range or ()), strict=False))
             _add(view, "Number", **link, **bounds, step="0.01")
             continue
-        several = "multiple" if scheme.type == "multi" else "single-radio"
+        several = "multiple" if task.type == "multi" else "single-radio"
         control = _add(view, "Choices", **link, choice=several)
-        for label in choices(scheme):
-            _add(control, "Choice", value=label, hint=scheme.meanings.get(label, ""))
+        for label in choices(task):
+            _add(control, "Choice", value=label, hint=task.meanings.get(label, ""))
     indent(view)
     path.write_bytes(tostring(view, encoding="utf-8") + b"\n")
 
@@ -161,7 +161,7 @@ def read_export(path: Path, settings: VoteFile, tasks: Sequence[str]) -> pl.Data
                     voter = (str(name or annotation.user), settings.by)
                     suggested = result.origin == "prediction"
                     vote = (SUGGESTIONS, "llm") if suggested else voter
-                    votes.append((id, result.from_name, *vote, _typed(value)))
+                    votes.append((id, result.from_name, *vote, _typed(value), None, None))
     return _with_tasks(pl.DataFrame(votes, VOTES, orient="row"), settings, tasks, path)
 
 

@@ -1,7 +1,7 @@
 """Merges one task's votes: the adjudicator, then humans, and LLMs only where nobody else voted.
 
-Votes come as `id`, `annotator`, `kind` and a canonical `value`; an adjudicator's have the kind
-RULING. No result depends on their order.
+Votes come as `id`, `annotator`, `kind`, a canonical `value` and `codebook`; an adjudicator's have
+the kind RULING. No result depends on their order.
 """
 
 import json
@@ -11,8 +11,9 @@ import numpy as np
 import polars as pl
 
 from mavuno.recipe.label import MergeMethod
-from mavuno.runtime.schemas import Schema
-from mavuno.tasks import Task, encode_labels
+from mavuno.runtime.schemas import VOTES, Schema
+from mavuno.runtime.tables import conform
+from mavuno.tasks import Task, encode_labels, is_coded
 from mavuno.votes.skill import Ballots, Floats, anchored_scores, peer_scores, softmax
 
 RULING = "adjudicator"
@@ -25,28 +26,45 @@ MERGED: Schema = {
     "origin": pl.String,
     "method": pl.String,
     "confidence": pl.Float64,
+    "codebook": pl.String,
 }
 
 _METHODS = (RULING, "single vote", "unanimous", "majority", "skill", TIE)  # from most settled
 _EQUAL = 1e-9
+_ORIGIN = pl.col("kind").replace(RULING, "human")
 
 
-def merge_task(votes: pl.DataFrame, scheme: Task, method: MergeMethod) -> pl.DataFrame:
+def merge_task(votes: pl.DataFrame, task: Task, method: MergeMethod) -> pl.DataFrame:
     """One row of MERGED for each id, in the order of ids."""
     if votes.is_empty():
         return pl.DataFrame(schema=MERGED)
-    if scheme.type == "continuous":
-        return merge_scores(votes, scheme.range, method)
-    if scheme.type == "multi":
-        return _merge_sets(votes, scheme.labels, method)
-    return merge_classes(votes, method)
+    votes = conform(votes, VOTES)
+    if task.type == "continuous":
+        return conform(merge_scores(votes, task.range, method), MERGED)
+    if task.type == "multi":
+        return _merge_sets(fullest(votes, "id", "annotator", _ORIGIN), task.labels, method)
+    # A choice among fewer classes says little against a choice among them all.
+    votes = fullest(votes, "id", _ORIGIN)
+    codebooks = votes.sort(_tier(), "codebook").unique("id", keep="first").select("id", "codebook")
+    return merge_classes(votes, method).join(codebooks, on="id", maintain_order="left")
+
+
+def fullest(votes: pl.DataFrame, *keys: str | pl.Expr) -> pl.DataFrame:
+    """Of the votes that share the keys, those cast under the codebook with most labels."""
+    if not votes["codebook"].count():
+        return votes
+    size = pl.col("codebook").str.json_decode(pl.List(pl.String)).list.len().fill_null(2**31)
+    return votes.filter(size == size.max().over(*keys))
+
+
+def _tier() -> pl.Expr:
+    return pl.col("kind").cast(pl.Enum(PRECEDENCE)).to_physical().cast(pl.Int64)
 
 
 def _with_tier(votes: pl.DataFrame) -> pl.DataFrame:
     """Votes in a fixed order, so that sums round alike. Someone who voted twice counts once."""
-    tier = pl.col("kind").cast(pl.Enum(PRECEDENCE)).to_physical().cast(pl.Int64)
     coded = votes.with_columns(
-        tier=tier,
+        tier=_tier(),
         item=pl.col("id").rank("dense").cast(pl.Int64) - 1,
         voter=pl.col("annotator").rank("dense").cast(pl.Int64) - 1,
     )
@@ -137,24 +155,41 @@ def _tally(
 def _merge_sets(votes: pl.DataFrame, labels: list[str], method: MergeMethod) -> pl.DataFrame:
     """Each label is a yes-or-no vote of its own. A row is as settled as its least settled label."""
     coded = _with_tier(votes)
+    rows = coded.filter(pl.col("item").is_first_distinct())
+    rows = rows.select("id", origin=_origins(rows["tier"]))
     sets = {value: json.loads(value) for value in coded["value"].unique()}
     merged = []
     for label in labels or ("",):
-        ticked = coded["value"].is_in([value for value, own in sets.items() if label in own])
-        merged.append(_merge_coded(coded, ticked.cast(pl.String), method))
-    choices = pl.DataFrame({str(i): each["value"] for i, each in enumerate(merged)})
-    key = choices.select(pl.concat_str(pl.all().str.head(1))).to_series()  # null if any is
-    encoded = {
-        ticks: encode_labels(compress(labels, map("t".__eq__, ticks)), labels)
-        for ticks in key.drop_nulls().unique()
-    }
-    return merged[0].with_columns(
-        value=key.replace_strict(encoded, default=None, return_dtype=pl.String),
-        method=pl.Series(_METHODS).gather(
-            np.max([each["method"].cast(pl.Enum(_METHODS)).to_physical() for each in merged], 0)
-        ),
+        offered = is_coded(coded["codebook"], label)
+        own = coded if offered.all() else _with_tier(coded.filter(offered))
+        ticked = own["value"].is_in([value for value, chosen in sets.items() if label in chosen])
+        found = _merge_coded(own, ticked.cast(pl.String), method) if own.height else None
+        found = pl.DataFrame(schema=MERGED) if found is None else found
+        # Joined on the origin too, so that an LLM never fills a gap in people's label.
+        merged.append(rows.join(found, ["id", "origin"], "left", maintain_order="left"))
+
+    def listed(marks: list[pl.Series]) -> pl.Series:
+        key = pl.select(pl.concat_str(mark.cast(pl.String).str.head(1) for mark in marks))
+        encoded = {
+            ticks: encode_labels(compress(labels, map("t".__eq__, ticks)), labels)
+            for ticks in key.to_series().drop_nulls().unique()  # null if any mark is
+        }
+        return key.to_series().replace_strict(encoded, default=None, return_dtype=pl.String)
+
+    voted = [each["method"].is_not_null() for each in merged]
+    ticks = [
+        pl.when(has).then(each["value"]).otherwise(pl.lit("false"))
+        for each, has in zip(merged, voted, strict=True)
+    ]
+    methods = (each["method"].cast(pl.Enum(_METHODS)).to_physical() for each in merged)
+    return rows.select(
+        "id",
+        value=listed([pl.select(tick).to_series() for tick in ticks]),
+        origin="origin",
+        method=pl.lit(pl.Series(_METHODS)).gather(pl.max_horizontal(methods)),
         confidence=pl.min_horizontal(each["confidence"] for each in merged),
-    )
+        codebook=pl.when(~pl.all_horizontal(voted)).then(listed(voted)),
+    ).drop_nulls("method")
 
 
 def merge_scores(

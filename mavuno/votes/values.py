@@ -9,6 +9,7 @@ import polars as pl
 
 from mavuno.errors import InputError
 from mavuno.runtime.schemas import VOTES
+from mavuno.runtime.tables import conform
 from mavuno.tasks import BLANKS, NO_LABELS, NUMBER, SEPARATORS, NotAValue, Task, folded, label_parts
 
 MOST_CLASSES = 200
@@ -22,7 +23,7 @@ def joined_sets(votes: pl.DataFrame, tasks: Mapping[str, Task]) -> pl.DataFrame:
     value, key = pl.col("value"), ["id", "task", "annotator", "kind"]
     is_list = value.str.contains(rf"^\[|{SEPARATORS.pattern}")
     spread = votes.filter(multi).filter(((value.n_unique() > 1) & ~is_list.any()).over(key))
-    sets = spread.group_by(key, maintain_order=True).agg(value)
+    sets = spread.group_by(key, maintain_order=True).agg(value, pl.col("codebook", "note").max())
     lists = pl.Series([json.dumps(parts) for parts in sets["value"].to_list()], dtype=pl.String)
     others = votes.join(sets, on=key, how="anti", maintain_order="left")
     return pl.concat([others, sets.with_columns(value=lists)])
@@ -30,16 +31,16 @@ def joined_sets(votes: pl.DataFrame, tasks: Mapping[str, Task]) -> pl.DataFrame:
 
 def settled_tasks(votes: pl.DataFrame, tasks: Mapping[str, Task]) -> dict[str, Task]:
     """Each task, with the labels or range that the recipe leaves out read from the votes."""
-    schemes = {}
+    settled = {}
     for name, task in tasks.items():
         own = votes.filter(pl.col("task") == name, pl.col("value").is_not_null())
         if task.type == "continuous":
-            schemes[name] = task.settled(
+            settled[name] = task.settled(
                 name, range=task.range or _usual_range(own), range_binds_people=bool(task.range)
             )
         else:
-            schemes[name] = task.settled(name, labels=task.labels or _classes(own, name, task))
-    return schemes
+            settled[name] = task.settled(name, labels=task.labels or _classes(own, name, task))
+    return settled
 
 
 def _usual_range(votes: pl.DataFrame) -> tuple[float, float] | None:
@@ -84,19 +85,20 @@ def _natural_order(label: str) -> tuple[float, str]:
 
 
 def check_votes(
-    votes: pl.DataFrame, schemes: Mapping[str, Task]
+    votes: pl.DataFrame, tasks: Mapping[str, Task]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The valid votes with canonical values, and the invalid ones with the part at fault.
 
-    Blank votes are in neither.
+    Blank votes are in neither. Codebooks are put in today's labels.
     """
     keys = ["task", "value", "by_llm"]
-    typed = votes.filter(pl.col("task").is_in(list(schemes)), pl.col("value").is_not_null())
+    typed = votes.filter(pl.col("task").is_in(list(tasks)), pl.col("value").is_not_null())
+    typed = _with_todays_codebooks(conform(typed, VOTES), tasks)
     typed = typed.with_columns(by_llm=pl.col("kind") == "llm")
     readings: list[tuple[str, str, bool, str | None, str | None]] = []
     for task, value, by_llm in typed.select(keys).unique().iter_rows():
         try:
-            readings.append((task, value, by_llm, schemes[task].read(value, by_llm), None))
+            readings.append((task, value, by_llm, tasks[task].read(value, by_llm), None))
         except NotAValue as fault:
             readings.append((task, value, by_llm, None, str(fault)))
     schema = {**typed.select(keys).schema, "valid": pl.String(), "invalid": pl.String()}
@@ -106,6 +108,15 @@ def check_votes(
         for column in ("valid", "invalid")
     )
     return valid, invalid
+
+
+def _with_todays_codebooks(votes: pl.DataFrame, tasks: Mapping[str, Task]) -> pl.DataFrame:
+    keys = ["task", "codebook"]
+    stated = votes.select(keys).drop_nulls().unique()
+    read = [tasks[task].read_codebook(codebook) for task, codebook in stated.iter_rows()]
+    stated = stated.with_columns(today=pl.Series(read, dtype=pl.String))
+    joined = votes.join(stated, keys, "left", maintain_order="left")
+    return joined.with_columns(codebook="today").drop("today")
 
 
 def canonical_votes(votes: pl.DataFrame, tasks: Mapping[str, Task]) -> pl.DataFrame:

@@ -32,7 +32,7 @@ def write_workbook(share: Share, path: Path) -> None:
         }
         _write_votes(votes, share, styles)
         _write_guidelines(guidelines, share, styles)
-        columns = [[_FORMAT_HEADER, str(FORMAT)], *([s.name, *choices(s)] for s in share.schemes)]
+        columns = [[_FORMAT_HEADER, str(FORMAT)], *([s.name, *choices(s)] for s in share.tasks)]
         for column, cells in enumerate(columns):
             for row, cell in enumerate(cells):
                 lists.write_string(row, column, cell)
@@ -43,33 +43,33 @@ def _write_votes(sheet: Any, share: Share, styles: dict[str, Any]) -> None:
     shown = {"record id": "id", "annotator": "annotator", "text": "clean_text"}
     if share.rows["earlier"].count():
         shown["earlier votes"] = "earlier"
-    for column, header in enumerate([*shown, *(scheme.name for scheme in share.schemes)]):
+    for column, header in enumerate([*shown, *(task.name for task in share.tasks)]):
         sheet.write_string(0, column, header, styles["head"])
         sheet.set_column(column, column, {"text": 80, "earlier votes": 36}.get(header, 22))
     for row, record in enumerate(share.rows.iter_rows(named=True), start=1):
         record["annotator"] = share.annotator
         for column, field in enumerate(shown.values()):
             sheet.write_string(row, column, (record[field] or "")[:_MOST_IN_A_CELL], styles["text"])
-        for column, scheme in enumerate(share.schemes, start=len(shown)):
-            if scheme.name in record["tasks"]:
+        for column, task in enumerate(share.tasks, start=len(shown)):
+            if task.name in record["tasks"]:
                 sheet.write_blank(row, column, None, styles["open"])
-    for index, scheme in enumerate(share.schemes):
+    for index, task in enumerate(share.tasks):
         column = len(shown) + index
-        sheet.data_validation(1, column, share.rows.height, column, _validation(scheme, index + 1))
+        sheet.data_validation(1, column, share.rows.height, column, _validation(task, index + 1))
     sheet.freeze_panes(1, 0)
     sheet.ignore_errors({"number_stored_as_text": "A:A"})
 
 
-def _validation(scheme: Task, list_column: int) -> dict[str, Any]:
+def _validation(task: Task, list_column: int) -> dict[str, Any]:
     from xlsxwriter.utility import xl_range_abs
 
-    if scheme.type == "continuous":
-        low, high = scheme.range or (-1e300, 1e300)
+    if task.type == "continuous":
+        low, high = task.range or (-1e300, 1e300)
         rule = {"validate": "decimal", "criteria": "between", "minimum": low, "maximum": high}
-        return {**rule, "error_message": how_to_vote(scheme)}
-    cells = xl_range_abs(1, list_column, len(choices(scheme)), list_column)
+        return {**rule, "error_message": how_to_vote(task)}
+    cells = xl_range_abs(1, list_column, len(choices(task)), list_column)
     rule = {"validate": "list", "source": f"='{_LISTS}'!{cells}"}
-    if scheme.type == "multi":
+    if task.type == "multi":
         return {**rule, "show_error": False, "input_message": "For several, type commas between."}
     return rule
 
@@ -80,10 +80,10 @@ def _write_guidelines(sheet: Any, share: Share, styles: dict[str, Any]) -> None:
     lines = [
         ("How to fill in", "Fill the shaded cells. Leave one blank if you cannot tell.", "text")
     ]
-    for scheme in share.schemes:
-        lines += [("", "", "text"), (scheme.name, how_to_vote(scheme), "head")]
-        lines += [("", scheme.guidelines, "text")] if scheme.guidelines else []
-        lines += [(label, scheme.meanings.get(label, ""), "text") for label in scheme.labels]
+    for task in share.tasks:
+        lines += [("", "", "text"), (task.name, how_to_vote(task), "head")]
+        lines += [("", task.guidelines, "text")] if task.guidelines else []
+        lines += [(label, task.meanings.get(label, ""), "text") for label in task.labels]
     for row, (*cells, style) in enumerate(lines):
         for column, cell in enumerate(cells):
             sheet.write_string(row, column, cell[:_MOST_IN_A_CELL], styles[style])

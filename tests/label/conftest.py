@@ -32,8 +32,8 @@ class Desk:
         if label is not None:
             self.vote(id, "gpt" if by == "llm" else "amina", label, by)
 
-    def vote(self, id, annotator, value, by="human", task="sentiment"):
-        self.votes.append((str(id), task, annotator, by, str(value)))
+    def vote(self, id, annotator, value, by="human", task="sentiment", codebook=None):
+        self.votes.append((str(id), task, annotator, by, str(value), codebook, None))
 
     def _curate(self):
         first = {}

@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from benchmarks.class_shares import coverage
 from mavuno.label.report import sections
 from mavuno.stats.agreement import cohen_kappa, fleiss_kappa, interval_alpha, nominal_alpha
 from mavuno.stats.alt_test import alt_test
@@ -56,12 +55,6 @@ def test_agreement_is_undefined_when_every_vote_is_the_same():
     assert nominal_alpha(np.arange(10), same).value is None
 
 
-def test_corrected_shares_cover_where_the_llms_own_share_is_wrong():
-    result = coverage(share=0.3, sample=150, rows_per_author=3, runs=400)
-    assert 0.93 <= result["covered"] <= 0.99
-    assert result["width"] < result["human width"] and result["LLM bias"] > 0.05
-
-
 def test_kinyarwanda_kappa(reference_data):
     votes = pl.read_csv(reference_data / "votes" / "afrisenti-kinyarwanda.csv", infer_schema=False)
     pair = votes["label_1", "label_2"].drop_nulls().to_numpy()
@@ -102,7 +95,8 @@ def test_the_report_shows_an_llm_failing_on_sheng_and_the_card_names_nobody(desk
     assert agreement.pairs[0].confusion == (40 * np.eye(3)).tolist()
     matches = {each.group: round(each.match.value, 2) for each in llm.against_humans}
     assert matches == {"all": 0.83, "English": 1.0, "Sheng": 0.33}
-    assert (llm.shares[1].llm, round(llm.shares[1].corrected.value, 2)) == (0.5, 0.33)
+    coding = desk.table("coding")
+    assert (coding["random"].sum(), coding["machine"].list.get(1).mean()) == (120, 0.5)
     assert llm.alt_test.winning_rate == 0
     assert "amina" in str(sections(summary, public=False))
     assert "amina" not in str(sections(summary, public=True))
@@ -113,4 +107,4 @@ def test_one_human_is_too_few_and_an_unknown_sample_corrects_nothing(desk):
         desk.add(id, CLASSES[id % 3] if id < 40 else None)
         desk.vote(id, "gpt", "neutral", "llm")
     card = str(sections(desk.run(), public=True))
-    assert "too few humans" in card and "not corrected: no human labels are known" in card
+    assert "too few humans" in card and not desk.table("coding")["random"].any()

@@ -53,21 +53,26 @@ def test_from_no_labels_to_a_settled_test_set(desk):
     desk.fill(ties, lambda id, name: "positive")
     summary = desk.run()
     assert summary.reports[0].methods["adjudicator"] == ties.rows
-    assert desk.column("split") == {id: side or "train" for id, side in reserved.items()}
+    assert desk.column("split") == {
+        id: group_split or "train" for id, group_split in reserved.items()
+    }
     assert not desk.annotate(annotators=PAIR).rows
 
 
-@pytest.mark.parametrize("humans", [0, 10])
+@pytest.mark.parametrize("humans", [0, 9])
 def test_a_random_batch_builds_a_test_set_for_an_llm_labelled_corpus(desk, humans):
     fill_corpus(desk, "neutral")
     for id in range(FIRST_ID, FIRST_ID + humans):
         desk.vote(id, "chebet", "positive")
-    batch = desk.annotate(annotators=[*PAIR, "chebet"], size=24)
-    assert (batch.evaluation_rows, list(batch.files.values())) == (24, [16] * 3)
+    batch = desk.annotate(annotators=[*PAIR, "chebet"], size=24 - humans)
+    assert (batch.evaluation_rows, list(batch.files.values())) == (
+        24 - humans,
+        [16 - humans * 2 // 3] * 3,
+    )
     desk.fill(batch, lambda id, name: "positive")
     summary = desk.run()
     origins = summary.reports[0].origins
-    assert origins["test"]["human"] + origins["validation"]["human"] == 24 + 0.3 * humans
+    assert origins["test"]["human"] + origins["validation"]["human"] == 24
     assert summary.tasks[0].truth == "human" and "llm" not in origins["test"]
 
 
@@ -84,7 +89,7 @@ def test_the_least_certain_training_rows_come_first_and_stay_in_train(desk):
     assert Counter(desk.column("split").values()) == {"train": 20, "unlabelled": 80}
 
 
-def test_label_studio_tasks_read_back_under_the_name_they_were_dealt_to(desk):
+def test_label_studio_tasks_read_back_under_the_name_they_were_assigned_to(desk):
     fill_corpus(desk, count=4)
     desk.content["tasks"] = {"topic": {"type": "multi", "labels": ["<fare>", "$5 tip"]}}
     batch = desk.annotate(annotators=["amina"], label_studio=True)

@@ -8,7 +8,7 @@ from mavuno.label.report import sections
 from mavuno.runtime.blocks import Bullets
 
 CLASSES = ["negative"] * 6 + ["neutral"] * 3 + ["positive"]
-SIDES = ("train", "validation", "test")
+SPLITS = ("train", "validation", "test")
 
 
 def messy_corpus(desk, seed, ids):
@@ -61,7 +61,7 @@ def test_splits_never_leak_move_or_depend_on_row_order(desk, seed):
     desk.run()
     after, grown = desk.column("split"), outputs(desk)
     assert_no_leak(desk)
-    assert all(after[id] in (split, "withheld") for id, split in before.items() if split in SIDES)
+    assert all(after[id] in (split, "withheld") for id, split in before.items() if split in SPLITS)
     assert all(after[id] == "test" for id, split in before.items() if split == "test")
     desk.release("1.1.0")
     desk.run()
@@ -142,7 +142,7 @@ def test_a_tie_waits_outside_the_test_set_until_the_adjudicator_rules(desk):
         desk.vote(id, "baraka", "negative" if id % 2 else "neutral")
     report = desk.run().reports[0]
     assert (report.open_ties, report.test_tie_share) == (25, pytest.approx(0.5, abs=0.11))
-    waiting = [id for id, side in desk.column("reserved").items() if side == "test"]
+    waiting = [id for id, group_split in desk.column("reserved").items() if group_split == "test"]
     assert len(waiting) == report.test_ties and all(int(id) % 2 == 0 for id in waiting)
     desk.release("1.0.0")
     desk.content["label"]["adjudicators"] = ["lead"]
@@ -150,7 +150,7 @@ def test_a_tie_waits_outside_the_test_set_until_the_adjudicator_rules(desk):
     desk.run()
     assert desk.column("split")[waiting[0]] == "test"
     ruled = desk.table("labels").filter(id=waiting[0]).row(0)
-    assert ruled[2:] == ("positive", "human", "adjudicator", 1.0)
+    assert ruled[2:6] == ("positive", "human", "adjudicator", 1.0)
 
 
 @pytest.mark.parametrize("by", ["llm", "unstated"])
@@ -196,3 +196,42 @@ def test_a_label_outside_the_set_stops_the_run_with_its_rows(desk):
     messages = [f.message for f in desk.run().findings if f.level == "stop"]
     assert "ids p1" in messages[1] and "Did you mean 'positive'?" in messages[1]
     assert len(messages) == 3 and "0712345678" not in messages[0]
+
+
+def test_a_respondents_other_answers_go_out_beside_the_coded_one(desk):
+    desk.content["sources"][0]["survey"] = {"questions": {"problem": "Q1", "praise": "Q2"}}
+    desk.content["tasks"]["sentiment"]["question"] = "problem"
+    for id in range(50):
+        desk.add(f"a{id}", CLASSES[id % 10], author=f"r{id}", question="problem")
+        desk.add(f"b{id}", author=f"r{id}", question="praise")
+    assert desk.run().splits.rows == {"train": 35, "unlabelled": 35, "validation": 10, "test": 20}
+    splits = desk.column("split")
+    assert all(splits[f"b{n}"] in (splits[f"a{n}"], "unlabelled") for n in range(50))
+    assert_no_leak(desk)
+
+    desk.release("1.0.0")
+    desk.content["tasks"]["tone"] = {"preset": "sentiment", "question": "praise"}
+    for id in range(50):
+        desk.vote(f"b{id}", "gpt", "neutral", "llm", task="tone")
+        desk.vote(f"b{id % 2}", "amina", "neutral", task="tone")
+    desk.run()
+    assert all(desk.column("split")[id] == "test" for id in splits if splits[id] == "test")
+    tested = desk.table("labels").join(desk.table("splits").filter(split="test"), on="id")
+    assert set(tested["origin"]) == {"human"}
+
+
+@pytest.mark.parametrize(("humans", "held_out"), [(60, 60), (180, 120), (300, 90)])
+def test_scarce_human_labels_fill_validation_and_test_first(desk, humans, held_out):
+    for id in range(400):
+        desk.add(id, CLASSES[id % 10], "human" if id < humans else "llm")
+    origins = desk.run().reports[0].origins
+    assert origins["test"] == {"human": held_out * 2 / 3}
+    assert origins["validation"] == {"human": held_out / 3}
+
+
+def test_a_task_with_only_human_labels_keeps_its_training_rows(desk):
+    desk.content["tasks"]["tone"] = {"preset": "sentiment"}
+    for id in range(200):
+        desk.add(id, CLASSES[id % 10], "human" if id < 30 else "llm")
+        desk.vote(id % 30, "amina", "neutral", task="tone")
+    assert desk.run().reports[1].origins["train"] == {"human": 21}

@@ -15,7 +15,7 @@ def read(desk):
         if content is not None:
             (desk.project.root / name).write_text(content)
         desk.content["votes"] = {"files": [{"path": name, **settings}]}
-        return sorted(read_vote_files(desk.project.recipe).rows())
+        return sorted(read_vote_files(desk.project.recipe).drop("codebook", "note").rows())
 
     return run
 

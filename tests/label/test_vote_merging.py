@@ -149,11 +149,11 @@ def stored(rows):
 
 
 def test_sets_are_merged_label_by_label():
-    scheme = Task(name="t", type="multi", labels=["fare", "safety"])
+    task = Task(name="t", type="multi", labels=["fare", "safety"])
     sets = ['["fare"]', '["fare", "safety"]', '["safety"]']
     rows = [("1", name, "human", value) for name, value in zip("abc", sets, strict=True)]
     rows += [("2", "a", "human", "[]"), ("2", "b", "human", '["fare"]')]
-    result = merge_task(stored(rows), scheme, "majority")
+    result = merge_task(stored(rows), task, "majority")
     assert result["value", "method"].rows() == [(sets[1], "majority"), (None, "tie")]
 
 

@@ -12,7 +12,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
 .PHONY: help setup collect curate label train evaluate release review publish \
-	test lint bench reproduce clean
+	test test-floors lint docs bench reproduce clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
@@ -26,14 +26,23 @@ label: ## Merge votes and split
 train: ## Fit the baselines and the recipe's models
 evaluate: ## Score the models and audit their fairness
 release: ## Write the version's files and card
-review: ## Write the review report
+review: $(SETUP) ## Open the review app
+	@$(BIN)/mavuno review "$(RECIPE)" --serve $(ARGS)
 publish: ## Upload the release to the Hugging Face Hub
 
-collect curate label train evaluate release review publish: $(SETUP)
+collect curate label train evaluate release publish: $(SETUP)
 	@$(BIN)/mavuno $@ "$(RECIPE)" $(ARGS)
 
 test: $(SETUP) .venv/.extra-dev ## Run the tests
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-floors: .venv-floors/.base ## Run the tests on the oldest libraries that pyproject.toml allows
+	.venv-floors/bin/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+docs: $(SETUP) .venv/.extra-docs ## Write the two references, and build the manual into build/site
+	$(BIN)/python -m scripts.recipe_reference
+	$(BIN)/python -m scripts.python_reference
+	$(BIN)/mkdocs build --strict --quiet
 
 lint: $(SETUP) .venv/.extra-dev ## Check style, types and the import rules
 	$(BIN)/ruff check .
@@ -61,6 +70,13 @@ clean: ## Delete the cache in work/; the vault and releases stay
 .venv/.extra-%: .venv/.base
 	@echo "Installing the $* extra."
 	@$(INSTALL) ".[$*]"
+	@touch $@
+
+.venv-floors/.base: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-floors
+	grep -oE '"[a-z0-9.-]+>=[0-9.]+' pyproject.toml | tr -d '"' | sed 's/>=/==/' > .venv-floors/floors.txt
+	.venv-floors/bin/python -m pip install --quiet --constraint .venv-floors/floors.txt \
+		--editable ".[dev$(if $(EXTRAS),$(comma)$(EXTRAS))]"
 	@touch $@
 
 .venv-peers/.base: benchmarks/peers/requirements.txt

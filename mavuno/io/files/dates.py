@@ -100,6 +100,10 @@ class DateReader:
         self._path, self._stated = path, order
         self._proved: dict[DateOrder, int] = {}  # each order, with a line that allows no other
 
+    @property
+    def has_proved_order(self) -> bool:
+        return bool(self._proved)
+
     def read(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         """UTC times, null where a cell holds none."""
         times = pl.repeat(None, len(cells), dtype=_TIME, eager=True)

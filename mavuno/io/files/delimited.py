@@ -1,26 +1,27 @@
 """CSV and TSV, read so that a stray quote mark costs one row and never swallows others."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.io.files.headers import HEAD_ROWS, MOST_COLUMNS, Row, find_header, known_count
+from mavuno.io.files.headers import HEAD_ROWS, MOST_COLUMNS, Row, header_of, known_count
 from mavuno.io.files.layout import Layout
 from mavuno.io.files.rows import MOST_CELL_BYTES, Rows, check_area, line_series, where
-from mavuno.io.files.streams import line_blocks, open_text
+from mavuno.io.files.streams import text_blocks
 
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"  # for a table of one column
 _INSIDE = r'(?:[^"]|"")*'
 _SAMPLE = 1 << 18
+_TO_QUOTE = re.compile(rb'[^"]*+(?:""[^"]*+)*+')
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,11 @@ def _unquoted(cells: pl.Series) -> pl.Series:
     return where(inside, escaped, lambda some: some.str.replace_all('""', '"', literal=True))
 
 
+def _is_open(token: str) -> bool:
+    rest = token.lstrip(" ")
+    return rest.startswith('"') and '"' not in rest[1:].replace('""', "")
+
+
 class Fields:
     """A block of text cut into cells, and the rows that they form."""
 
@@ -63,18 +69,20 @@ class Fields:
         tokens = text.str.extract_all(dialect.pattern(more_follows))[0]
         ends = tokens.str.ends_with("\n").arg_true().to_numpy().astype(np.int64)
         self.unfinished = b""  # a last row whose quoted cell goes on in the next block
-        if dialect.quoted and more_follows and re.fullmatch(f' *"{_INSIDE}+', tokens[-1]):
+        if dialect.quoted and more_follows and _is_open(tokens[-1]):
             ends = ends[:-1]
             breaks = "".join(tokens[int(ends[-1]) + 1 if len(ends) else 0 :]).count("\n")
             self.unfinished = b"\n".join(block.rsplit(b"\n", breaks + 1)[-breaks - 1 :])
         self.tokens, self.ends = tokens, ends
         self.widths = np.diff(ends, prepend=-1)
         self.starts = ends - self.widths + 1
+        self._has_returns = b"\r" in block
         self._spans_lines = block.count(b"\n") != len(ends)
 
     @cached_property
     def values(self) -> pl.Series:
-        return self.dialect.values(self.tokens)
+        values = self.dialect.values(self.tokens)
+        return values.str.replace_all("\r", "\n", literal=True) if self._has_returns else values
 
     def line_counts(self) -> np.ndarray:
         if not self._spans_lines:
@@ -113,12 +121,6 @@ class Fields:
             unclosed = last.str.contains('^ *"') & ~last.str.contains(closed)
             faults = faults.scatter(unclosed.arg_true(), "a quote mark opens and never closes")
         return faults
-
-
-def _blocks(path: Path) -> Iterator[bytes]:
-    with open_text(path) as text:
-        for block in line_blocks(text, path):
-            yield (block if block.endswith("\n") else block + "\n").encode()
 
 
 def _separator(block: bytes, known: Collection[str]) -> str:
@@ -166,23 +168,46 @@ def _uses_quotes(block: bytes) -> bool:
     return not swallows_rows and (needs_quotes or len(cells) >= len(tokens.ends))
 
 
-def _token_blocks(blocks: Iterator[bytes], dialect: Dialect) -> Iterator[Fields]:
+def _closing(blocks: Iterator[bytes], separator: str) -> tuple[int, int, bytes] | None:
+    """Where an open cell closes: after how many blocks and line breaks, and the text from there."""
+    breaks = 0
+    for count, block in enumerate(blocks, start=1):
+        end = _TO_QUOTE.match(block).end()  # type: ignore[union-attr]
+        breaks += block.count(b"\n", 0, end)
+        if end < len(block):
+            closes = block[end + 1 :].lstrip(b" ")[:1] in (separator.encode(), b"\n")
+            return (count, breaks, block[end:]) if closes else None
+    return None
+
+
+def _token_blocks(
+    first: bytes, read: Callable[[], Iterator[bytes]], dialect: Dialect
+) -> Iterator[Fields]:
     undecided, unfinished = dialect.separator == "\t", b""
-    text = next(blocks, None)
+    blocks = enumerate(islice(read(), 1, None), start=1)
+    text: bytes | None = first
     while text is not None:
-        following, text = next(blocks, None), unfinished + text
+        (index, following), text = next(blocks, (0, None)), unfinished + text
         if undecided and b'"' in text:
             dialect, undecided = replace(dialect, quoted=_uses_quotes(text)), False
         tokens = Fields(text, dialect, more_follows=following is not None)
         if len(tokens.unfinished) > MOST_CELL_BYTES:
-            tokens = Fields(text, dialect)
+            # Too long to hold. Only reading ahead tells a long cell from a stray quote mark.
+            if closing := _closing(islice(read(), index, None), dialect.separator):
+                count, breaks, rest = closing
+                following = b"\n" * breaks + rest
+                deque(islice(blocks, count - 1), maxlen=0)
+            else:
+                tokens = Fields(text, dialect)
         yield tokens
         text, unfinished = following, tokens.unfinished
 
 
-def stream_delimited(path: Path, known: Collection[str]) -> Iterator[Rows]:
-    blocks = _blocks(path)
-    first, line = next(blocks, b"\n"), 1
+def stream_delimited(path: Path, known: Collection[str], encoding: str | None) -> Iterator[Rows]:
+    def read() -> Iterator[bytes]:
+        return map(str.encode, text_blocks(path, encoding))
+
+    first, line = next(read(), b"\n"), 1
     if declared := re.match(rb'"?sep=([\t;,|])"?\n', first):  # Excel's own hint
         first, line = first[declared.end() :] or b"\n", 2
     sample = first[: first.find(b"\n", _SAMPLE) + 1 or None]
@@ -191,15 +216,14 @@ def stream_delimited(path: Path, known: Collection[str]) -> Iterator[Rows]:
     else:
         dialect = Dialect(declared[1].decode() if declared else _separator(sample, known))
     layout = None
-    for tokens in _token_blocks(chain([first], blocks), dialect):
+    for tokens in _token_blocks(first, read, dialect):
         skipped = 0
         if layout is None:
-            head = tokens.head()
-            index = find_header(head, known)
-            if index is None:
+            if not (found := header_of(tokens.head(), known)):
                 raise InputError(f"{path} holds no table. Export it again, with a header row.")
-            layout, skipped = Layout(head[index], path, known), index + 1
-            named = max(position for position, cell in enumerate(head[index], start=1) if cell)
+            header, skipped = found
+            layout = Layout(header, path, known)
+            named = max(position for position, cell in enumerate(header, start=1) if cell)
         counts, width = tokens.line_counts(), len(layout.names)
         lines = line_series(line + np.cumsum(counts) - counts)
         line += int(counts.sum())

@@ -16,6 +16,7 @@ FIELDS = (
     "id", "url", "text", "author", "author_id", "created_at", "location", "place",
     "place_country", "longitude", "latitude", "query", "like_count", "retweet_count",
     "reply_count", "quote_count", "is_retweet", "referenced_id", "referenced_author",
+    "referenced_author_id", "parent_id",
 )  # fmt: skip
 
 
@@ -90,6 +91,8 @@ class Post(Metrics, gc=False):
     retweeted_status: Post | None = None
     quoted_status: Post | None = None
     quoted_status_id_str: Id = None
+    inReplyToTweetId: Id = None
+    in_reply_to_status_id_str: Id = None
     referenced_tweets: list[Post] | None = None
     referenced_posts: list[Post] | None = None
     query: str | None = None
@@ -174,9 +177,13 @@ def flatten(post: Post, lookup: Lookup, query: str | None) -> tuple[Any, ...]:
     likes, retweets, replies, quotes = _counts(post)
     other, is_retweet = _referenced(post, lookup)
     other_id, other_author = post.quoted_status_id_str, None
+    other_account, parent = None, post.inReplyToTweetId or post.in_reply_to_status_id_str
+    for reference in post.referenced_tweets or post.referenced_posts or ():
+        parent = reference.id if reference.type == "replied_to" else parent
     if other:
         writer = _user(other, lookup)
         other_id, other_author = other.id_str or other.id, writer.username or writer.screen_name
+        other_account = writer.id_str or writer.id or other.author_id
         if is_retweet and (original := whole_text(other)):
             # X cuts a retweet's own text short.
             lead = text.partition(": ")[0] if text and text.startswith("RT @") else None
@@ -188,5 +195,6 @@ def flatten(post: Post, lookup: Lookup, query: str | None) -> tuple[Any, ...]:
         post.created_at or post.date, user.location,
         place.full_name or place.fullName, place.country_code or place.countryCode,
         longitude, latitude, post.query or post.keyword or query,
-        likes, retweets, replies, quotes, is_retweet, other_id, other_author,
+        likes, retweets, replies, quotes, is_retweet, other_id, other_author, other_account,
+        parent,
     )  # fmt: skip

@@ -42,10 +42,12 @@ def head_records(path: Path) -> list[dict[str, Any]]:
 
 def is_dump(record: dict[str, Any]) -> bool:
     """Whether a JSON object is X's own. Flat objects are read as the rows of a table."""
+    if record.keys() & {"source_platform", "rest_id"}:  # captured from a web app
+        return False
     data, meta = record.get("data"), record.get("meta")
     first = data[0] if isinstance(data, list) and data else data
     if isinstance(first, dict) and {"id", "text"} <= first.keys():
-        return True
+        return "timestamp" not in first  # Instagram's API has the same two keys
     if isinstance(meta, dict) and "result_count" in meta:
         return True
     nested = {key for key in _NESTED_KEYS if isinstance(record.get(key), dict | list)}

@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from mavuno.errors import InputError, did_you_mean
+from mavuno.io.platforms.table import SHAPES
 
 Row = Sequence[str | None]
 
@@ -16,6 +17,7 @@ HEAD_ROWS = 60  # the header is looked for among this many rows
 _MOST_DETAILS = 8
 _LONGEST_SHOWN = 40  # a longer "header" is likely somebody's text, in a file with no header
 _MOST_SHOWN = 40
+_VALUE = re.compile(r"[0-9]{10,}$|https?://|[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:|RT @\w")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -86,6 +88,34 @@ def find_header(rows: Sequence[Row], known: Collection[str]) -> int | None:
         ):
             header = index
     return header
+
+
+def header_of(rows: Sequence[Row], known: Collection[str]) -> tuple[Row, int] | None:
+    """The header, and the index of the first row below it. A table with none gets one."""
+    index = find_header(rows, known)
+    if index is None:
+        return None
+    first = rows[index]
+    if known_count(first, known) > 1 or not _is_data(first, rows[index + 1 :], known):
+        return first, index + 1
+    declared = (shape.unnamed.split() for shape in SHAPES)
+    numbered = [f"column {position}" for position in range(1, len(first) + 1)]
+    has_link = any("/status/" in (cell or "") for cell in first)
+    return next(
+        (names for names in declared if has_link and len(names) == len(first)), numbered
+    ), index
+
+
+def _is_data(row: Row, below: Sequence[Row], known: Collection[str]) -> bool:
+    """Whether a first row holds the same kinds of thing as the rows below it."""
+    columns = [
+        (cell, [r[i] or "" for r in below if len(r) > i]) for i, cell in enumerate(row) if cell
+    ]
+    if any(_VALUE.match(cell) and any(map(_VALUE.match, others)) for cell, others in columns):
+        return True
+    is_text = any(cell.count(" ") > 2 and not cell.endswith(("?", ":")) for cell, _ in columns)
+    recurs = any(cell in others for cell, others in columns)
+    return len(row) <= 4 and is_text and recurs and not known_count(row, known)
 
 
 def _is_detail(row: Row) -> bool:

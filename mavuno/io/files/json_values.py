@@ -3,7 +3,8 @@
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -21,13 +22,20 @@ from mavuno.io.files.rows import (
     line_series,
     trimmed,
 )
-from mavuno.io.files.streams import line_blocks, open_bytes
+from mavuno.io.files.streams import encoding_of, line_blocks, open_bytes
 
-# An array, as an account archive or `json.dump` writes it, or an indented object.
-_NOT_LINES = re.compile(r"\s*(?:(?:window\.YTD[\w.]*\s*=\s*)?\[(?=\s*(?:[{\]]|$))|(?=\{\s*\n))")
-_BETWEEN = re.compile(r"[\s,\[\];]*")
+# An array, as an account archive or `json.dump` writes it; the messages of a Telegram chat, which
+# can be too many for one record; or an indented object.
+_NOT_LINES = re.compile(
+    r"\s*(?:(?:window\.YTD[\w.]*\s*=\s*)?\[(?=\s*(?:[{\]]|$))"
+    r'|\{\s*\n(?:\s*"name":.*\n)?\s*"type":.*\n\s*"id":.*\n\s*"messages": \[|(?=\{\s*\n))'
+)
+_BETWEEN = re.compile(r"[\s,\[\]};]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNREAD_TAIL = 1 << 16  # more than this after a fault is more than one record
+
+# For each record, the posts in it; or None if each record is one.
+Unpack = Callable[[list[dict[str, Any]]], list[list[Any]] | None]
 
 PARSE_ERRORS = (ValueError, RecursionError, msgspec.MsgspecError)
 
@@ -39,10 +47,10 @@ class Values(NamedTuple):
     lines: Sequence[int]
 
 
-def stream_values(path: Path) -> Iterator[Values]:
+def stream_values(path: Path, stated: str | None = None) -> Iterator[Values]:
     with open_bytes(path) as file:
         head = file.read(4096)
-        encoding = json.detect_encoding(head)
+        encoding = encoding_of(head, stated)
         opening = _NOT_LINES.match(head.decode(encoding, "ignore"))
         file.seek(0)
         with io.TextIOWrapper(file, encoding, "replace") as text:
@@ -160,9 +168,31 @@ def _columns(objects: list[dict[str, Any]], prefix: str, path: Path) -> dict[str
     return columns
 
 
-def stream_json_table(path: Path) -> Iterator[Rows]:
-    decoder = msgspec.json.Decoder(dict[str, Any])
-    for values in stream_values(path):
-        objects, lines, broken = decoded(values, decoder)
-        cells = pl.DataFrame(_columns(objects, "", path)).select(trimmed(pl.all()))
-        yield Rows(cells, line_series(lines if cells.width else []), broken).within_limits()
+def table_of(values: Values, path: Path, unpack: Unpack | None = None) -> Rows:
+    objects, lines, broken = decoded(values, msgspec.json.Decoder(dict[str, Any]))
+    try:
+        held = unpack(objects) if unpack else None
+    except RecursionError as error:
+        raise InputError(f"{path} nests its posts too deeply.") from error
+    if held is not None:
+        lines = [line for line, posts in zip(lines, held, strict=True) for _ in posts]
+        objects = list(chain.from_iterable(held))
+    cells = pl.DataFrame(_columns(objects, "", path)).select(trimmed(pl.all()))
+    return Rows(cells, line_series(lines if cells.width else []), broken).within_limits()
+
+
+def stream_json_table(
+    path: Path, encoding: str | None = None, unpack: Unpack | None = None
+) -> Iterator[Rows]:
+    return (table_of(values, path, unpack) for values in stream_values(path, encoding))
+
+
+def later_keys(path: Path, encoding: str | None, unpack: Unpack) -> Iterator[str]:
+    """The columns of the batches after the first, from one record for each set of keys."""
+    decoder = msgspec.json.Decoder(dict[str, msgspec.Raw])
+    for values in islice(stream_values(path, encoding), 1, None):
+        objects, places, _ = decoded(Values(values.raw, range(len(values.raw))), decoder)
+        chosen = list(dict(zip(map(tuple, objects), places, strict=True)).values())
+        yield from table_of(
+            Values([values.raw[i] for i in chosen], chosen), path, unpack
+        ).cells.columns

@@ -1,11 +1,14 @@
 """What was wrong with a file that could still be read."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
 
 from mavuno.errors import InputError
+from mavuno.io.files.dates import DateReader
 from mavuno.io.files.rows import Broken, Rows
 
 _LINES_SHOWN = 5
@@ -26,10 +29,23 @@ class FileLog:
     rows: int = 0
     broken: list[Broken] = field(default_factory=list)
     remarks: dict[str, Remark] = field(default_factory=dict)
+    dates: DateReader | None = None
+    folder: str = ""  # where other files of the source have the same name
+
+    @classmethod
+    def of_files(cls, files: Sequence[Path], sheets: Sequence[str] = ()) -> list["FileLog"]:
+        """A log for each file, or for each named sheet in them."""
+        names = Counter(file.name for file in files)
+        return [
+            cls(file, sheet, folder=f"{file.parent.name}/" if names[file.name] > 1 else "")
+            for file in files
+            for sheet in list[str | None](sheets) or [None]
+        ]
 
     @property
     def place(self) -> str:
-        return f"{self.path.name}, sheet {self.sheet}" if self.sheet else self.path.name
+        name = self.folder + self.path.name
+        return f"{name}, sheet {self.sheet}" if self.sheet else name
 
     def remark(self, message: str, lines: pl.Series) -> None:
         """Count rows under a message that completes "N rows ..."."""
@@ -41,6 +57,8 @@ class FileLog:
     def count(self, rows: Rows) -> None:
         self.rows += rows.cells.height
         self.broken += rows.broken
+        for why, lines in rows.left_out.items():
+            self.remark(why, lines)
         if pl.String in rows.cells.dtypes:
             damaged = pl.any_horizontal(pl.col(pl.String).str.contains("\ufffd", literal=True))
             lines = rows.lines.filter(rows.cells.select(damaged).to_series())

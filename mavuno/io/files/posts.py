@@ -1,168 +1,106 @@
-"""Streams any dump or table of posts as typed batches."""
+"""Streams any dump, chat or table of posts as typed batches."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
 from mavuno.errors import InputError
+from mavuno.io.files.annotations import LABEL_HEADERS
 from mavuno.io.files.archives import POSTS_FILE, Archive
-from mavuno.io.files.dates import DateOrder, DateReader
-from mavuno.io.files.dump_shapes import FIELDS
-from mavuno.io.files.dumps import dump_rows, head_records, is_dump
-from mavuno.io.files.headers import find_column, shown
-from mavuno.io.files.ids import IdPlanner, exact_or_null, settle_ids
+from mavuno.io.files.dates import DateReader
+from mavuno.io.files.dumps import dump_rows, head_records
+from mavuno.io.files.headers import find_column, first_column, shown
+from mavuno.io.files.ids import IdPlanner
 from mavuno.io.files.json_values import Values, stream_values
+from mavuno.io.files.judge import Judgement, ReadOptions, holds_dump, open_judged, own_format
 from mavuno.io.files.log import FileLog
-from mavuno.io.files.numbers import parse_counts, parse_numbers
-from mavuno.io.files.post_tables import KNOWN_HEADERS, names_x, recognise
+from mavuno.io.files.post_values import EXTRA, POST_SCHEMA, typed
 from mavuno.io.files.rows import Rows, trimmed
-from mavuno.io.files.streams import format_of, read_ahead
-from mavuno.io.files.tables import stream_rows
+from mavuno.io.files.small_files import Joined, Part, runs
+from mavuno.io.files.streams import read_ahead
+from mavuno.io.platforms import PLATFORMS
+from mavuno.io.platforms.table import X_DUMP
 from mavuno.recipe.sources import default_name, is_archive
 from mavuno.runtime.fingerprints import files_under
-from mavuno.runtime.schemas import RECORDS
 from mavuno.runtime.tables import conform
 
-EXTRA = "extra:"  # the prefix of a column that the caller asked for by its header
-POST_SCHEMA = {
-    name: dtype for name, dtype in RECORDS.items() if name not in ("row", "source", "question")
-}
+More = Callable[[Judgement], Sequence[str]]  # further extras, chosen once the file is judged
 
-_COUNTS = ("like_count", "retweet_count", "reply_count", "quote_count")
-_ENTITIES = {
-    "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&#x27;": "'",
-    "&apos;": "'",
-}  # fmt: skip
-_SPLITS = {"dev": "validation", "val": "validation", "valid": "validation", "training": "train"}
-_SPLITS |= {"testing": "test"} | {name: name for name in ("train", "validation", "test")}
 _DATA_SUFFIXES = {
-    ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".sav", ".parquet", ".json", ".jsonl", ".ndjson",
+    ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".sav", ".dta", ".parquet", ".json", ".jsonl",
+    ".ndjson",
 }  # fmt: skip
+_CHAT_SUFFIXES = {".txt", ".xml", ".zip"}
+# Columns that are no field, but may show the platform or hold spans.
+_SIGNS = {
+    "context": "video_url video_link tiktok_url facebook_url post_link page_url comment_url "
+    "profile_url input_url app_url",
+    "called": "platform source_platform source",
+    "label": " ".join(LABEL_HEADERS),
+}
+_NO_PARENT = ["0", "root", "null", "None"]
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    """How to read a file where it does not say so itself."""
-
-    columns: Mapping[str, str | None] = field(default_factory=dict)
-    sheet: str | None = None
-    dates: DateOrder | None = None
-    extras: Sequence[str] = ()  # further headers or keys; those that the file has come with EXTRA
+def _is_data(file: Path) -> bool:
+    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
+    if suffix in _CHAT_SUFFIXES:
+        with suppress(InputError):
+            return own_format(file) is not None
+    return suffix in _DATA_SUFFIXES
 
 
 def data_files(pattern: Path) -> list[Path]:
     """The files that a name, glob or folder stands for. A folder gives only its data files."""
     files = [file for file in files_under(pattern) if not file.name.startswith("~$")]
     if pattern.is_dir():
-        posts = [file for file in files if POSTS_FILE.fullmatch(file.name)]
-        suffixes = [Path(file.name.lower().removesuffix(".gz")).suffix for file in files]
-        files = posts or [f for f, s in zip(files, suffixes, strict=True) if s in _DATA_SUFFIXES]
+        files = [f for f in files if POSTS_FILE.fullmatch(f.name)] or list(filter(_is_data, files))
     if not files:
         raise InputError(f"There is no file at {pattern}. Check the path and its spelling.")
     return files
 
 
-def holds_dump(path: Path) -> bool:
-    return format_of(path) == "json" and (is_archive(path) or any(map(is_dump, head_records(path))))
+def _with_replies(rows: Rows) -> Rows:
+    """A row for each comment and each reply. A comment is repeated beside each of its replies."""
+    cells, text = rows.cells.with_columns(rows.lines.alias("line")), pl.col("text")
+    repeated = (text.is_null() | text.eq_missing(text.shift())) & pl.col("reply").is_not_null()
+    replies = cells.select("line", text="reply").drop_nulls()
+    posts = pl.concat([cells.filter(~repeated), replies], how="diagonal")
+    posts = posts.sort("line", maintain_order=True)
+    return replace(rows, cells=posts.drop("line", "reply"), lines=posts["line"])
 
 
-def _table_rows(path: Path, reading: ReadOptions, log: FileLog) -> Iterator[Rows]:
-    """A table's batches, with fields for headers and `from_x` beside them."""
-    known = [*KNOWN_HEADERS, *filter(None, reading.columns.values()), *reading.extras]
-    seen = pl.DataFrame()
-    for rows in stream_rows(path, reading.sheet, known):
-        # A JSON key that was there before is only absent from this batch.
-        cells = pl.concat([seen, rows.cells], how="diagonal") if seen.width else rows.cells
-        seen, log.headers = cells.clear(), cells.columns
-        if not cells.width:
-            yield rows
-            continue
-        fields = recognise(cells.columns, reading.columns, path)
-        if "text" not in fields:
-            raise InputError(
-                f"{path} has no column that is recognised as the text. Name it with "
-                f"`columns: {{text: HEADER}}`. Its headers: {', '.join(shown(cells.columns))}."
-            )
-        if cells.height == 1 and (cells[fields["text"]].item() or "").startswith('[{"'):
-            raise InputError(
-                f"{path} holds its posts inside {fields['text']!r}. Save that list alone, as "
-                "a JSON array or as JSON Lines."
-            )
-        extras = {EXTRA + name: find_column(cells.columns, name) for name in reading.extras}
-        frame = pl.DataFrame({name: cells[h] for name, h in (fields | extras).items() if h})
-        frame = frame.with_columns(from_x=names_x(cells.columns))
-        yield Rows(frame, rows.lines, rows.broken)
+def _as_fields(rows: Rows, judgement: Judgement, extras: Sequence[str]) -> Rows:
+    """A batch with fields for headers."""
+    cells = rows.cells
+    if not cells.width:
+        return rows
+    wanted = {EXTRA + name: find_column(cells.columns, name) for name in extras}
+    wanted |= {sign: first_column(cells.columns, names.split()) for sign, names in _SIGNS.items()}
+    columns = {name: cells[header] for name, header in wanted.items() if header}
+    for name, headers in judgement.parts.items():
+        present = [cells[header] for header in headers]
+        if name == "parent_id":
+            present = [column.replace(_NO_PARENT, None) for column in present]
+        columns[name] = pl.select(pl.coalesce(present)).to_series() if present[1:] else present[0]
+    rows = replace(rows, cells=pl.DataFrame(columns))
+    if "reply" in columns:
+        return _with_replies(rows)
+    if judgement.declared and {"text", "id"} <= columns.keys() and "title" not in columns:
+        stubs = columns["text"].is_null() & columns["id"].is_null()
+        return rows.leaving_out(stubs, "had no post, and did not count")
+    return rows
 
 
-def _with_time(posts: pl.DataFrame) -> pl.Series:
-    """The date column, joined to a separate time column where it has no time of its own."""
-    day, time = pl.col("created_at"), pl.col("time")
-    clock = time.str.extract(r"([0-9]{1,2}:[0-9]{2}.*)")  # a workbook's time comes with a date
-    dated = day.str.strip_suffix(" 00:00:00")
-    joined = pl.when(~dated.str.contains(":", literal=True)).then(dated + " " + clock)
-    return posts.select(pl.coalesce(joined, day)).to_series()
-
-
-def _people_and_text() -> dict[str, pl.Expr]:
-    author, text = pl.col("author"), pl.col("text").fill_null("")
-    # pandas writes snscrape's user object as its repr, or as its address.
-    written_out = author.str.extract(r"""(?:username['"]?[:=] ?['"]|\.com/)([A-Za-z0-9_]+)""")
-    linked = pl.col("url").str.extract(r"(?:twitter|x)\.com/([A-Za-z0-9_]{2,})/status")
-    retweeted = text.str.extract(r"^RT @([A-Za-z0-9_]+):")
-    flagged = pl.col("is_retweet").cast(pl.String).str.to_lowercase().is_in(["true", "1", "yes"])
-    return {
-        "text": text.str.replace_many(_ENTITIES),
-        "author": pl.coalesce(written_out, author.str.strip_prefix("@"), linked),
-        "is_retweet": flagged.fill_null(False) | retweeted.is_not_null(),
-        "referenced_author": pl.coalesce("referenced_author", retweeted),
-    }
-
-
-def _typed(rows: Rows, dates: DateReader, log: FileLog) -> pl.DataFrame:
-    cells, in_table = rows.cells, "from_x" in rows.cells.columns
-    absent = [name for name in (*FIELDS, "split") if name not in cells.columns]
-    cells = cells.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
-    from_x = not in_table or bool(cells["from_x"].any())
-    ids = settle_ids(cells["id"], cells["url"], from_x, in_table)
-    lost = ids["ruined"] & ids["platform_id"].is_null()
-    log.remark("had a rounded id, restored from the URL", rows.lines.filter(ids["ruined"] & ~lost))
-    log.remark("had an id that a spreadsheet ruined, and got a new one", rows.lines.filter(lost))
-    log.remark("had no text", rows.lines.filter(cells["text"].is_null()))
-    when = _with_time(cells) if "time" in cells.columns else cells["created_at"]
-    parsed = {
-        "created_at": dates.read(when, rows.lines),
-        "longitude": parse_numbers(cells["longitude"]),
-        "latitude": parse_numbers(cells["latitude"]),
-        "split": cells["split"].str.to_lowercase().replace_strict(_SPLITS, default=None),
-    } | {name: parse_counts(cells[name]) for name in _COUNTS}
-    for name, values in parsed.items():
-        unread = rows.lines.filter(cells[name].is_not_null() & values.is_null())
-        log.remark(f"had an unreadable {name}, left empty", unread)
-    is_post = from_x or (ids["platform_id"].is_not_null() | ids["ruined"])
-    posts = cells.with_columns(
-        *ids.drop("ruined"),
-        **parsed,
-        **_people_and_text(),
-        author_id=exact_or_null(cells["author_id"]),
-        referenced_id=exact_or_null(cells["referenced_id"]),
-        kind=pl.when(is_post).then(pl.lit("post")).otherwise(pl.lit("text")),
-        platform=pl.when(is_post).then(pl.lit("x")),
-        file=pl.lit(log.place),
-        line=rows.lines,
-    )
-    extras = {name: pl.String for name in cells.columns if name.startswith(EXTRA)}
-    schema = POST_SCHEMA | {"given_id": pl.String} | extras
-    return conform(posts.rename({"split": "official_split"}), schema).drop("id")
-
-
-def _finished(batches: Iterator[Rows], reading: ReadOptions, log: FileLog) -> Iterator[Rows]:
-    dates = DateReader(log.path, reading.dates)
+def _finished(batches: Iterator[Rows], judgement: Judgement, log: FileLog) -> Iterator[Rows]:
+    log.dates = dates = DateReader(log.path, judgement.reading.dates)
     for rows in read_ahead(batches):
         log.count(rows)
         if rows.cells.width:
-            yield Rows(_typed(rows, dates, log), rows.lines)
+            yield Rows(typed(rows, judgement, dates, log), rows.lines)
     log.refuse_if_mostly_broken()
 
 
@@ -177,33 +115,89 @@ def stream_dump(values: Iterable[Values], reading: ReadOptions, log: FileLog) ->
         unused = [c.name for c in cells if c.name.startswith(EXTRA) and not c.is_not_null().any()]
         return Rows(cells.drop(unused), rows.lines, rows.broken)
 
-    return _finished(map(tidied, dump_rows(values, keys)), reading, log)
+    judgement = Judgement(log.path, reading, X_DUMP, PLATFORMS["x"], [])
+    return _finished(map(tidied, dump_rows(values, keys)), judgement, log)
+
+
+def _dump_posts(
+    path: Path, reading: ReadOptions, log: FileLog, more: More | None
+) -> Iterator[Rows]:
+    log.headers = list(dict.fromkeys(key for record in head_records(path) for key in record))
+    if more:
+        added = more(
+            Judgement(path, replace(reading, columns={}), X_DUMP, PLATFORMS["x"], log.headers)
+        )
+        reading = replace(reading, extras=[*reading.extras, *added])
+    archive = Archive(path) if is_archive(path) else None
+    for rows in stream_dump(stream_values(path, reading.encoding), reading, log):
+        yield Rows(archive.complete(rows.cells), rows.lines) if archive else rows
+
+
+def stream_judged(
+    judgement: Judgement, batches: Iterable[Rows], log: FileLog, more: More | None = None
+) -> Iterator[Rows]:
+    """Posts from the cells of a table, a chat or nested JSON."""
+    log.headers = judgement.headers
+    if judgement.headers and "text" not in judgement.fields:
+        raise InputError(
+            f"{judgement.path} has no column that is recognised as the text. Name it with "
+            f"`columns: {{text: HEADER}}`. Its headers: {', '.join(shown(judgement.headers))}."
+        )
+    extras = [*judgement.reading.extras, *(more(judgement) if more else ())]
+    return _finished((_as_fields(rows, judgement, extras) for rows in batches), judgement, log)
 
 
 def stream_posts(
-    path: Path, reading: ReadOptions | None = None, log: FileLog | None = None
+    path: Path,
+    reading: ReadOptions | None = None,
+    log: FileLog | None = None,
+    more: More | None = None,
 ) -> Iterator[Rows]:
     """One file's posts, with `platform_id` or `given_id` but no `id` yet. Faults go to `log`."""
     reading, log = reading or ReadOptions(), log or FileLog(path)
-    if "text" in reading.columns or not holds_dump(path):
-        yield from _finished(_table_rows(path, reading, log), reading, log)
+    if "text" not in reading.columns and reading.platform in (None, "x") and holds_dump(path):
+        yield from _dump_posts(path, reading, log, more)
+    else:
+        yield from stream_judged(*open_judged(path, reading), log, more)
+
+
+def _run_posts(parts: Sequence[Part], reading: ReadOptions, more: More | None) -> Iterator[Rows]:
+    """Joined files' posts. Whatever must be judged file by file halves the run."""
+    if len(parts) == 1:
+        log = parts[0].log
+        yield from stream_posts(
+            log.path, replace(reading, sheet=log.sheet or reading.sheet), log, more
+        )
         return
-    log.headers = list(dict.fromkeys(key for record in head_records(path) for key in record))
-    archive = Archive(path) if is_archive(path) else None
-    for rows in stream_dump(stream_values(path), reading, log):
-        yield Rows(archive.complete(rows.cells), rows.lines) if archive else rows
+    with TemporaryDirectory() as folder, suppress(InputError):
+        joined = Joined(parts, Path(folder))
+        batches = list(stream_posts(joined.log.path, reading, joined.log, more))
+        if not joined.log.broken and not (joined.log.dates and joined.log.dates.has_proved_order):
+            joined.share_log()
+            placed = [joined.placed(rows.cells) for rows in batches]
+            yield from (Rows(posts, posts["line"]) for posts in placed)
+            return
+    for half in (parts[: len(parts) // 2], parts[len(parts) // 2 :]):
+        yield from _run_posts(half, reading, more)
+
+
+def stream_files(
+    logs: Sequence[FileLog], reading: ReadOptions, more: More | None = None
+) -> Iterator[Rows]:
+    """The posts of each log's file or sheet, in order. A batch may span several small files."""
+    for parts in runs(logs, reading.columns.get("text")):
+        yield from _run_posts(parts, reading, more)
 
 
 def read_post_frame(
     pattern: Path, reading: ReadOptions | None = None, logs: list[FileLog] | None = None
 ) -> pl.DataFrame:
     """Every post in the matching files, with the ids that the collect stage would give them."""
+    own_logs = FileLog.of_files(data_files(pattern))
     batches = [conform(pl.DataFrame(), POST_SCHEMA | {"given_id": pl.String}).drop("id")]
-    for path in data_files(pattern):
-        log = FileLog(path)
-        batches += [rows.cells for rows in stream_posts(path, reading, log)]
-        if logs is not None:
-            logs.append(log)
+    batches += [rows.cells for rows in stream_files(own_logs, reading or ReadOptions())]
+    if logs is not None:
+        logs += own_logs
     posts = pl.concat(batches, how="diagonal")
     plan = IdPlanner().plan(IdPlanner.narrow(posts, default_name(pattern.name)))
     posts = IdPlanner.with_ids(posts, plan).drop("given_id")

@@ -38,6 +38,9 @@ class Rows:
     lines: pl.Series  # where each row starts: its line, or its row in a sheet
     broken: list[Broken] = field(default_factory=list)
     wording: Mapping[str, str] = field(default_factory=dict)  # the question behind a header
+    left_out: Mapping[str, pl.Series] = field(
+        default_factory=dict
+    )  # lines that are no data, by why
 
     def filter(self, kept: pl.Series) -> "Rows":
         return replace(self, cells=self.cells.filter(kept), lines=self.lines.filter(kept))
@@ -49,6 +52,13 @@ class Rows:
             return self
         broken = self.broken + [Broken(line, reason) for line in self.lines.filter(faulty)]
         return replace(self.filter(~faulty), broken=sorted(broken))
+
+    def leaving_out(self, marked: pl.Series, why: str) -> "Rows":
+        """Drop the marked rows, to be reported as "N rows ..." with `why`."""
+        if not marked.any():
+            return self
+        left_out = {**self.left_out, why: self.lines.filter(marked)}
+        return replace(self.filter(~marked), left_out=left_out)
 
     def within_limits(self) -> "Rows":
         lengths = pl.col(pl.String).str.len_bytes()

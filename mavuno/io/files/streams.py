@@ -1,5 +1,6 @@
-"""Opens a file, gzipped or not, and tells its format from its first bytes."""
+"""Opens a file, packed or not, and tells its format from its first bytes."""
 
+import codecs
 import gzip
 import io
 import json
@@ -10,8 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, AnyStr, Literal, TypeVar, cast
-
-import chardet
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from mavuno.errors import InputError
 from mavuno.io.files.rows import BLOCK, MOST_LINE_BYTES
@@ -28,9 +28,33 @@ _SIGNATURES: dict[bytes, Format] = {
     b"<sta": "stata",
     **{bytes([release, order, 1, 0]): "stata" for release in (113, 114, 115) for order in (1, 2)},
 }
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".js"}
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*\{|window\.YTD)')
+_CHAT_IN_ZIP = re.compile(r"(?:[^/]*/)?(?:_chat|[^/.]*WhatsApp[^/]*)\.txt")
+_OPENING = 1 << 16
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    """Excel on Windows saves these bytes. Read singly, they cannot spoil the UTF-8 around them."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("cp1252", _as_windows_1252)
+
+
+def _unpacked(file: IO[bytes]) -> IO[bytes]:
+    """A gzipped file's content, or that of the chat or the only file in a zip archive."""
+    start = file.read(2)
+    is_zip = start == b"PK" and is_zipfile(file)
+    file.seek(0)
+    if is_zip:
+        names = [n for n in ZipFile(file).namelist() if not n.startswith("__MACOSX/")]
+        inside = list(filter(_CHAT_IN_ZIP.fullmatch, names)) or names
+        if len(inside) == 1:
+            return ZipFile(file).open(inside[0])
+        file.seek(0)
+    return cast(IO[bytes], gzip.GzipFile(fileobj=file)) if start == b"\x1f\x8b" else file
 
 
 @contextmanager
@@ -38,25 +62,54 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     if not path.is_file():
         raise InputError(f"There is no file at {path}. Check the path and its spelling.")
     with path.open("rb") as file:
-        zipped = file.peek(2).startswith(b"\x1f\x8b")
         try:
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if zipped else file
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            yield _unpacked(file)
+        except (EOFError, zlib.error, gzip.BadGzipFile, BadZipFile) as error:
             raise InputError(
-                f"{path} is a damaged or unfinished gzip file. Copy it again, or keep what is "
-                "readable with `gzip -dc`."
+                f"{path} is a damaged or unfinished gzip or zip file. Copy it again, or keep what "
+                "is readable with `gzip -dc`."
             ) from error
 
 
-@contextmanager
-def open_text(path: Path) -> Iterator[IO[str]]:
+def encoding_of(start: bytes, stated: str | None) -> str:
+    """UTF-8, unless the recipe or a byte order mark says otherwise."""
+    try:
+        name = io.TextIOWrapper(io.BytesIO(), stated or "utf-8").encoding
+    except LookupError as error:
+        raise InputError(f"{stated!r} is not an encoding. Use one such as cp1252.") from error
+    return json.detect_encoding(start) if codecs.lookup(name).name == "utf-8" else name
+
+
+def opening_text(path: Path, encoding: str | None) -> str:
     with open_bytes(path) as file:
-        found = chardet.detect(file.read(BLOCK), max_bytes=BLOCK, include_encodings=_ENCODINGS)
-        if not found["encoding"]:
-            raise InputError(f"{path} is not text. Save it as UTF-8, or a table as .xlsx.")
+        start = file.read(_OPENING)
+    return start.decode(encoding_of(start, encoding), "replace")
+
+
+@contextmanager
+def open_text(
+    path: Path, encoding: str | None = None, newline: str | None = None
+) -> Iterator[IO[str]]:
+    with open_bytes(path) as file:
+        name = encoding_of(file.read(4), encoding)
         file.seek(0)
-        with io.TextIOWrapper(file, found["encoding"].replace("ascii", "utf-8"), "replace") as text:
+        errors = "cp1252" if name.startswith("utf-8") and not encoding else "replace"
+        with io.TextIOWrapper(file, name, errors, newline) as text:
             yield text
+
+
+def text_blocks(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """Whole lines that end in a line feed. A lone carriage return ends a line if the first does."""
+    opening = opening_text(path, encoding)
+    if len(re.findall("[\0-\x08]", opening)) > len(opening) / 100:
+        raise InputError(f"{path} is not text. Save it as UTF-8, or a table as .xlsx.")
+    newline = None if re.match(r"[^\r\n]*+\r++(?!\n)", opening) else "\n"
+    with open_text(path, encoding, newline) as text:
+        for block in line_blocks(text, path):
+            block = block if block.endswith("\n") else block + "\n"
+            if "\r" in block:
+                block = re.sub(r"(?<!\r)\r++\n", "\n", block.replace("\r\n", "\n"))
+            yield block
 
 
 def format_of(path: Path) -> Format:

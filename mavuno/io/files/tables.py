@@ -22,7 +22,9 @@ def sheet_names(path: Path) -> list[str]:
     return workbook_sheets(path)
 
 
-def stream_rows(path: Path, sheet: str | None = None, known: Iterable[str] = ()) -> Iterator[Rows]:
+def stream_rows(
+    path: Path, sheet: str | None = None, known: Iterable[str] = (), encoding: str | None = None
+) -> Iterator[Rows]:
     """Batches of rows, each with the broken rows that lay among them.
 
     `known` lists headers that the caller expects, which helps to find the sheet and the header.
@@ -36,10 +38,10 @@ def stream_rows(path: Path, sheet: str | None = None, known: Iterable[str] = ())
     if kind == "delimited":
         from mavuno.io.files.delimited import stream_delimited
 
-        return stream_delimited(path, keys)
+        return stream_delimited(path, keys, encoding)
     if kind in ("spss", "stata"):
-        return stream_labelled(path, kind)
-    return {"json": stream_json_table, "parquet": stream_parquet}[kind](path)
+        return stream_labelled(path, kind, encoding)
+    return stream_json_table(path, encoding) if kind == "json" else stream_parquet(path)
 
 
 def joined(batches: Iterable[Rows]) -> Rows:

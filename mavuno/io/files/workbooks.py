@@ -3,43 +3,21 @@
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from io import BytesIO
+from dataclasses import replace
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile, is_zipfile
+from zipfile import BadZipFile
 
 import fastexcel
 import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
-from mavuno.io.files.headers import HEAD_ROWS, find_column, find_header, known_count
+from mavuno.io.files.far_cells import STRAY, without_far_cells
+from mavuno.io.files.headers import HEAD_ROWS, find_column, find_header, header_of, known_count
 from mavuno.io.files.layout import Layout
-from mavuno.io.files.rows import BLOCK, EmptySheet, Rows, check_area, line_series, trimmed, where
+from mavuno.io.files.rows import Broken, EmptySheet, Rows, line_series, trimmed, where
 from mavuno.io.files.streams import open_bytes
 
-_FILLED_CELL = r'<(?:\w+:)?c r="[A-Z]+[0-9]+"[^>/]*>'
-
-
-def _check_sheet_sizes(content: bytes, path: Path) -> None:
-    """An .xlsx sheet is loaded as a full grid, so one far cell could take all the memory."""
-    if not is_zipfile(BytesIO(content)):
-        return
-    with ZipFile(BytesIO(content)) as archive:
-        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
-            rows, columns, xml = 0, 0, b""
-            with archive.open(name) as sheet:
-                while block := sheet.read(BLOCK):
-                    xml = xml[-200:] + block
-                    cells = pl.Series([xml.decode("latin-1")]).str.extract_all(_FILLED_CELL)[0]
-                    numbers = cells.str.extract('([0-9]+)"').cast(pl.Int64, strict=False)
-                    rows = max([rows, *numbers.top_k(1).drop_nulls()])
-                    columns = max(
-                        [columns, *map(_position, cells.str.extract("([A-Z]+)").unique())]
-                    )
-            check_area(rows, columns, path)
-
-
-def _position(letters: str) -> int:
-    return sum(26**power * (ord(letter) - 64) for power, letter in enumerate(letters[::-1]))
+_FAR = "it has a stray cell far from the table"
 
 
 @contextmanager
@@ -47,8 +25,7 @@ def _opened(path: Path) -> Iterator[fastexcel.ExcelReader]:
     with open_bytes(path) as file:
         content = file.read()
     try:
-        _check_sheet_sizes(content, path)
-        yield fastexcel.read_excel(content)
+        yield fastexcel.read_excel(without_far_cells(content, path))
     except (fastexcel.FastExcelError, BadZipFile, zlib.error, RuntimeError) as error:
         raise InputError(
             f"{path} is not a workbook that can be read. If it is a zip archive, unpack it; if it "
@@ -113,10 +90,15 @@ def stream_sheet(path: Path, sheet: str | None, known: Collection[str]) -> Itera
             hint = did_you_mean(str(sheet), book.sheet_names)
             raise InputError(f"{path} has no sheet {sheet!r}. {hint}")
         grid = _with_exponents(book, name, _grid(book, name))
-    index = find_header(grid.head(HEAD_ROWS).rows(), known)
-    if index is None:
+    strays = []
+    if grid.height and (note := grid[-1, 0] or "").startswith(STRAY):
+        grid, strays = grid[:-1], list(map(int, note.removeprefix(STRAY).split()))
+    if not (found := header_of(grid.head(HEAD_ROWS).rows(), known)):
         raise EmptySheet(f"{path}: the sheet {name!r} holds no table.")
-    body = grid[index + 1 :]
-    lines = line_series(range(index + 2, grid.height + 1))
-    no_faults = pl.repeat(None, body.height, dtype=pl.String, eager=True)
-    yield from Layout(grid.row(index), path, known).rows(body, lines, no_faults)
+    header, start = found
+    lines = line_series(range(start + 1, grid.height + 1))
+    faults = pl.repeat(None, len(lines), dtype=pl.String, eager=True).set(lines.is_in(strays), _FAR)
+    *parts, last = Layout(header, path, known).rows(grid[start:], lines, faults)
+    yield from parts
+    outside = [Broken(line, _FAR) for line in strays if not start < line <= grid.height]
+    yield replace(last, broken=last.broken + outside)

@@ -225,8 +225,8 @@ def test_a_retweet_of_a_deleted_post_keeps_its_own_text(tmp_path):
 
 
 def test_a_list_of_posts_is_not_taken_for_one_text(tmp_path):
-    with pytest.raises(InputError, match="inside 'tweets'"):
-        read_posts(dump(tmp_path, {"tweets": [{"text": "sawa"}, {"text": "poa"}]}))
+    posts = read_posts(dump(tmp_path, {"tweets": [{"text": "sawa"}, {"text": "poa"}]}))
+    assert list(posts.text) == ["sawa", "poa"]
 
 
 def test_rows_with_no_text_and_numbered_sheets_get_a_message(tmp_path):

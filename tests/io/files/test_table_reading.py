@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from mavuno.errors import InputError
 from mavuno.io.files import delimited, json_values, streams
+from mavuno.io.files import rows as limits
 from mavuno.io.files.headers import find_column
 from mavuno.io.files.numbers import parse_counts, parse_numbers
 from mavuno.io.files.tables import joined, read_rows, read_table, stream_rows
@@ -122,13 +123,58 @@ def test_a_file_that_starts_in_plain_ascii_may_go_on_in_utf8(save, monkeypatch):
     assert read_table(save(start + "café 😂;pos\n"))["text"][-1] == "café 😂"
 
 
-def test_a_sheet_with_one_far_cell_is_refused_before_it_is_loaded(tmp_path):
+@pytest.mark.parametrize(
+    ("cell", "line", "texts"),
+    [("XFD1048576", 1048576, 100), ("A1048576", 1048576, 100), ("XFD3", 3, 99)],
+)
+def test_a_far_cell_costs_only_its_row(tmp_path, cell, line, texts):
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
         sheet = book.add_worksheet()
-        sheet.write_column(0, 0, ["text", "sawa"])
-        sheet.write("XFD1048576", "x")
-    with pytest.raises(InputError, match="1,048,576 rows and 16,384 columns"):
-        read_table(tmp_path / "a.xlsx")
+        sheet.write_column(0, 0, ["text", *["sawa"] * 100])
+        sheet.write(cell, "x")
+    rows = joined(stream_rows(tmp_path / "a.xlsx"))
+    assert rows.cells.to_dict(as_series=False) == {"text": ["sawa"] * texts}
+    assert rows.broken == [(line, "it has a stray cell far from the table")]
+
+
+@pytest.mark.parametrize("block", [70, 300, 10_000])
+@pytest.mark.parametrize(("end", "after"), [('"', 1), ("", 61)])
+def test_a_long_quoted_cell_costs_one_row_and_so_does_a_stray_quote(
+    save, monkeypatch, block, end, after
+):
+    monkeypatch.setattr(streams, "BLOCK", block)
+    for module in (delimited, limits):
+        monkeypatch.setattr(module, "MOST_CELL_BYTES", 100)
+    content = 'text,label\nsawa,pos\n"' + "neno neno, pili\n" * 60 + f"tatu{end},pos\npoa,neg\n"
+    rows = joined(stream_rows(save(content)))
+    assert [row.line for row in rows.broken] == [3]
+    assert (rows.cells.height, rows.lines[-1], rows.cells[-1, 0]) == (1 + after, 64, "poa")
+
+
+def test_a_stray_byte_leaves_the_rest_in_utf8_and_a_named_encoding_is_used(save):
+    path = save("text\npoa 😂 café\n".encode() + b"caf\xe9\n")
+    assert read_table(path)["text"].to_list() == ["poa 😂 café", "café"]
+    path = save("text\nŁódź\n".encode("cp1250"))
+    assert joined(stream_rows(path, encoding="cp1250")).cells.item() == "Łódź"
+    with pytest.raises(InputError, match="'latin-99' is not an encoding"):
+        joined(stream_rows(path, encoding="latin-99"))
+
+
+def test_a_lone_carriage_return_is_part_of_its_cell(save):
+    rows = read_rows(save("bio,text\r\nMkulima.\rMwalimu.,sawa\r\nMkazi,poa\r\n"))
+    assert rows.cells.rows() == [("Mkulima.\nMwalimu.", "sawa"), ("Mkazi", "poa")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1900000000000000123,Stima imepotea\n1900000000000000124,Maji hakuna\n",
+        "Stima imepotea tena leo,hasi\nMaji hakuna huku kwetu,hasi\n",
+    ],
+)
+def test_the_first_row_of_a_table_with_no_header_stays_a_row(save, content):
+    frame = read_table(save(content), known=["text"])
+    assert (frame.columns, frame.height) == (["column 1", "column 2"], 2)
 
 
 def test_far_formatting_is_no_content(tmp_path):

@@ -1,0 +1,226 @@
+"""Turns the cells of a post's fields into typed values, and tells each row's platform."""
+
+import ast
+from contextlib import suppress
+
+import polars as pl
+
+from mavuno.io.files.annotations import NO_SPANS, SPANS
+from mavuno.io.files.dates import DateReader
+from mavuno.io.files.dump_shapes import FIELDS
+from mavuno.io.files.ids import exact_or_null, settle_ids
+from mavuno.io.files.judge import NO_PLATFORM, Judgement, platform_called
+from mavuno.io.files.log import FileLog
+from mavuno.io.files.numbers import parse_counts, parse_numbers
+from mavuno.io.files.rows import Rows, where
+from mavuno.io.platforms import PLATFORMS
+from mavuno.io.platforms.table import COMMENTS, X_DUMP
+from mavuno.runtime.schemas import RECORDS
+from mavuno.runtime.tables import conform
+
+EXTRA = "extra:"  # the prefix of a column that the caller asked for by its header
+ANNOTATOR = "annotator"  # who made a row's labels, in an export with a row for each annotator
+POST_SCHEMA = {
+    name: dtype for name, dtype in RECORDS.items() if name not in ("row", "source", "question")
+}
+
+_COUNTS = ("like_count", "retweet_count", "reply_count", "quote_count")
+_ENTITIES = {
+    "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&#x27;": "'",
+    "&apos;": "'",
+}  # fmt: skip
+_SPLITS = {"dev": "validation", "val": "validation", "valid": "validation", "training": "train"}
+_SPLITS |= {"testing": "test"}
+_OPTIONAL = ("split", "title", "retweeted_text", "context", "called")
+_PYTHON_TEXT = r"""^(?:\[|b)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\]?$"""
+_X_ID_YEARS = (1e16, 2.9e18)  # X's ids count time: these are 2010 and 2032
+_X_TEXT = r"^RT @\w|https?://t\.co/|pic\.twitter\.com/"
+_ENOUGH_X_TEXTS = 0.1
+
+
+def _with_time(posts: pl.DataFrame) -> pl.Series:
+    """The date column, joined to a separate time column where it has no time of its own."""
+    day, time = pl.col("created_at"), pl.col("time")
+    clock = time.str.extract(r"([0-9]{1,2}:[0-9]{2}.*)")  # a workbook's time comes with a date
+    if "zone" in posts.columns:
+        clock += pl.col("zone").str.extract(r"^([+-][0-9]{4})$").fill_null("")
+    dated = day.str.strip_suffix(" 00:00:00")
+    joined = pl.when(~dated.str.contains(":", literal=True)).then(dated + " " + clock)
+    return posts.select(pl.coalesce(joined, day)).to_series()
+
+
+def _evaluated(cell: str) -> str:
+    with suppress(ValueError, SyntaxError):
+        value = ast.literal_eval(cell)
+        return value.decode(errors="replace") if isinstance(value, bytes) else value[0]
+    return cell
+
+
+def _texts(cells: pl.DataFrame, platform: pl.Series) -> pl.Series:
+    """The writer's own words, without what a program wrote around them."""
+    texts = cells["text"]
+    if texts.head(20).str.contains(_PYTHON_TEXT).any():  # as in ['Habari'] or b'Habari'
+        quoted = texts.str.contains(_PYTHON_TEXT)
+        if quoted.sum() > texts.count() / 2:
+            texts = where(texts, quoted, lambda some: pl.Series(list(map(_evaluated, some))))
+    tags = r'<a href="[^"]*"[^>]*>|</a>|</?[bi]>|</?del>'
+    texts = where(
+        texts,
+        platform == "youtube",
+        lambda some: some.str.replace_all("<br ?/?>", "\n").str.replace_all(tags, ""),
+    )
+    text, title = pl.col("text"), pl.col("title")
+    if cells["title"].count():
+        body = pl.when(~text.is_in(["[removed]", "[deleted]"]) & (text != title)).then(text)
+        text = pl.when(title.is_null()).then(text).otherwise(
+            pl.concat_str(title, body, separator="\n\n", ignore_nulls=True)
+        )  # fmt: skip
+    if cells["retweeted_text"].count():  # X cuts a retweet's own text short
+        lead = text.str.extract(r"^(RT @\w+: )").fill_null("")
+        text = pl.coalesce(lead + pl.col("retweeted_text"), text)
+    whole = text.fill_null("").str.replace_many(_ENTITIES).alias("text")
+    return cells.with_columns(texts).select(whole).to_series()
+
+
+def _people() -> dict[str, pl.Expr]:
+    author, text = pl.col("author"), pl.col("text")
+    # pandas writes snscrape's user object as its repr, or as its address.
+    written_out = author.str.extract(
+        r"""(?:username['"]?[:=] ?['"]|(?:twitter|/x)\.com/)([A-Za-z0-9_]+)"""
+    )
+    linked = pl.col("url").str.extract(r"(?:twitter|x)\.com/([A-Za-z0-9_]{2,})/status")
+    retweeted = text.str.extract(r"^RT @([A-Za-z0-9_]+)\b")
+    flagged = pl.col("is_retweet").cast(pl.String).str.to_lowercase().is_in(["true", "1", "yes"])
+    is_retweet = flagged.fill_null(False) | retweeted.is_not_null()
+    # X ends a cut retweet with the mark, and a cut post with the mark and a link to the rest.
+    cut = (is_retweet & text.str.ends_with("…")) | (
+        text.str.contains(r"… https://t\.co/\w+$") & text.str.len_chars().is_between(100, 140)
+    )
+    return {
+        "author": pl.coalesce(written_out, author.str.strip_prefix("@"), linked),
+        "is_retweet": is_retweet,
+        "is_truncated": cut,
+        "referenced_author": pl.coalesce("referenced_author", retweeted),
+    }
+
+
+def _proven_by_rows(cells: pl.DataFrame, judgement: Judgement) -> pl.Series:
+    """Each row's platform, from a column that names it, or from its links, id or text."""
+    given, link = pl.col("id").str.strip_chars("'=\""), pl.coalesce("url", "context")
+    number = given.str.replace(r"^(\d),(\d+[eE])", "$1.$2").str.replace_all(",", "")
+    like_x = number.cast(pl.Float64, strict=False).is_between(*_X_ID_YEARS)
+    like_x &= pl.lit(judgement.declared is not COMMENTS)
+    names = cells["called"].drop_nulls().unique()
+    called = {name: found.name for name in names if (found := platform_called(name))}
+
+    def when(sign: pl.Expr, name: str) -> pl.Expr:
+        return pl.when(sign).then(pl.lit(name))
+
+    # A post on X may link to any site, so its id speaks first, unless the link holds that id.
+    own_link = link.str.contains(given, literal=True).fill_null(False)
+    sites = [(f"(?i)(?:^|[/.])(?:{p.site})/", p.name) for p in PLATFORMS.values() if p.site]
+    signs = [
+        pl.col("called").replace_strict(called, default=None, return_dtype=pl.String),
+        when(pl.col("url").str.contains(r"(?:twitter|x)\.com/\S*status(es)?/[0-9]"), "x"),
+        when(like_x & pl.col("context").is_null() & ~own_link, "x"),
+        *(when(link.str.contains(site), name) for site, name in sites),
+        *(
+            when(given.str.contains(p.telling_ids), n)
+            for n, p in PLATFORMS.items()
+            if p.telling_ids
+        ),
+        when(like_x | (pl.col("text").str.contains(_X_TEXT).mean() > _ENOUGH_X_TEXTS), "x"),
+    ]
+    return cells.select(pl.coalesce(signs)).to_series()
+
+
+def _platforms(cells: pl.DataFrame, judgement: Judgement) -> pl.Series:
+    if judgement.platform or judgement.reading.platform == NO_PLATFORM:
+        name = judgement.platform.name if judgement.platform else None
+        return pl.repeat(name, cells.height, dtype=pl.String, eager=True).alias("platform")
+    return _proven_by_rows(cells, judgement).alias("platform")
+
+
+def _other_ids(ids: pl.DataFrame, name: str | None, judgement: Judgement) -> pl.DataFrame:
+    """The ids of rows that are not from X. One that the platform cannot have made is only given."""
+    platform, given = PLATFORMS.get(name or ""), pl.coalesce("platform_id", "given_id")
+    parent, trusted = pl.col("parent_id"), pl.lit(False)
+    if platform and platform.linked_id and judgement.declared:
+        linked = pl.coalesce("url", "context").str.extract(platform.linked_id)
+        if judgement.declared.linked == "id":
+            given = pl.coalesce(given, linked)
+        elif judgement.declared.linked == "parent_id":
+            parent = pl.coalesce(parent, linked)
+    if name == "youtube":  # a reply's id starts with its thread's
+        parent = pl.coalesce(given.str.extract(r"^(Ug[\w-]+)\."), parent)
+    if platform and platform.ids:
+        # A column of videos' ids would make a video's comments copies of each other.
+        shared = (pl.col("text").n_unique().over(given) > 1).filter(given.is_not_null()).mean()
+        trusted = (given.str.contains(platform.ids) & (shared < 0.2)).fill_null(False)
+    return ids.with_columns(
+        platform_id=pl.when(trusted).then(given),
+        given_id=pl.when(~trusted).then(given),
+        parent_id=parent.str.replace("^t[13]_", ""),
+    )
+
+
+def _ids(cells: pl.DataFrame, judgement: Judgement) -> pl.DataFrame:
+    """`platform_id`, `given_id`, `parent_id`, and which ids were `ruined`."""
+    platform, in_table = cells["platform"], judgement.declared is not X_DUMP
+    from_x = judgement.platform is PLATFORMS["x"]
+    ids = settle_ids(cells["id"], cells["url"], from_x, in_table)
+    ids = ids.with_columns(exact_or_null(cells["parent_id"]))
+    if not (platform == "x").all(ignore_nulls=False):
+        ids = ids.hstack(cells["platform", "text", "url", "context"]).with_row_index()
+        parts = ids.partition_by("platform", as_dict=True).items()
+        ids = pl.concat(
+            part if name == "x" else _other_ids(part, name, judgement) for (name,), part in parts
+        ).sort("index")
+    parent = pl.col("parent_id")
+    is_other = parent.ne_missing(pl.coalesce("platform_id", "given_id"))
+    return ids.select("platform_id", "given_id", "ruined", pl.when(is_other).then(parent))
+
+
+def _parsed(cells: pl.DataFrame, lines: pl.Series, dates: DateReader) -> dict[str, pl.Series]:
+    when = _with_time(cells) if "time" in cells.columns else cells["created_at"]
+    return {
+        "created_at": dates.read(when, lines),
+        "longitude": parse_numbers(cells["longitude"]),
+        "latitude": parse_numbers(cells["latitude"]),
+    } | {name: parse_counts(cells[name]) for name in _COUNTS}
+
+
+def typed(rows: Rows, judgement: Judgement, dates: DateReader, log: FileLog) -> pl.DataFrame:
+    """Posts with `platform_id` or `given_id`, from cells that have fields for headers."""
+    cells, lines = rows.cells, rows.lines
+    absent = [name for name in (*FIELDS, *_OPTIONAL) if name not in cells.columns]
+    cells = cells.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
+    log.remark("had no text", lines.filter(cells["text"].is_null() & cells["title"].is_null()))
+    if "label" in cells.columns:
+        log.remark(f"had {NO_SPANS}", lines.filter(cells["label"].str.contains(SPANS)))
+    # Nitter's mirrors, on any host, keep X's paths.
+    mirrored = r"^(?:https?://[^/]+)?(/\w+/status/[0-9]{15,})"
+    cells = cells.with_columns(pl.col("url").str.replace(mirrored, "https://x.com$1"))
+    cells = cells.with_columns(platform := _platforms(cells, judgement))
+    cells = cells.with_columns(_texts(cells, platform))
+    ids, parsed = _ids(cells, judgement), _parsed(cells, lines, dates)
+    lost = ids["ruined"] & ids["platform_id"].is_null()
+    log.remark("had a rounded id, restored from the URL", lines.filter(ids["ruined"] & ~lost))
+    log.remark("had an id that a spreadsheet ruined, and got a new one", lines.filter(lost))
+    for name, values in parsed.items():
+        unread = lines.filter(cells[name].is_not_null() & values.is_null())
+        log.remark(f"had an unreadable {name}, left empty", unread)
+    others = ("author_id", "referenced_id", "referenced_author_id")
+    posts = cells.with_columns(
+        *ids.drop("ruined"),
+        *(exact_or_null(cells[name]) for name in others),
+        **parsed,
+        **_people(),
+        official_split=pl.col("split").str.to_lowercase().replace(_SPLITS),
+        kind=pl.when(pl.col("platform").is_null()).then(pl.lit("text")).otherwise(pl.lit("post")),
+        file=pl.lit(log.place),
+        line=lines,
+    )
+    log.remark("had a text that X cut short", lines.filter(posts["is_truncated"]))
+    extras = [name for name in cells.columns if name.startswith(EXTRA) or name == ANNOTATOR]
+    return conform(posts, POST_SCHEMA | dict.fromkeys(["given_id", *extras], pl.String)).drop("id")

@@ -88,8 +88,10 @@ class Task(Settings):
     """The source column that holds the label."""
     columns: list[str] = []
     """For a multi-label task: one 0/1 source column per label."""
+    counts: list[str] = []
+    """One source column per label, with the number of annotators who chose it."""
     by: VoteKind = "unstated"
-    """Who made the labels in `column` or `columns`."""
+    """Who made the labels in `column`, `columns` or `counts`."""
     annotators: dict[str, Voter] = {}
     """Several annotators' source columns, by annotator."""
     question: str | None = None
@@ -114,7 +116,7 @@ class Task(Settings):
     @property
     def source_columns(self) -> list[str]:
         """Every source column that holds votes on this task."""
-        own = [self.column] if self.column else self.columns
+        own = [self.column] if self.column else self.columns or self.counts
         return [*own, *(voter.column for voter in self.annotators.values())]
 
     @property
@@ -137,6 +139,8 @@ class Task(Settings):
             return given
         if given.get("columns"):
             given = {"type": "multi", "labels": given["columns"], **given}
+        if given.get("counts"):
+            given = {"labels": given["counts"], **given}
         if given.get("range"):
             given = {"type": "continuous", **given}
         if preset := PRESETS.get(str(given.get("preset"))):
@@ -155,6 +159,8 @@ class Task(Settings):
     def _check_shape(self) -> Self:
         if self.column and self.columns:
             raise ValueError("give `column` or `columns`, not both")
+        if self.counts and (self.column or self.type != "single"):
+            raise ValueError("`counts` are for `type: single`, and take the place of `column`")
         if self.columns and self.type != "multi":
             raise ValueError("`columns` are for `type: multi`; use `annotators` for several voters")
         if self.type == "continuous" and self.labels:
@@ -200,8 +206,8 @@ class Task(Settings):
         aliases: dict[str, str | None] = dict.fromkeys(BLANKS)
         if self.type == "multi":
             aliases[NO_LABELS] = None
-        if len(self.columns) == len(self.labels):
-            aliases |= dict(zip(map(folded, self.columns), self.labels, strict=True))
+        if len(columns := self.columns or self.counts) == len(self.labels):
+            aliases |= dict(zip(map(folded, columns), self.labels, strict=True))
         for alias, label in self.aliases.items():
             aliases[folded(alias)] = label and own.get(folded(label), label)
         return aliases | own

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
 
 import polars as pl
 
 from mavuno.collect.answers import as_flag
 from mavuno.collect.source_log import SourceLog
 from mavuno.errors import InputError, did_you_mean
-from mavuno.io.files.headers import find_column, shown
+from mavuno.io.files.annotations import cast_votes, counted_votes
+from mavuno.io.files.headers import find_column, header_key, shown
 from mavuno.io.files.numbers import parse_numbers
+from mavuno.io.files.post_values import ANNOTATOR
 from mavuno.runtime.schemas import VOTES
 from mavuno.runtime.tables import conform
 from mavuno.tasks import Task
@@ -28,6 +31,12 @@ def as_votes(
     frame = records.select("id", "official_split", value=values.cast(pl.String)).drop_nulls("value")
     named = frame.with_columns(task=pl.lit(task), annotator=pl.lit(annotator), kind=pl.lit(kind))
     return conform(named, COLLECTED_VOTES)
+
+
+def _by_row(records: pl.DataFrame, task: str, kind: str, cast: pl.DataFrame) -> pl.DataFrame:
+    """Votes from each `row`'s `annotator` and `value`."""
+    votes = records["id", "official_split"][cast["row"]].hstack(cast)
+    return conform(votes.with_columns(task=pl.lit(task), kind=pl.lit(kind)), COLLECTED_VOTES)
 
 
 def _label_sets(cells: pl.DataFrame, labels: Sequence[str], source: str) -> pl.Series:
@@ -57,16 +66,41 @@ def votes_on(
         voters = {task.column: (task.column, task.by), **voters}
     for annotator, (column, kind) in voters.items():
         if column in cells.columns:
-            values = cells[column]
+            cast = cast_votes(cells[column], task, f"{source}: the column {column!r}")
             if task.type == "continuous":  # what is no number stays, for `label` to report
-                values = parse_numbers(values).cast(pl.String).fill_null(values)
-            yield as_votes(records, name, annotator, kind, values)
+                numbers = parse_numbers(cast["value"]).cast(pl.String)
+                cast = cast.with_columns(value=numbers.fill_null(cast["value"]))
+            if ANNOTATOR in records.columns and column == task.column:
+                cast = cast.with_columns(cast[ANNOTATOR].fill_null(records[ANNOTATOR][cast["row"]]))
+            yield _by_row(records, name, kind, cast.fill_null(annotator))
+    if task.counts and set(task.counts) <= set(cells.columns):
+        cast = counted_votes(cells[task.counts], records["text"], source)
+        yield _by_row(records, name, task.by, cast)
     if set(task.columns) & set(cells.columns):
         yield as_votes(records, name, source, task.by, _label_sets(cells, task.columns, source))
 
 
 def joined_votes(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat([pl.DataFrame(schema=COLLECTED_VOTES), *frames])
+
+
+def _check_each_file(task: str, column: str, source_log: SourceLog) -> None:
+    """A file may have no labels, but one that has them under another header would lose them."""
+    layouts = {tuple(log.headers): log for log in reversed(source_log.logs)}
+    having = [headers for headers in layouts if find_column(headers, column)]
+    known = {header_key(header) for headers in having for header in headers}
+    for headers, log in layouts.items():
+        others = [header for header in shown(headers) if header_key(header) not in known]
+        if not having or headers in having or not others:
+            continue
+        alike = get_close_matches(header_key(column), map(header_key, others))
+        if alike or len(headers) in map(len, having):
+            raise InputError(
+                f"tasks.{task}: {log.place} has no column {column!r}, which the other files of "
+                f"{source_log.source.name} have, and has {', '.join(map(repr, others))} instead. "
+                "Rename the header or, if the file has no labels, make it a source of its own."
+            )
+        source_log.warn(f"{log.place} has no column {column!r}, so it gave no votes on {task}.")
 
 
 def check_task_columns(tasks: Mapping[str, Task], source_logs: Sequence[SourceLog]) -> None:
@@ -81,9 +115,12 @@ def check_task_columns(tasks: Mapping[str, Task], source_logs: Sequence[SourceLo
             if not any(has(source_log, column) for source_log in source_logs):
                 hint = did_you_mean(column, shown(headers, near=column))
                 raise InputError(f"tasks.{name}: no source has a column {column!r}. {hint}")
+        together = task.columns or task.counts
         for source_log in source_logs:
-            lacking = [column for column in task.columns if not has(source_log, column)]
-            if 0 < len(lacking) < len(task.columns):
+            for column in task.source_columns:
+                _check_each_file(name, column, source_log)
+            lacking = [column for column in together if not has(source_log, column)]
+            if 0 < len(lacking) < len(together):
                 raise InputError(
                     f"tasks.{name}: {source_log.source.name} has some of its columns but not "
                     f"{lacking[0]!r}, which would count as never chosen. Add the column."

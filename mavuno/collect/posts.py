@@ -11,9 +11,12 @@ from mavuno.collect.source_log import RecordBatch, SourceLog
 from mavuno.collect.spill import Spill
 from mavuno.io.files.headers import require_column
 from mavuno.io.files.ids import IdPlanner
+from mavuno.io.files.judge import ReadOptions
 from mavuno.io.files.numbers import without_code
-from mavuno.io.files.posts import EXTRA, ReadOptions, stream_posts
+from mavuno.io.files.post_values import EXTRA
+from mavuno.io.files.posts import More, stream_files
 from mavuno.io.files.rows import Rows
+from mavuno.io.platforms import PLATFORMS
 from mavuno.recipe.sources import Source
 from mavuno.runtime.schemas import ATTRIBUTE, TAXONOMY
 from mavuno.tasks import Task
@@ -25,13 +28,23 @@ def described_columns(source: Source) -> dict[str, str]:
     return attributes | {TAXONOMY + name: header for name, header in source.flags.items()}
 
 
-def file_rows(source_log: SourceLog, tasks: Mapping[str, Task], downloads: Path) -> Iterator[Rows]:
+def _without_stand_ins(posts: pl.DataFrame) -> pl.DataFrame:
+    """`A Google user` and `[deleted]` are many people, who must not count as one."""
+    names = [
+        name for key in posts["platform"].drop_nulls().unique() for name in PLATFORMS[key].nobody
+    ]
+    return posts.with_columns(pl.col("author").replace(names, None)) if names else posts
+
+
+def file_rows(
+    source_log: SourceLog, tasks: Mapping[str, Task], downloads: Path, more: More | None = None
+) -> Iterator[Rows]:
     source = source_log.source
     described = list(described_columns(source).values())
     extras = list(dict.fromkeys([*task_columns(tasks), *described]))
-    for log in source_log.open_logs(downloads):
-        reading = ReadOptions(source.columns, log.sheet, source.dates, extras)
-        yield from stream_posts(log.path, reading, log)
+    reading = ReadOptions.of(source, extras=extras)
+    for rows in stream_files(source_log.open_logs(downloads), reading, more):
+        yield Rows(_without_stand_ins(rows.cells), rows.lines)
     for header in described:
         require_column([*source_log.headers, *source_log.columns], header, source.name)
 

@@ -22,7 +22,7 @@ _ORIGINS = ("path", "url", "x", "snscrape")
 POST_FIELDS = (
     *("text", "id", "url", "author", "author_id", "created_at", "time", "location", "place"),
     *("place_country", "longitude", "latitude", "query", "like_count", "retweet_count"),
-    *("reply_count", "quote_count", "is_retweet", "referenced_id", "split"),
+    *("reply_count", "quote_count", "is_retweet", "referenced_id", "parent_id", "split"),
 )
 OFFICIAL_SPLITS = ("train", "validation", "test")
 _NO_HELD_OUT_SPLIT = ("unlabelled", "withheld", "all")
@@ -64,9 +64,10 @@ class Source(Settings):
     columns: dict[str, str | None] = {}
     """Record fields to headers, where a header is not recognised. Null ignores a field."""
     platform: str | None = None
-    """Where the posts come from, such as x, youtube or whatsapp, if the file does not show it."""
+    """Where the posts come from, such as x, youtube or whatsapp, if the file does not show it.
+    `none` says that they are from no platform."""
     encoding: str | None = None
-    """The file's encoding, such as cp1252, if it is not UTF-8."""
+    """The file's encoding, such as cp1250, if it is not UTF-8, UTF-16 or Windows-1252."""
     dates: Literal["day-first", "month-first"] | None = None
     """How to read 01/02/2024, where the file's other dates do not show it."""
     attributes: dict[str, str | None] = {}

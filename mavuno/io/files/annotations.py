@@ -10,10 +10,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from mavuno.errors import InputError
 from mavuno.io.files.headers import first_column
+from mavuno.io.files.numbers import parse_numbers
 from mavuno.io.files.rows import Rows
 from mavuno.io.platforms import Shape
 from mavuno.io.platforms.table import ARGILLA, DOCCANO
+from mavuno.tasks import Task
 
 Tasks = dict[str, dict[str, Any]]
 
@@ -63,6 +66,62 @@ def responses_in(cell: str) -> list[tuple[str, Any]]:
             user = str(response.get("user_id", response.get("user", "unnamed")))
             given.setdefault(user, []).append(value)
     return [(user, values[0] if len(values) == 1 else values) for user, values in given.items()]
+
+
+def _votes_in(cell: str, task: Task) -> list[dict[str, str | None]]:
+    given: list[tuple[str | None, Any]] = [(None, cell)]
+    if re.match(r"\[\s*\{", cell):
+        given = list(responses_in(cell))
+    elif task.type != "multi" and len(listed := _listed(cell)) < 2:
+        given = [(None, label) for label in listed]
+    elif task.type == "multi" and re.match(JOINED_LABELS, cell) and "#" not in "".join(task.labels):
+        given = [(None, cell.split("#"))]
+    return [
+        {"annotator": name, "value": value if isinstance(value, str) else json.dumps(value)}
+        for name, value in given
+        if value is not None
+    ]
+
+
+def cast_votes(cells: pl.Series, task: Task, place: str) -> pl.DataFrame:
+    """The `row` and `value` of each vote in a column, and any `annotator` that a cell names."""
+    votes = pl.DataFrame({"value": cells}).with_row_index("row").drop_nulls()
+    packed = votes["value"].filter(votes["value"].str.contains(r"^\[|#")).unique()
+    if packed.is_empty():
+        return votes.with_columns(annotator=pl.lit(None, pl.String))
+    if packed.str.contains(SPANS).any():
+        raise InputError(f"{place} holds {NO_SPANS}. Remove the task from the recipe.")
+    vote = pl.Struct({"annotator": pl.String, "value": pl.String})
+    distinct = votes["value"].unique()
+    inside = pl.Series("vote", [_votes_in(cell, task) for cell in distinct], pl.List(vote))
+    votes = votes.join(pl.DataFrame([distinct, inside]), on="value", maintain_order="left")
+    return votes.drop("value").explode("vote").unnest("vote").drop_nulls("value")
+
+
+def counted_votes(counts: pl.DataFrame, texts: pl.Series, source: str) -> pl.DataFrame:
+    """The `row`, `annotator` and `value` of one vote for each count under a class's header.
+
+    Nobody knows who cast which, so each row starts numbering its voters at another place.
+    Otherwise `vote 1` would seem to be someone who favours the first class.
+    """
+    numbers = pl.DataFrame([parse_numbers(column).alias(column.name) for column in counts])
+    for given, number in zip(counts, numbers, strict=True):
+        whole = (number.is_between(0, 1000) & (number % 1 == 0)).fill_null(False)
+        if (given.is_not_null() & ~whole).any():
+            raise InputError(
+                f"{source}: the column {given.name!r} holds more than whole numbers from 0 to "
+                "1,000, so it cannot be one of a task's `counts`. Correct the cells."
+            )
+    grid = numbers.fill_null(0).cast(pl.Int64).to_numpy()
+    totals = grid.sum(axis=1)
+    rows = np.repeat(np.arange(len(totals)), totals)
+    classes = np.repeat(np.tile(np.arange(counts.width), len(totals)), grid.ravel())
+    turn = np.arange(len(rows)) - (totals.cumsum() - totals)[rows]
+    places = (turn + texts.str.len_bytes().to_numpy()[rows]) % totals[rows]
+    voters = "vote " + pl.Series(places + 1).cast(pl.String)
+    return pl.DataFrame(
+        {"row": rows, "annotator": voters, "value": pl.Series(counts.columns)[classes]}
+    )
 
 
 def _task_of(header: str, cells: pl.Series) -> dict[str, Any] | None:

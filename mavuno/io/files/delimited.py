@@ -134,11 +134,13 @@ def _separator(block: bytes, known: Collection[str]) -> str:
         if widths:
             width, agreeing = widths.most_common(1)[0]
             named = known_count(first.split(separator), known) if separator in first else 0
-            scores[separator] = (named > 0, agreeing + (separator in first), width)
+            whole = Fields(block, tokens.dialect, more_follows=True).widths
+            even = separator in first and bool((whole == width).all())
+            scores[separator] = (named > 0, even, agreeing + (separator in first), width)
     best = max(scores, key=scores.__getitem__, default=_NO_SEPARATOR)
     if best in scores and best not in first:
         # A first line with no separator is a title, or the header of a single column.
-        agreed = scores[best][1] / sum(map(bool, sample.split("\n")))
+        agreed = scores[best][2] / sum(map(bool, sample.split("\n")))
         in_header = known_count(second.split(best), known)
         if second and not in_header and (known_count([first], known) or agreed < 0.5):
             return _NO_SEPARATOR

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 import polars as pl
 
 from mavuno.io.files.numbers import parse_numbers, without_code
+from mavuno.text.column_values import is_missing
 
 YES = ("yes", "y", "1", "true", "ndio", "ndiyo")
 NO = ("no", "n", "0", "false", "hapana", "la")
+_LONGEST_CODE = 60
 
 
 def _folded(cells: pl.Series) -> pl.Series:
@@ -29,6 +31,13 @@ def is_among(cells: pl.Series, answers: Iterable[str]) -> pl.Series:
 
 def without_refusals(cells: pl.Series, refusals: Iterable[str]) -> pl.Series:
     return cells.set(is_among(cells, refusals), None)
+
+
+def without_missing(cells: pl.Series, refusals: Iterable[str]) -> pl.Series:
+    """Open answers without refusals, and without codes for "no answer" such as NA or -99."""
+    short = cells.filter(cells.str.len_bytes() <= _LONGEST_CODE).unique()
+    codes = cells.is_in([value for value in short if is_missing(value)]).fill_null(False)
+    return without_refusals(cells.set(codes, None), refusals)
 
 
 def as_flag(cells: pl.Series) -> pl.Series:

@@ -1,5 +1,6 @@
 """Reads a survey's exports and waves into one frame of the people who consented."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -9,6 +10,9 @@ import polars as pl
 
 from mavuno.collect.answers import is_among
 from mavuno.collect.consent import USUAL_CONSENT, consenting
+from mavuno.collect.minors import held_back
+from mavuno.collect.private_values import private_columns
+from mavuno.collect.profiles import profile_columns
 from mavuno.collect.source_log import SourceLog
 from mavuno.errors import InputError
 from mavuno.io.files.dates import DateReader
@@ -18,6 +22,7 @@ from mavuno.io.files.log import FileLog
 from mavuno.io.files.numbers import parse_numbers
 from mavuno.io.files.rows import Rows
 from mavuno.io.files.tables import joined, stream_rows
+from mavuno.io.files.xlsform import Form
 from mavuno.recipe.sources import Source
 from mavuno.recipe.sources_survey import Survey
 from mavuno.runtime.schemas import ATTRIBUTE
@@ -43,6 +48,19 @@ USUAL_ROLES = {role: names.split() for role, names in _ROLES.items()}
 USUAL_DEMOGRAPHICS = {name: names.split() for name, names in _DEMOGRAPHICS.items()}
 KNOWN_HEADERS = [*USUAL_CONSENT, *chain(*USUAL_ROLES.values(), *USUAL_DEMOGRAPHICS.values())]
 
+# Other columns of ids, for when none of the usual ones is unique, and for `init` to propose.
+FURTHER_IDS = (
+    "KEY",
+    "instance_id",
+    "meta_instance_id",
+    "resp_no",
+    "_id",
+    "X_uuid",
+    "submission_id",
+)
+_NAMES_A_PERSON = re.compile("^resp(?!onse)|participant")
+_UNIQUE_SHARE = 0.9  # a few people send the form twice
+
 _SENTENCE = r"(?:\p{L}\S*\s+){5}\p{L}"
 _TRIAL_RUNS = ("preview", "test")  # Qualtrics's DistributionChannel
 
@@ -55,6 +73,7 @@ class Export:
     cells: pl.DataFrame
     consent_asked: bool
     without_consent: int
+    minors: int
 
 
 def usual_column(columns: Collection[str], names: Sequence[str]) -> str | None:
@@ -75,13 +94,48 @@ def _without_prefix(header: str) -> str:
     return header
 
 
-def role_column(columns: Collection[str], role: str) -> str | None:
-    find = first_column if role == "respondent" else usual_column  # `Q3_id` is not the respondent
-    return find(columns, USUAL_ROLES[role])
+def _tells_people_apart(ids: pl.Series) -> bool:
+    ids = exact_or_null(ids).drop_nulls()
+    return ids.n_unique() >= min(_UNIQUE_SHARE * len(ids), len(ids) - 1)
+
+
+def id_column(cells: pl.DataFrame, names: Sequence[str]) -> str | None:
+    """The first of these columns that is unique, or that says outright that it names people."""
+    for name in names:
+        for header in (h for h in cells.columns if header_key(h) == header_key(name)):
+            if _tells_people_apart(cells[header]) or _NAMES_A_PERSON.search(header_key(header)):
+                return header
+    return None
+
+
+def repeats_people(ids: pl.Series) -> str | None:
+    """The doubt, in words, if a column of ids has too few values for a row a person."""
+    if _tells_people_apart(ids):
+        return None
+    distinct = ids.drop_nulls().n_unique()
+    return f"{ids.name!r} has only {distinct:,} different values in {ids.count():,} rows"
+
+
+def _respondent(cells: pl.DataFrame, survey: Survey, log: FileLog) -> str | None:
+    if survey.respondent is False:
+        return None
+    if survey.respondent:
+        return require_column(cells.columns, survey.respondent, log.path)
+    usual = USUAL_ROLES["respondent"]
+    header = id_column(cells, [*usual, *FURTHER_IDS] if first_column(cells.columns, usual) else [])
+    if header and (doubt := repeats_people(cells[header])):
+        raise InputError(
+            f"{log.path}: {doubt}, so it may not be the respondent's id. If rows that share it are "
+            f"one person, set `respondent: {header}` under `survey`. If not, name the right "
+            "column, or set `respondent: false`."
+        )
+    return header
 
 
 def _role(columns: Collection[str], role: str, given: str | None, log: FileLog) -> str | None:
-    return require_column(columns, given, log.path) if given else role_column(columns, role)
+    if given:
+        return require_column(columns, given, log.path)
+    return usual_column(columns, USUAL_ROLES[role])
 
 
 def _minutes(rows: Rows, survey: Survey, log: FileLog) -> pl.Series:
@@ -119,7 +173,7 @@ def _people(rows: Rows, source: Source, survey: Survey, log: FileLog) -> pl.Data
     cells = rows.cells
     free = [c for c in cells.columns if not find_column(survey.rating_items, c)]
     nothing = pl.repeat(None, cells.height, dtype=pl.String, eager=True)
-    respondent = _role(free, "respondent", survey.respondent, log)
+    respondent = _respondent(cells[free], survey, log)
     ids = exact_or_null(cells[respondent]) if respondent else nothing
     if respondent:
         log.remark("had a missing or ruined respondent id", rows.lines.filter(ids.is_null()))
@@ -144,16 +198,49 @@ def _people(rows: Rows, source: Source, survey: Survey, log: FileLog) -> pl.Data
     ).hstack(_fingerprints(cells))
 
 
-def _responses(log: FileLog, known: Sequence[str]) -> Rows:
-    rows = joined(stream_rows(log.path, log.sheet, [*KNOWN_HEADERS, *known]))
+def read_responses(
+    log: FileLog, known: Sequence[str] = (), form: Form | None = None, encoding: str | None = None
+) -> Rows:
+    rows = joined(stream_rows(log.path, log.sheet, [*KNOWN_HEADERS, *known], encoding))
     log.headers = rows.cells.columns
     log.count(rows)
     log.refuse_if_mostly_broken()
+    rows = form.explain(rows) if form else rows
     if channel := first_column(rows.cells.columns, ["DistributionChannel"]):
         trial = is_among(rows.cells[channel], _TRIAL_RUNS)
         log.remark("left out as previews or tests", rows.lines.filter(trial))
         return rows.filter(~trial)
     return rows
+
+
+def _refuse_closed(form: Form, survey: Survey) -> None:
+    for name, question in survey.questions.items():
+        if (asked := form.question(question.column)) and asked.type.startswith("select"):
+            raise InputError(
+                f"survey.questions.{name}: the form shows that {question.column!r} is a closed "
+                f"question ({asked.type}). List only open ones."
+            )
+
+
+def _note_private_values(rows: Rows, source_log: SourceLog, used: Sequence[str]) -> None:
+    headers = rows.cells.columns
+    given = [*used, *filter(None, source_log.source.attributes.values())]
+    found = [usual_column(headers, names) for names in USUAL_DEMOGRAPHICS.values()]
+    found += [find_column(headers, name) for name in given]
+    kinds = private_columns(profile_columns([rows]).values(), set(filter(None, found)))
+    source_log.private.add(rows.cells.to_dict(), kinds)
+
+
+def _answers(rows: Rows, source_log: SourceLog, log: FileLog, wanted: list[str]) -> pl.DataFrame:
+    survey = source_log.source.survey
+    assert survey
+    headers = {name: find_column(log.headers, name) for name in wanted}
+    if not any(headers[question.column] for question in survey.questions.values()):
+        require_column(log.headers, next(iter(survey.questions.values())).column, log.path)
+    lacking = [name for name in survey.declared_columns if not headers[name]]
+    if len(source_log.logs) > 1 and lacking:
+        source_log.warn(f"{log.place} lacks {', '.join(lacking)}, which count as unanswered.")
+    return pl.DataFrame({name: rows.cells[h] for name, h in headers.items() if h})
 
 
 def read_export(
@@ -162,22 +249,25 @@ def read_export(
     """`extras` are columns that the export may or may not have."""
     source, declared = source_log.source, survey.declared_columns
     wanted = list(dict.fromkeys([*declared, *extras]))
-    people, answers, refused = [], [], 0
+    if form := Form(survey.form) if survey.form else None:
+        _refuse_closed(form, survey)
+    people, answers, refused, minors = [], [], 0, 0
     asked: list[str] = []
     unasked: list[str] = []
     for index, log in enumerate(source_log.open_logs(downloads)):
-        rows = _responses(log, wanted)
-        agreed = consenting(rows, survey.consent, log.path)
+        rows = read_responses(log, wanted, form, source.encoding)
+        _note_private_values(
+            rows, source_log, [*(q.column for q in survey.questions.values()), *extras]
+        )
+        agreed = consenting(rows, survey.consent, log.path, may_ask=not asked)
         (unasked if agreed is None else asked).append(log.place)
         if agreed is not None:
             rows, refused = rows.filter(agreed), refused + int((~agreed).sum())
-        headers = {name: find_column(log.headers, name) for name in wanted}
-        if not any(headers[question.column] for question in survey.questions.values()):
-            require_column(log.headers, next(iter(survey.questions.values())).column, log.path)
-        if len(source_log.logs) > 1 and (lacking := [n for n in declared if not headers[n]]):
-            source_log.warn(f"{log.place} lacks {', '.join(lacking)}, which count as unanswered.")
-        people.append(_people(rows, source, survey, log).with_columns(file=index))
-        answers.append(pl.DataFrame({n: rows.cells[h] for n, h in headers.items() if h}))
+        wave = _people(rows, source, survey, log).with_columns(file=index)
+        young = held_back(source, rows, wave["created_at"], log)
+        minors += int(young.sum())
+        people.append(wave.filter(~young))
+        answers.append(_answers(rows.filter(~young), source_log, log, wanted))
     if asked and unasked:
         raise InputError(
             f"{asked[0]} has a question on consent, and none was found in {unasked[0]}. Give that "
@@ -186,4 +276,4 @@ def read_export(
     for name in [*declared, *filter(None, source.attributes.values())]:
         require_column(source_log.headers, name, source_log.logs[0].path)
     everyone, cells = pl.concat(people, how="diagonal"), pl.concat(answers, how="diagonal")
-    return Export(everyone, cells, bool(asked), refused)
+    return Export(everyone, cells, bool(asked), refused, minors)

@@ -52,8 +52,12 @@ def _search(name: str, search: SearchFacts, public: bool) -> Paragraph:
 
 def _survey(survey: SurveyFacts) -> Iterator[Block]:
     consent = "The export records no consent."
+    if survey.consent_elsewhere:
+        consent = "The maintainers state that consent was taken outside the export."
     if survey.consent_asked:
         consent = f"Left out for lack of consent: {survey.without_consent:,}."
+    if survey.minors:
+        consent += f" Left out as under 18: {survey.minors:,}."
     yield Paragraph(
         f"Respondents: {survey.respondents:,}. {consent} Failed an attention check: "
         f"{survey.failed_attention:,}. Open answers left blank or refused: {survey.unanswered:,}."

@@ -5,12 +5,14 @@ from pathlib import Path
 
 import polars as pl
 
+from mavuno.collect.private_values import PrivateValues
 from mavuno.collect.summary import ScoreDifference, SourceFacts
 from mavuno.errors import InputError
 from mavuno.io.files.download import fetch
 from mavuno.io.files.log import FileLog
 from mavuno.io.files.posts import data_files
 from mavuno.recipe.sources import Source
+from mavuno.recipe.sources_survey import consent_advice
 from mavuno.runtime.fingerprints import sha256_of
 from mavuno.runtime.summary import Finding
 
@@ -29,6 +31,8 @@ class SourceLog:
     findings: list[Finding] = field(default_factory=list)
     differences: list[ScoreDifference] = field(default_factory=list)
     columns: set[str] = field(default_factory=set)  # those that the recipe names and it has
+    private: PrivateValues = field(default_factory=PrivateValues)
+    lacks_consent: bool = False
     can_fetch_more: bool = False
     made_ids: bool = False  # some of its records have ids that depend on its name
 
@@ -59,6 +63,12 @@ class SourceLog:
 
     def warn(self, message: str) -> None:
         self.findings.append(Finding(level="warn", message=f"{self.source.name}: {message}"))
+
+    def lack_consent(self) -> None:
+        """The run goes on, so that the data can be looked at, but `release` refuses."""
+        if not self.lacks_consent:
+            self.warn(f"it cannot be released yet. {consent_advice(bool(self.source.survey))}")
+        self.lacks_consent = True
 
     def count(self, records: pl.DataFrame) -> None:
         facts = self.facts

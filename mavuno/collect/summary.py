@@ -40,7 +40,9 @@ class ScaleFacts(Facts):
 class SurveyFacts(Facts):
     respondents: int
     consent_asked: bool
+    consent_elsewhere: bool = False
     without_consent: int
+    minors: int = 0  # left out as under 18
     failed_attention: int
     unanswered: int  # open questions left blank or refused, which make no record
     scales: list[ScaleFacts] = []

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from mavuno.collect.answers import as_flag, is_among, without_refusals
+from mavuno.collect.answers import as_flag, is_among, without_missing, without_refusals
 from mavuno.collect.column_votes import as_votes, joined_votes, task_columns, votes_on
 from mavuno.collect.exports import read_export
 from mavuno.collect.scales import Scored, cronbach_alpha, differs, ratings, score
@@ -15,7 +15,7 @@ from mavuno.collect.summary import DIFFERENCES_FILE, ScaleFacts, ScoreDifference
 from mavuno.errors import InputError
 from mavuno.io.files.ids import content_hashes, hashed_ids, occurrences
 from mavuno.io.files.numbers import parse_numbers, without_code
-from mavuno.recipe.sources_survey import Survey
+from mavuno.recipe.sources_survey import ELSEWHERE, Survey
 from mavuno.runtime.schemas import ATTRIBUTE, ITEM, TAXONOMY, with_prefix
 from mavuno.runtime.vault import Vault
 from mavuno.runtime.withdrawals import is_withdrawn
@@ -56,7 +56,7 @@ def _records(
         shared.with_columns(
             *(as_flag(cells[c]).alias(TAXONOMY + flag) for flag, c in question.flags.items()),
             question=pl.lit(name),
-            text=without_refusals(cells[question.column], survey.refusals),
+            text=without_missing(cells[question.column], survey.refusals),
         ).drop_nulls("text")
         for name, question in survey.questions.items()
     ]
@@ -95,7 +95,7 @@ def _items(
     for scale in survey.parts():
         for item in (item for item in scale.items if ITEM + item not in items):
             items[ITEM + item] = rated = ratings(cells[item], scale, survey.refusals)
-            answered = without_refusals(cells[item], survey.refusals).is_not_null()
+            answered = without_missing(cells[item], survey.refusals).is_not_null()
             invalid = people.filter(answered & rated.is_null())
             fix = "correct the cells or `range`, or list them under `values` or `refusals`"
             if invalid.height > answered.sum() / 2:
@@ -220,12 +220,17 @@ def read_survey(
     source_log.facts.survey = SurveyFacts(
         respondents=people["author"].n_unique(),
         consent_asked=export.consent_asked,
+        consent_elsewhere=survey.consent == ELSEWHERE,
         without_consent=export.without_consent,
+        minors=export.minors,
         failed_attention=respondents.filter("failed_attention")["author"].n_unique(),
         unanswered=people.height * len(survey.questions) - records.height,
         scales=[_scale_facts(part, people, cells, source_log, survey) for part in parts],
     )
-    return Surveyed(RecordBatch(records, votes), respondents)
+    if survey.consent is None and not export.consent_asked:
+        source_log.lack_consent()
+    files = pl.Series([log.place for log in source_log.logs]).gather(records["file"])
+    return Surveyed(RecordBatch(records.with_columns(file=files), votes), respondents)
 
 
 def one_row_each(respondents: list[pl.DataFrame]) -> pl.DataFrame:

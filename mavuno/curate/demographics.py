@@ -15,6 +15,13 @@ _GENDERS = {
     **dict.fromkeys(["f", "female", "woman", "ke", "mke", "mwanamke", "kike"], "Female"),
 }
 _YEARS = re.compile(r"(?:miaka )?([0-9]{1,3})(?:[.,]0+)? ?(?:years?(?: old)?|yrs?|miaka)?")
+_OLDEST = 120  # a higher age is a code, such as 999
+_NO_ANSWER = re.compile(r"(?i)-[0-9]{1,4}(?:\.0+)?|n\.?a\.?|#?n/a|<na>|nan|null")
+_CURRENCY = r"(?:k?shs?|kes|shilingi|shillings?|bob|/[=-])"
+_AMOUNT = re.compile(
+    rf"(?:{_CURRENCY}[.:]? ?)?([0-9]{{1,3}}(?:[ ,.'][0-9]{{3}})+|[0-9]{{1,12}})"
+    rf"(?:[.,]([0-9]{{1,2}}))? ?(k)? ?{_CURRENCY}?\.?"
+)
 
 
 def canonical_spellings(records: pl.LazyFrame) -> Spellings:
@@ -34,17 +41,24 @@ def _spellings(records: pl.LazyFrame, column: str) -> dict[str, str | None]:
 
 
 def _canonical(attribute: str, value: str) -> str | None:
-    if is_refusal(value):
+    if is_refusal(value) or _NO_ANSWER.fullmatch(value):
         return None
     if attribute in ("tribe", "ethnicity"):
         return canonical_tribe(value)
     if attribute in ("gender", "sex"):
-        return _GENDERS.get(value.casefold(), value)
+        return _GENDERS.get(value.casefold().strip(" .,!"), value)
     if attribute == "age" and (years := _YEARS.fullmatch(value.casefold())):
-        return str(int(years[1]))
+        return str(int(years[1])) if int(years[1]) <= _OLDEST else None
+    if attribute == "income" and (amount := _AMOUNT.fullmatch(value.casefold())):
+        return _shillings(*amount.groups())
     if attribute in ("adm1", "county"):
         return canonical_county(value) or value
     return value
+
+
+def _shillings(whole: str, fraction: str | None, thousands: str | None) -> str:
+    amount = float(re.sub(r"\D", "", whole) + "." + (fraction or "0")) * (1000 if thousands else 1)
+    return f"{amount:.2f}".removesuffix(".00")
 
 
 def respelt(spellings: Spellings) -> list[pl.Expr]:

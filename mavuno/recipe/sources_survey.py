@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
 
-from mavuno.settings import Settings
+from mavuno.settings import RecipePath, Settings
 
 
 def _answer(given: Any) -> Any:
@@ -63,6 +63,19 @@ def _statement(given: Any) -> Any:
 ConsentStatement = Annotated[
     Consent | Literal["elsewhere", False] | None, BeforeValidator(_statement)
 ]
+
+
+def consent_advice(is_survey: bool) -> str:
+    """How to state consent, for a survey or a private chat that does not."""
+    if is_survey:
+        return (
+            "No column asks for consent. If people gave it outside the export, write "
+            "`consent: elsewhere` under `survey`."
+        )
+    return (
+        "It holds private messages. If their writers agreed to their release, write "
+        "`consent: elsewhere` on the source."
+    )
 
 
 class AttentionCheck(Settings):
@@ -127,8 +140,11 @@ class Survey(Settings):
 
     questions: dict[str, Annotated[Question, BeforeValidator(_column_alone)]] = Field(min_length=1)
     """The open questions, by name."""
-    respondent: str | None = None
-    """The header of the respondent's id, where it is not recognised."""
+    form: RecipePath | None = None
+    """The XLSForm behind the export, which gives each question's type, wording and options."""
+    respondent: str | Literal[False] | None = None
+    """The header of the respondent's id, where it is not recognised, or `false` for none. Rows
+    with the same id are one person."""
     panel: str | None = None
     """Sources with the same panel are waves: one respondent id is one person in all of them."""
     consent: ConsentStatement = None
@@ -146,7 +162,8 @@ class Survey(Settings):
     attention: Annotated[list[AttentionCheck], BeforeValidator(_listed)] = []
     """Attention checks. Failing one flags the respondent."""
     refusals: Answers = []
-    """Codes and words that mean "no answer" in any column, such as 99."""
+    """Codes and words that mean "no answer" in any column, such as 98. NA, -99 and
+    the like need not be listed."""
     scales: dict[str, Scale] = {}
     """Scores, by name. A task of the same name with no `column` is labelled by its scale."""
 
@@ -168,7 +185,7 @@ class Survey(Settings):
         """Every header that the instrument names."""
         asked = self.consent if isinstance(self.consent, Consent) else None
         checks = [asked, self.duration, *self.attention, *self.questions.values()]
-        names = [self.respondent, self.weight, self.stratum, self.cluster]
+        names = [self.respondent or None, self.weight, self.stratum, self.cluster]
         names += [check.column for check in checks if check]
         names += [name for q in self.questions.values() for name in q.flags.values()]
         names += [name for p in self.parts() for name in (*p.items, *p.key, p.supplied)]

@@ -81,7 +81,7 @@ def test_a_wave_whose_consent_is_not_found_stops_the_run(project):
 def test_a_draft_names_its_source_and_does_not_choose_between_consents(tmp_path):
     (tmp_path / "w.csv").write_text("id,Consent A,Consent B,Why\n1,Yes,No,Bei ni nafuu sana\n")
     draft = draft_recipe(tmp_path / "w.csv", "demo")
-    assert "    name: w\n" in draft and "survey:" in draft and "consent:" not in draft
+    assert "    name: w\n" in draft and "survey:" in draft and "consent: Consent" not in draft
 
 
 def test_a_column_of_lists_is_drafted_as_a_multi_label_task(tmp_path):

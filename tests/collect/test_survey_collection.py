@@ -42,11 +42,12 @@ def test_a_survey_gives_a_record_for_each_answer_of_those_who_consented(project)
     records = project.table("collect", "records")
     assert records["author", "question", "text", "attr_age", "location"].rows() == [
         ("poll/1", "trust", "Namwamini daktari", "31", "Kasarani, Nairobi"),
-        ("poll/1", "other", "NA", "31", "Kasarani, Nairobi"),
         ("poll/3", "trust", "Anasikiliza", None, "Kisumu"),
         ("poll/5", "other", "Hakuna", "28", None),
     ]
-    people = project.table("collect", "respondents").drop("source", "weight", "stratum", "cluster")
+    people = project.table("collect", "respondents")[
+        "author", "minutes", "failed_attention", "item_T1", "item_T2"
+    ]
     assert people.rows() == [
         ("poll/1", 12.5, False, 5, 1),
         ("poll/3", 3, True, 3, 2),
@@ -56,10 +57,9 @@ def test_a_survey_gives_a_record_for_each_answer_of_those_who_consented(project)
     assert votes["task", "text", "kind", "value"].rows() == [
         ("trust", "Namwamini daktari", "survey", "1.0"),
         ("trust", "Anasikiliza", "survey", "0.625"),
-        ("test", "NA", "survey", "1.0"),
     ]
     facts = summary.sources[0].survey
-    assert (facts.respondents, facts.without_consent, facts.unanswered) == (3, 2, 2)
+    assert (facts.respondents, facts.without_consent, facts.unanswered) == (3, 2, 3)
     assert [(d.line, d.supplied, d.computed) for d in summary.differences] == [(4, 0.9, 0.625)]
     assert any(
         "no valid rating for T2" in f.message and "line 6" in f.message for f in summary.findings
@@ -87,7 +87,7 @@ def test_a_withdrawn_respondent_leaves_every_table(project):
     withdraw(project.workspace.vault, authors=["poll/3"])
     summary = collect(project)
     assert "poll/3" not in project.table("collect", "respondents")["author"]
-    assert (summary.records, summary.votes, summary.differences) == (3, 2, [])
+    assert (summary.records, summary.votes, summary.differences) == (2, 1, [])
 
 
 def test_people_with_no_id_keep_their_names_when_rows_or_questions_change(project):

@@ -164,7 +164,7 @@ def _demographics(cells: pl.DataFrame) -> dict[str, str]:
 
 
 def _survey(cells: pl.DataFrame, consent: list[str], proposal: Proposal, path: Path) -> str | None:
-    roles = {role: exports.role_column(cells.columns, role) for role in USUAL_ROLES}
+    roles = {role: usual_column(cells.columns, names) for role, names in USUAL_ROLES.items()}
     roles["consent"] = consent[0] if len(consent) == 1 else None  # else the run asks which
     attributes = _demographics(cells)
     used = [*filter(None, roles.values()), *consent, *attributes.values()]
@@ -198,7 +198,7 @@ def _is_survey(cells: pl.DataFrame, consent: list[str]) -> bool:
         return False
     if first_column(cells.columns, ["respondent_id", "respondent", "response_id", "_uuid"]):
         return True
-    signs = [exports.role_column(cells.columns, "duration"), *_demographics(cells)]
+    signs = [usual_column(cells.columns, USUAL_ROLES["duration"]), *_demographics(cells)]
     return bool(consent) or ("text" not in recognise(cells.columns) and any(signs))
 
 

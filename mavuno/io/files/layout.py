@@ -16,6 +16,10 @@ _NEARBY = 20  # rows
 _MOST_DOUBTED = 50
 _LONGEST_HEADER = 40
 _NUMBER = re.compile(r"[-+0-9.,% ]+")
+_QUALTRICS_OWN = {
+    *("startdate", "enddate", "progress", "finished", "recordeddate", "responseid"),
+    *("durationinseconds", "responsetype", "ipaddress", "userlanguage"),
+}
 
 
 class Layout:
@@ -64,10 +68,14 @@ class Layout:
         for index, row in enumerate(grid.head(2).rows()):
             if _names_ids(row):
                 return index + 1
-        if grid.height and {"responseid", "recordeddate"} <= set(self._keys):
+        if grid.is_empty():
+            return 0
+        # The text of its own columns is their name again, or in old exports what V1 to V10 are.
+        own = {header_key(cell) for cell in grid.row(0) if cell} & _QUALTRICS_OWN
+        if "recordeddate" in self._keys and "responseid" in self._keys:
             response = grid.item(0, self._keys.index("responseid")) or ""
             return 0 if re.search(r"\d|^R_", response) else 1
-        return 0
+        return int(len(own) >= 2)
 
     def _later_headers(self, grid: pl.DataFrame, filled: pl.Series) -> Iterator[int]:
         keys = {key for key in self._keys if key}

@@ -1,0 +1,55 @@
+"""Notes what a source's private columns hold, as hashes, for the gate to look for."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+import polars as pl
+
+from mavuno.collect.profiles import Profile
+from mavuno.runtime.schemas import Schema
+from mavuno.runtime.tables import conform
+from mavuno.text.column_headers import PrivateKind
+from mavuno.text.phrase_keys import phrase_keys
+
+PRIVATE_VALUES: Schema = {
+    "column": pl.String,
+    "kind": pl.String,
+    "first": pl.UInt64,
+    "key": pl.UInt64,
+}
+# A file that is misread is misread throughout, and times are nearly all distinct.
+_MOST_TIMES = 200_000
+_TELLING = {"time": "[0-9]{2}.*[0-9]:[0-9]{2}|^[0-9]{10}", "contact": "@|(?:[0-9].?){7}"}
+
+
+def private_columns(profiles: Iterable[Profile], used: Collection[str]) -> dict[str, PrivateKind]:
+    """The columns of names, contacts, homes and times, less those that the recipe uses."""
+    return {
+        profile.header: kind
+        for profile in profiles
+        if profile.header not in used
+        and (kind := profile.private) in ("name", "contact", "place", "time")
+        and kind
+    }
+
+
+class PrivateValues:
+    def __init__(self) -> None:
+        self._found = [pl.DataFrame(schema=PRIVATE_VALUES)]
+        self._times = 0
+
+    def add(self, columns: Mapping[str, pl.Series], kinds: Mapping[str, PrivateKind]) -> None:
+        for header, kind in kinds.items():
+            if header not in columns or (kind == "time" and self._times >= _MOST_TIMES):
+                continue
+            values = columns[header].drop_nulls().unique()
+            if kind == "name":  # a cell may list a whole household
+                values = values.str.replace_all(r" (?:and|na|&) |[;(]|, ", "\n").str.split("\n")
+                values = values.explode().drop_nulls()
+            values = values.filter(values.str.contains(_TELLING.get(kind, r"\p{L}")))
+            self._times += len(values) * (kind == "time")
+            keys = phrase_keys(values).with_columns(column=pl.lit(header), kind=pl.lit(kind))
+            self._found.append(conform(keys, PRIVATE_VALUES))
+
+    def table(self, source: str) -> pl.DataFrame:
+        found = pl.concat(self._found).unique(["key", "kind"], keep="first", maintain_order=True)
+        return found.sort("key", "kind").with_columns(source=pl.lit(source))

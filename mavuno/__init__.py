@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mavuno.api.audit import audit
     from mavuno.api.find_duplicates import find_duplicates
     from mavuno.api.group_fairness import group_fairness
     from mavuno.api.identify_language import identify_language
@@ -30,6 +31,7 @@ os.environ.update(
 
 __all__ = [
     "Project",
+    "audit",
     "find_duplicates",
     "group_fairness",
     "identify_language",

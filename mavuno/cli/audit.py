@@ -21,9 +21,10 @@ def audit(
 ) -> None:
     """Write the review report for existing dataset files, with no recipe."""
     from mavuno.api.audit import audit as audit_files
+    from mavuno.api.audit import check_page_name
 
-    summaries = audit_files(files, output, text).values()
-    stops = [f.message for summary in summaries for f in summary.findings if f.level == "stop"]
-    typer.echo(f"Review report: {output}")
-    if stops:
-        raise CheckFailed("\n  ".join(["The files fail a check:", *stops]))
+    check_page_name(output)
+    found = audit_files(files, text=text)
+    typer.echo(f"Review report: {found.save(output)}")
+    if found.failures:
+        raise CheckFailed("\n  ".join(["The files fail a check:", *found.failures]))

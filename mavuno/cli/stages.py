@@ -1,6 +1,7 @@
 """One command per stage, and `review`."""
 
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from mavuno.cli.common import RecipeFile, open_project
+from mavuno.errors import MavunoError
 
 Workers = Annotated[int | None, typer.Option(min=1, help="Local processes. Default: one a core.")]
 Scheduler = Annotated[
@@ -63,9 +65,30 @@ def release(
     )
 
 
-def review(recipe: RecipeFile) -> None:
+def review(
+    recipe: RecipeFile,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Open it as an app, to search every row and rule on it.")
+    ] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Default: any free one.")] = 0,
+) -> None:
     """Write the review report, with every stage that is up to date."""
-    typer.echo(f"Review report: {os.path.relpath(open_project(recipe).review().path)}")
+    project = open_project(recipe)
+    if not serve:
+        typer.echo(f"Review report: {os.path.relpath(project.review().path)}")
+        return
+    from mavuno.review.app import open_browser, open_server
+
+    try:
+        project.update("curate")
+    except MavunoError:  # the app is where a failed run gets mended
+        if not project.workspace.review_page.exists():
+            raise
+    server, address = open_server(project, port)
+    typer.echo(f"Review app: {address}\nIt shows raw personal data. Press Ctrl-C to stop it.")
+    if sys.stdout.isatty():
+        open_browser(project, address)
+    server.serve_forever()
 
 
 def _run(path: Path, stage: str, replace: bool = False, **options: Any) -> None:

@@ -242,3 +242,7 @@ def _grouped(cells: pl.DataFrame, path: Path) -> Overrides:
     )
     reviewed = frozenset(rows.filter(findings)["id"])
     return Overrides(rows.filter(~everywhere & ~findings), masked, unmasked, reviewed)
+
+
+def no_overrides() -> Overrides:
+    return rulings_in(_new_sheet(), Path())

@@ -53,6 +53,20 @@ def undo_changes(path: Path, changes: list[CellChange]) -> list[CellChange]:
     return _edit(path, lambda editor: [c for old in reversed(changes) for c in editor.undo(old)])
 
 
+def draft_for_page(sheet: Sheet) -> dict[str, object]:
+    """The file as cells, with the columns that the offline page's buttons fill in."""
+    editor = _Editor(sheet)
+    columns = {name: editor.position(name) for name in ("id", "action", "mask")}
+    width = len(sheet.header.cells)
+    ids = dict(zip((line.number for line in sheet.body()), sheet.cells()["id"], strict=True))
+    lines = []
+    for line in sheet.lines:
+        title = [line.typed.strip()] if line.typed and not line.cells else []
+        cells = line.cells + title + [""] * width
+        lines.append({"id": ids.get(line.number), "cells": cells[:width]})
+    return {"separator": sheet.separator, "columns": columns | {"width": width}, "lines": lines}
+
+
 def _checked(ruling: Ruling) -> Ruling:
     if ruling.column not in READERS:
         raise InputError(f"A ruling fills in one of: {', '.join(READERS)}.")
@@ -150,7 +164,7 @@ class _Editor:
         before = self._get(key, column)
         if before == value:
             return []
-        at = self._position(column)
+        at = self.position(column)
         lines = self._lines[key] or self._new_line(key)
         holding = [line for line in lines if value_at(line, at)] or lines[:1]
         for line in holding:
@@ -161,12 +175,12 @@ class _Editor:
     def _new_line(self, key: str) -> list[Line]:
         line = Line(self._sheet.lines[-1].number + 1, [])
         # The apostrophe keeps a spreadsheet from rounding an id, or making it a date.
-        _put(line, self._position("id"), f"'{key}" if key[0].isdigit() else key)
+        _put(line, self.position("id"), f"'{key}" if key[0].isdigit() else key)
         self._sheet.lines.append(line)
         self._lines[key].append(line)
         return self._lines[key]
 
-    def _position(self, column: str) -> int:
+    def position(self, column: str) -> int:
         if (at := self._positions[column]) is None:
             header = self._sheet.header
             at = self._positions[column] = len(header.cells)
@@ -180,7 +194,7 @@ class _Editor:
     def drop_emptied_lines(self) -> None:
         """A line that rules nothing goes. If it holds a note, it stays as a comment."""
         ruling = [at for name, at in self._positions.items() if name != "id" and at is not None]
-        gone, at = set(), self._position("id")
+        gone, at = set(), self.position("id")
         for line in {id(line): line for line in self._cleared}.values():
             if any(value_at(line, position) for position in ruling):
                 continue

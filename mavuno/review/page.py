@@ -1,57 +1,36 @@
-"""Writes the review report: one HTML file that needs no network and shows all text as text."""
+"""The offline page: one HTML file that needs no network and shows all text as text."""
 
 from base64 import b64encode
-from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache, partial
 from hashlib import sha256
 from html import escape
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from mavuno.recipe import Recipe
+from mavuno.errors import InputError
+from mavuno.io.overrides import Overrides, no_overrides, read_sheet, rulings_in
+from mavuno.io.overrides_editing import draft_for_page
+from mavuno.review import lists
 from mavuno.review.layout import column_styles, embedded, tags_in
+from mavuno.review.report import Report
+from mavuno.review.run import Run
+from mavuno.review.verdict import judge
 from mavuno.runtime.atomic import replacing
-from mavuno.runtime.blocks import Section, TaggedText, cell_text, read_report
-from mavuno.runtime.summary import Finding, Summary
+from mavuno.runtime.blocks import TaggedText, cell_text
 from mavuno.runtime.workspace import Workspace
 
-_ASSETS = Path(__file__).parent
-_LEVELS = ("stop", "warn", "note")
+_FOLDER = Path(__file__).parent
+_LISTS = "review-lists"
+_MOST_DRAFTED_LINES = 20_000
 
 
-@dataclass(frozen=True)
-class Chapter:
-    """One stage's part of the page."""
-
-    stage: str
-    headline: str
-    folder: Path  # holds its figures
-    sections: list[Section]
-
-
-def write_review(recipe: Recipe, workspace: Workspace, summaries: dict[str, Summary]) -> None:
-    """Render the current stages' summaries, in order, to `workspace.review_page`."""
-    subtitle = f"Review of version {recipe.version}"
-    page = render(recipe.name, subtitle, workspace, summaries, recipe.curate.overrides.name)
-    with replacing(workspace.review_page) as aside:
-        aside.write_text(page, encoding="utf-8")
-
-
-def render(
-    title: str,
-    subtitle: str,
-    workspace: Workspace,
-    summaries: Mapping[str, Summary],
-    overrides_file: str | None = None,
-) -> str:
-    """The page. With an `overrides_file`, rows get buttons that draft lines for it."""
-    chapters = [_chapter(stage, summary, workspace) for stage, summary in summaries.items()]
-    findings = [(stage, f) for stage, summary in summaries.items() for f in summary.findings]
-    findings.sort(key=lambda found: _LEVELS.index(found[1].level))
-    script = (_ASSETS / "page.js").read_text(encoding="utf-8")
+@cache
+def templates() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(_ASSETS),
+        loader=FileSystemLoader([_FOLDER / "templates", _FOLDER / "static"]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -63,45 +42,67 @@ def render(
         tags=tags_in,
         embedded=embedded,
         kind=lambda block: type(block).__name__,
+        words=lambda name: name.replace("_", " "),
     )
     environment.tests["tagged"] = lambda cell: isinstance(cell, TaggedText)
-    return environment.get_template("page.html").render(
-        title=title,
-        subtitle=subtitle,
-        verdict=_verdict([finding for _, finding in findings]),
-        findings=findings,
-        opened=[stage for stage, f in findings if f.level == "stop"] or [_latest(chapters)],
-        funnel=None,
-        chapters=chapters,
-        overrides_file=overrides_file,
-        script=script,
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    environment.globals.update(file_name=lists.file_name, table_file=lists.table_file)
+    return environment
+
+
+@cache
+def scripted(*names: str) -> dict[str, str]:
+    """A page's script, and a policy under which nothing else runs or is fetched."""
+    script = "".join((_FOLDER / "static" / name).read_text(encoding="utf-8") for name in names)
+    digest = b64encode(sha256(script.encode()).digest()).decode()
+    policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'"
+    return {"script": script, "policy": f"{policy}; script-src 'sha256-{digest}'"}
+
+
+def verdict_context(report: Report, overrides: Overrides) -> dict[str, Any]:
+    issues = report.issues(overrides)
+    verdict = judge(report.run, issues)
+    return {"report": report, "run": report.run, "issues": issues, "verdict": verdict}
+
+
+def render(report: Report, lists_folder: str) -> str:
+    """The page, with links to the CSV files in `lists_folder` beside it."""
+    overrides, draft = no_overrides(), None
+    if path := report.run.overrides:
+        try:
+            sheet = read_sheet(path)
+            overrides = rulings_in(sheet, path)
+            draft = draft_for_page(sheet) if len(sheet.lines) <= _MOST_DRAFTED_LINES else None
+        except InputError:
+            pass  # the curate stage names the slip; until it is mended, the page offers no buttons
+    return (
+        templates()
+        .get_template("report.html")
+        .render(
+            **verdict_context(report, overrides),
+            **scripted("page.js", "offline.js"),
+            live=False,
+            sample=partial(lists.sample, report),
+            lists_folder=lists_folder,
+            draft=draft,
+        )
     )
 
 
-def _chapter(stage: str, summary: Summary, workspace: Workspace) -> Chapter:
-    sections = read_report(workspace.folder(stage), public=False)
-    return Chapter(stage, summary.headline, workspace.folder(stage), sections)
+def write_review(run: Run, workspace: Workspace) -> None:
+    """Write the page to `workspace.review_page`, with its lists beside it."""
+    run.save(workspace)
+    report = Report(run, workspace)
+    lists.write_lists(report, workspace.work / _LISTS)
+    with replacing(workspace.review_page) as aside:
+        aside.write_text(render(report, _LISTS), encoding="utf-8")
 
 
-def _latest(chapters: list[Chapter]) -> str | None:
-    """The last stage that ran is the one being worked on, so the others start folded."""
-    return next((chapter.stage for chapter in reversed(chapters) if chapter.sections), None)
-
-
-def _verdict(findings: list[Finding]) -> tuple[str, str]:
-    stops, warnings = (sum(f.level == level for f in findings) for level in ("stop", "warn"))
-    if stops:
-        return (
-            "stop",
-            f"Stopped: {stops} {'problem needs' if stops == 1 else 'problems need'} a fix",
-        )
-    if warnings:
-        return (
-            "warn",
-            f"Passed, with {warnings} {'warning' if warnings == 1 else 'warnings'} to read",
-        )
-    return "pass", "Passed, with no warnings"
+def framed(html: str) -> str:
+    """The page for a notebook. In a frame of its own, its styles and script reach nothing else."""
+    return (
+        f'<iframe srcdoc="{escape(html)}" sandbox="allow-scripts allow-downloads" '
+        'title="Review report" style="width: 100%; height: 45rem; border: 0"></iframe>'
+    )
 
 
 @dataclass(frozen=True)
@@ -111,9 +112,4 @@ class Page:
     path: Path
 
     def _repr_html_(self) -> str:
-        # In a frame of its own, the page's styles and script cannot reach the notebook.
-        content = escape(self.path.read_text(encoding="utf-8"))
-        return (
-            f'<iframe srcdoc="{content}" sandbox="allow-scripts allow-downloads" '
-            'style="width: 100%; height: 45rem; border: 0"></iframe>'
-        )
+        return framed(self.path.read_text(encoding="utf-8"))

@@ -97,7 +97,7 @@ class _Review:
     def _run(self, failure: Failure | None = None) -> Run:
         stages = [outcome.stage.name for outcome in self._outcomes]
         started = self._started.model_dump(exclude={"finished"})
-        return Run(**started | {"stages": stages, "failure": failure})
+        return Run.model_validate(started | {"stages": stages, "failure": failure})
 
     def with_recipe(self, message: str) -> str:
         return message.replace("RECIPE", self._started.recipe_argument)

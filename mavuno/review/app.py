@@ -50,7 +50,7 @@ def create_app(project: Project, token: str, port: int) -> Flask:
         "rows": ("GET", lambda s: _page(s, "rows.html", views.rows(s, request.args.to_dict()))),
         "rule": ("POST", _rule),
         "undo": ("POST", lambda s: {"undone": s.undo(str(request.get_json().get("undo")))}),
-        "rerun": ("POST", lambda s: s.rerun() or {}),
+        "rerun": ("POST", _rerun),
     }
     for path, (method, view) in routes.items():
         answer = partial(_answer, session, view)
@@ -109,6 +109,11 @@ def _rule(session: Session) -> dict[str, Any]:
             raise CheckFailed(f"The list now has {len(rows):,} rows. Look at it, and rule again.")
         ids = session.index.ids.gather(rows).unique(maintain_order=True).to_list()
     return {"undo": session.rule([Ruling(key, asked.column, asked.value) for key in ids])}
+
+
+def _rerun(session: Session) -> dict[str, Any]:
+    session.rerun()
+    return {}
 
 
 def open_server(project: Project, port: int = 0) -> tuple[BaseWSGIServer, str]:

@@ -1,90 +1,152 @@
-import shutil
-
 import polars as pl
 import pytest
 from PIL import Image
 
-from mavuno.collect.summary import CollectSummary
-from mavuno.review.page import render
-from mavuno.runtime.blocks import (
-    Bars,
-    Bullets,
-    Figure,
-    Heading,
-    Notice,
-    Paragraph,
-    Section,
-    Table,
-    write_report,
-)
-from mavuno.runtime.summary import Finding
+from mavuno.errors import CheckFailed, InputError
+from mavuno.io.overrides import read_overrides
+from mavuno.review import lists
+from mavuno.review.page import write_review
+from mavuno.review.run import Run
+from mavuno.runtime import blocks
+from mavuno.runtime.summary import Finding, Summary
 
-MARKUP = '</td></script><img src=x onerror=document.title=1><b id=mine>{{ 7 * 7 }}</b> "nzuri" &'
 LONG_ID = "1760000000000000123"
-_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on the PATH")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=_FLAGS)
+def listed(project, name):
+    return pl.read_csv(project.workspace.work / "review-lists" / f"{name}.csv", infer_schema=False)
 
 
-def opened(browser, path, width=1280):
-    page = browser.new_page(viewport={"width": width, "height": 900})
-    page.trouble = []
-    page.on("pageerror", lambda error: page.trouble.append(error))
-    page.on("console", lambda message: page.trouble.append(message.text))
-    page.on("request", lambda r: r.url.startswith("http") and page.trouble.append(r.url))
-    page.goto(path.as_uri())
-    return page
+def test_a_maintainer_finds_removed_rows_and_adds_rulings_to_their_file(
+    project, posts, visit, markup
+):
+    abroad = {f"p{n}": f"Safari ya namba {n} ilichelewa" for n in range(30)}
+    posts(abroad | {LONG_ID: markup, "-a,b": "sawa " * 200 + "ng’ombe"})
+    overrides = project.recipe.curate.overrides
+    overrides.parent.mkdir(exist_ok=True)
+    overrides.write_text('id,new_text,note\n\nhome,"Mvua, tena",mine\n')
+    project.run("curate")
+    page = visit(project.workspace.review_page)
+    removed = page.locator("#list-curate-removed")
+    shown = removed.locator("li:visible")
+    assert shown.count() == 10
+    removed.get_by_text("Show more").press("Enter")
+    assert shown.count() == 32
+    assert shown.nth(10).evaluate("row => row === document.activeElement")
+    removed.get_by_role("searchbox").fill("NZURI kampala")
+    assert shown.locator(".text").all_inner_texts() == [markup]
+    shown.get_by_role("button", name="Keep").click()
+    page.reload()
+    removed.get_by_role("searchbox").fill("ng'ombe")
+    shown.get_by_role("button", name="Keep").click()
+    with page.expect_download() as download:
+        page.locator("#download").click()
+    download.value.save_as(overrides)
+    assert 'home,"Mvua, tena",mine' in overrides.read_text()
+    project.run("curate")
+    kept = project.table("curate", "records")
+    assert (kept["id"].to_list(), kept["clean_text"][0]) == (
+        ["home", LONG_ID, "-a,b"],
+        "Mvua, tena",
+    )
+    page.reload()
+    assert not page.locator("#rulings").is_visible()
+    assert page.locator("#mine, img").count() == 0
 
 
-def curate(project, abroad):
-    rows = [{"id": "home", "text": "Mvua imenyesha usiku kucha", "location": "Kisumu"}]
-    rows += [{"id": key, "text": text, "location": "Kampala"} for key, text in abroad.items()]
-    pl.DataFrame(rows).write_csv(project.root / "posts.csv")
-    project.content |= {"sources": [{"path": "posts.csv"}], "curate": {"countries": ["KE"]}}
-    return project.run("curate")["curate"]
-
-
-def test_every_block_shows_markup_as_text(project, browser, monkeypatch):
+def written(project, content, findings=()):
+    """The page of a made-up stage with these blocks."""
     folder = project.workspace.folder("collect")
     folder.mkdir(parents=True)
     Image.new("RGB", (40, 30), "teal").save(folder / "chart.png")
-    blocks = [
-        *(Paragraph(MARKUP), Heading(MARKUP), Notice("warn", MARKUP), Bullets([MARKUP])),
-        Table([MARKUP], [[MARKUP]], MARKUP, searchable=True),
-        Table(["Empty"], [], folded=True),
-        Bars(MARKUP, [(MARKUP, 3)]),
-        Bars("Empty", []),
-        Figure("chart.png", MARKUP),
+    blocks.write_report(content, folder, public=False)
+    (folder / "summary.json").write_text(Summary(findings=findings).model_dump_json())
+    run = Run(
+        title="demo",
+        version="1.0.0",
+        pipeline=["collect"],
+        stages=["collect"],
+        overrides=project.root / "overrides.csv",
+    )
+    write_review(run, project.workspace)
+    return project.workspace.review_page
+
+
+def test_every_block_shows_markup_as_text(project, visit, markup):
+    content = [
+        *(blocks.Paragraph(markup), blocks.Heading(markup), blocks.Bullets([markup])),
+        blocks.Notice("warn", markup),
+        blocks.Table([markup], [[markup]], markup, searchable=True, word_column=0),
+        blocks.Table(["Empty"], [], folded=True),
+        blocks.Bars(markup, [(markup, 3)]),
+        blocks.Bars("Empty", []),
+        blocks.Figure("chart.png", markup),
     ]
-    write_report([Section(MARKUP, blocks)], project.workspace.folder("collect"), public=False)
-    summary = CollectSummary(headline=MARKUP, findings=[Finding(level="stop", message=MARKUP)])
-    path = project.root / "page.html"
-    path.write_text(render(MARKUP, "", project.workspace, {"collect": summary}), encoding="utf-8")
-    page = opened(browser, path)
-    assert page.locator("body").text_content().count(MARKUP) == 16
-    assert page.locator("#verdict h2").inner_text() == "Stopped: 1 problem needs a fix"
+    finding = Finding(level="warn", message=markup, needs_decision=True)
+    page = visit(written(project, [blocks.Section(markup, content)], [finding]))
+    assert page.locator("main").text_content().count(markup) == 13
     assert page.locator("img").evaluate_all("all => all.map(i => i.naturalWidth)") == [40]
-    assert page.locator("#mine").count() == 0 and not page.trouble
+    assert page.locator("#mine").count() == 0
+    page.get_by_text("Mask everywhere").click()
+    page.get_by_text("Mark reviewed").click()
+    with page.expect_download() as download:
+        page.locator("#download").click()
+    overrides = read_overrides(download.value.path())
+    assert (overrides.masked, overrides.reviewed_findings) == ((markup,), {finding.key})
 
 
-def test_earlier_stages_start_folded_and_a_link_opens_them(project, browser):
-    curate(project, {"away": "Safari ilichelewa"})
-    page = opened(browser, project.workspace.review_page)
-    assert page.locator(".chapter[open]").evaluate_all("all => all.map(c => c.id)") == ["curate"]
-    assert not page.locator("#collect-1").is_visible()
-    page.locator("nav").get_by_text("collect", exact=True).click()
-    assert page.locator("#collect-1").is_visible()
+def test_no_column_is_out_of_sight_on_a_phone_or_on_paper(project, visit):
+    wide = blocks.Table([f"Measurement{n}" for n in range(14)], [[0.5] * 13 + ["flagged"]])
+    folded = blocks.Table(["Group"], [["Kisumu"]], folded=True)
+    page = visit(written(project, [blocks.Section("Fairness", [wide, folded])]), width=360)
+    page.wait_for_selector(".stacked")
+    flag = page.get_by_text("flagged")
+    assert flag.bounding_box()["x"] < 360 == page.evaluate("document.documentElement.scrollWidth")
+    assert not page.get_by_text("Kisumu").is_visible()
+    page.set_viewport_size({"width": 700, "height": 900})
+    page.emulate_media(media="print")
+    assert page.get_by_text("Kisumu").is_visible()
+    assert flag.bounding_box()["x"] < 700
+
+
+def test_the_page_is_capped_its_csv_is_complete_and_the_card_gets_no_row(project, posts):
+    count = lists.MOST_ROWS + 500
+    posts({f"p{n}": f"={n} " + "😂" * 300 for n in range(count)})
+    project.run("curate")
+    assert project.workspace.review_page.stat().st_size < 1_500_000
+    removed = listed(project, "curate-removed")
+    assert removed.height == count
+    first = removed.row(0, named=True)
+    assert (first["id"], first["line"], first["value"]) == ("p0", "3", "Kampala")
+    assert first["file"].endswith("posts.csv") and first["text"].startswith("'=0 😂")
+    public = repr(blocks.read_report(project.workspace.folder("curate"), public=True))
+    assert "country is UG" in public
+    assert not any(private in public for private in ("😂", "Mvua", "home", "Kampala"))
+
+
+def test_the_page_follows_a_run_that_stops_fails_and_is_mended(project, posts):
+    check = {"type": "expect_column_value_lengths_to_be_between", "table": "raw"}
+    check["kwargs"] = {"column": "text", "min_value": 20}
+    posts({f"p{n}": f"fupi {n}" for n in range(73)}, expectations=[check])
+    overrides = project.recipe.curate.overrides
+    overrides.parent.mkdir(exist_ok=True)
+
+    def page():
+        return project.workspace.review_page.read_text()
+
+    project.run("collect", recipe_file=project.root / "my recipe.yaml")
+    assert "ran up to collect" in page() and "my recipe.yaml&#39;</code>" in page()
+    with pytest.raises(CheckFailed, match="It needs at least 20 characters"):
+        project.run("curate")
+    assert "Stopped in curate: 1 problem needs a fix" in page()
+    name = "curate-raw-check-text-expect-value-lengths-to-be-between"
+    failing = listed(project, name)
+    assert (failing.height, failing["value"][0]) == (73, "6 characters")
+    overrides.write_text("id,action\np0,dorp\n")
+    with pytest.raises(InputError):
+        project.run("curate")
+    assert "Failed in curate" in page() and "line 2: this is no valid action" in page()
+    failing.select("id", action=pl.lit("drop")).write_csv(overrides)
+    project.run("curate")
+    assert "ran up to curate" in page() and "Passed" not in page()
+    assert not (project.workspace.work / "review-lists" / f"{name}.csv").exists()

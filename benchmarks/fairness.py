@@ -138,6 +138,9 @@ def many_posts(folder: Path, rows: int) -> list[object]:
         ("curate", "records", frame, schemas.CURATED | dict.fromkeys(flags, pl.Int32)),
         ("label", "labels", frame, schemas.LABELS),
         ("label", "splits", frame, schemas.SPLITS),
+        ("label", "coding", frame.with_columns(human=np.eye(3)[truth]), schemas.CODING),
+        ("collect", "records", frame, schemas.RECORDS),
+        ("collect", "respondents", frame.clear(), schemas.RESPONDENTS),
         ("train", "predictions", frame.with_columns(fold=schemas.HOLDOUT), schemas.PREDICTIONS),
     ):
         write_table(table, workspace.folder(owner) / name, schema)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from datasets import DatasetDict
 
+    from mavuno.evaluate.notebook import Gallery
     from mavuno.label.batches import Batch, Order
     from mavuno.review.page import Page
 
@@ -76,7 +77,9 @@ class Project:
                 from mavuno.io.files.frames import write_frame
 
                 write_frame(frame, path)
-            return pipeline.run(self.recipe, self.workspace, stage, self._options(**options))[stage]
+            file = None if isinstance(self._given, dict) else self._folder / self._given
+            chosen = self._options(recipe_file=file, **options)
+            return pipeline.run(self.recipe, self.workspace, stage, chosen)[stage]
 
     def run(self, stage: str = "release", *, replace: bool = False) -> Summary:
         """Run a stage, with whatever upstream is stale, and return its summary.
@@ -111,6 +114,55 @@ class Project:
 
         self.update("curate")
         return removed(self.workspace)
+
+    def scores(self) -> pd.DataFrame:
+        """A row for each task, set of rows, model and metric, with its 95% interval."""
+        return self._evaluated("scores")
+
+    def fairness(self) -> pd.DataFrame:
+        """A row for each comparison of two groups, for each task, model and label."""
+        return self._evaluated("fairness")
+
+    def shares(self) -> pd.DataFrame:
+        """Each class's share and each scale's mean, overall and by group, county and month.
+
+        It holds small groups too: publish only the rows in which `public` is true.
+        """
+        return self._evaluated("shares")
+
+    def _evaluated(self, table: str) -> pd.DataFrame:
+        from mavuno.evaluate.notebook import tidy
+
+        self.update("evaluate")
+        return tidy(self.workspace, table)
+
+    def figures(self) -> Gallery:
+        """The figures by name, each with a `png`, `pdf` and `svg`. They display themselves."""
+        from mavuno.evaluate.notebook import gallery
+
+        self.update("evaluate")
+        return gallery(self.workspace)
+
+    def export(
+        self, output: str | PathLike[str] | None = None, *, source: str | None = None
+    ) -> pd.DataFrame:
+        """Your own files, or one source's, with the final labels beside each row. Keep it private.
+
+        `output` is a .csv, .xlsx or .parquet file to write it to as well.
+        """
+        from mavuno.collect.source_log import SourceLog
+        from mavuno.evaluate import joined
+
+        self.update("label")
+        sources = joined.chosen_sources(self.recipe, source)
+        downloads = self.workspace.work / "downloads"
+        files = [
+            (s, SourceLog.of(s).open_logs(downloads) if s.path or s.url else []) for s in sources
+        ]
+        table = joined.labelled_files(self.workspace, files)
+        if output is not None:
+            joined.write_export(table, Path(output), self.recipe, self.workspace)
+        return table.to_pandas()
 
     def dataset(self) -> DatasetDict:
         """The release, as `datasets.load_dataset` gives it to others."""

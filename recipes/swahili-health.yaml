@@ -89,7 +89,7 @@ release:
   card: ../dataset_cards/swahili-health.md
 
 # Every value of the five attributes is audited against the rest. These are the paper's own groups,
-# each named for its privileged side, and its 1- to 5-way intersections with gender as the base.
+# each named for its privileged side, and the 1- to 3-way intersections of its Table 7.
 evaluate:
   groups:
     Kikuyu: {attribute: tribe, values: [Kikuyu]}
@@ -111,4 +111,4 @@ evaluate:
         - 9,675,000 KES - 11,609,871 KES
         - 11,610,000 KES or more
       rest: lower income
-  intersections: {base: male, others: [30 or under, Bantu, college, higher income]}
+  intersections: {of: [male, 30 or under, Bantu, college, higher income], depth: 3}

@@ -7,7 +7,18 @@ from typing import Annotated
 import typer
 
 from mavuno import __version__
-from mavuno.cli import annotate, audit, diff, forget, hydrate, init, predict, publish, stages
+from mavuno.cli import (
+    annotate,
+    audit,
+    diff,
+    export,
+    forget,
+    hydrate,
+    init,
+    predict,
+    publish,
+    stages,
+)
 from mavuno.errors import MavunoError
 
 _DISK_ADVICE = {
@@ -44,6 +55,7 @@ app.command()(audit.audit)
 stages.register(app)
 app.command()(annotate.annotate)
 app.command()(predict.predict)
+app.command()(export.export)
 app.command()(diff.diff)
 app.command()(publish.publish)
 app.command()(forget.forget)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
-from mavuno.evaluate.rows import RECORD_ATTRIBUTES, LabelledRows
+from mavuno.evaluate.rows import RECORD_ATTRIBUTES
 from mavuno.io.files.numbers import parse_numbers
 from mavuno.recipe.evaluate import EvaluateSettings, NamedGroup
 from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
@@ -28,6 +28,12 @@ class Factor:
     ordered: bool = False  # the levels have an order of their own
 
 
+def factor_of(name: str, values: pl.Series, ordered: bool = False) -> Factor:
+    distinct = values.drop_nulls().unique().sort()
+    codes = values.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
+    return Factor(name, codes.to_numpy(), distinct.to_list(), ordered=ordered)
+
+
 class Factors:
     """Checks the recipe's names against the records once, then codes any task's rows."""
 
@@ -40,34 +46,33 @@ class Factors:
         for name in settings.attributes or []:
             self._column(name, "evaluate.attributes")
         if crossing := settings.intersections:
-            for name in {crossing.base, *crossing.others} - set(settings.groups):
+            for name in set(crossing.names) - set(settings.groups):
                 self._column(name, "evaluate.intersections")
         self._members = {
             name: self._values_in(group, records, f"evaluate.groups.{name}")
             for name, group in settings.groups.items()
         }
 
-    def audited(self, rows: LabelledRows) -> list[str]:
+    def audited(self, rows: pl.DataFrame) -> list[str]:
         """The attributes whose every value stands against the rest."""
         names = self._settings.attributes
         if names is None:
-            has_posts = (rows.frame["kind"] != "survey").any()
+            has_posts = (rows["kind"] != "survey").any()
             names = [*self._declared, *(_POST_ATTRIBUTES if has_posts else ())]
         return list(dict.fromkeys(names))
 
-    def of(self, name: str, rows: LabelledRows) -> Factor:
+    def of(self, name: str, rows: pl.DataFrame) -> Factor:
         if group := self._settings.groups.get(name):
-            values = rows.frame[self._columns[group.attribute]]
+            values = rows[self._columns[group.attribute]]
             codes = values.replace_strict(self._members[name], default=-1, return_dtype=pl.Int64)
             levels = [name, group.rest or f"not {name}"]
             return Factor(name, codes.to_numpy(), levels, named=True, ordered=True)
-        values = rows.frame[self._columns[name]]
+        values = rows[self._columns[name]]
         distinct = values.drop_nulls().unique().sort()
         many = len(distinct) > _MOST_UNBANDED_NUMBERS and name not in _NEVER_BANDED
         if many and not parse_numbers(distinct).has_nulls():
             return _quartiles(name, values)
-        codes = values.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
-        return Factor(name, codes.to_numpy(), distinct.to_list())
+        return factor_of(name, values)
 
     def _column(self, name: str, place: str) -> str:
         if name not in self._columns:

@@ -1,6 +1,8 @@
 """The fairness audit: every group, class and model, under one permutation test."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -9,10 +11,10 @@ from mavuno.evaluate.group_scores import group_scores
 from mavuno.evaluate.groupings import Division
 from mavuno.evaluate.rows import LabelledRows
 from mavuno.evaluate.runs import ScoredSplit
-from mavuno.evaluate.summary import SIGNIFICANCE, Audit, Comparison, Measure, Violation
+from mavuno.evaluate.summary import SIGNIFICANCE, Audit, Comparison, Depth, Measure, Violation
 from mavuno.recipe.evaluate import EvaluateSettings
 from mavuno.stats.bootstrap import Bootstrap, Floats, Integers, Mask
-from mavuno.stats.estimate import TOO_SMALL
+from mavuno.stats.estimate import TOO_SMALL, Estimate
 from mavuno.stats.fairness import GroupOutcomes
 from mavuno.stats.permutation import Gap, MaximumTest, Permutations, combine, first_rows
 from mavuno.stats.ranking import Ranking
@@ -112,10 +114,15 @@ class Auditor:
                 "label": question.label,
             }
             audit.violations.append(Violation(**place, estimate=outcomes.violation()))
-            comparisons += [
-                Comparison(**place, **vars(pair), **vars(gaps))
-                for pair, gaps in zip(division.pairs, outcomes.gaps(question.ranking), strict=True)
-            ]
+            gaps = outcomes.gaps(question.ranking)
+            rates = outcomes.rates("recall"), outcomes.rates("false_positive_rate")
+            for pair, own, found, wrong in zip(division.pairs, gaps, *rates, strict=True):
+                comparison = Comparison(**place, **vars(pair), **vars(own))
+                if own.true_positive_gap.value is not None:
+                    comparison.true_positive_rates = found
+                if own.false_positive_gap.value is not None:
+                    comparison.false_positive_rates = wrong
+                comparisons.append(comparison)
         audit.comparisons += comparisons
         return comparisons
 
@@ -135,6 +142,30 @@ class Auditor:
         for measure, gap in gaps.items():
             tested = np.array([getattr(c, measure).reason != TOO_SMALL for c in comparisons])
             self._pending.append((comparisons, measure, self._test.add(gap, tested)))
+
+
+def by_depth(audit: Audit, label: str) -> list[Depth]:
+    """The intersections summed up by how many attributes they cross."""
+    depths = {grouping.name: grouping.depth for grouping in audit.groupings}
+    found: dict[tuple[str, int], list[Comparison]] = {}
+    for own in audit.comparisons:
+        if own.leading and own.label == label and (depth := depths[own.grouping]):
+            found.setdefault((own.model, depth), []).append(own)
+
+    def over(listed: list[Comparison], measure: str, total: Callable) -> Estimate:
+        values = [value for own in listed if (value := getattr(own, measure).value) is not None]
+        return Estimate(round(total(values), 12)) if values else Estimate(None, reason=TOO_SMALL)
+
+    return [
+        Depth(
+            model=model,
+            depth=depth,
+            compared=len(listed),
+            disparate_impact=over(listed, "disparate_impact", fmean),
+            fairness_violation=over(listed, "fairness_violation", max),
+        )
+        for (model, depth), listed in found.items()
+    ]
 
 
 def _true_classes(rows: LabelledRows, index: int) -> Integers:

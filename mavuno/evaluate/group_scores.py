@@ -38,13 +38,16 @@ def group_scores(
 
 def _draws(rows: LabelledRows, run: Run, groups: Groups, bootstrap: Bootstrap) -> dict[str, Floats]:
     by_class = [
-        GroupOutcomes(rows.truth[:, index], run.predicted[:, index], groups, bootstrap).by_level.f1
+        GroupOutcomes(rows.truth[:, index], run.predicted[:, index], groups, bootstrap)
+        .by_level.pooled(groups.subgroups)
+        .f1
         for index in rows.audited
     ]
     errors: dict[str, Floats | Mask] = {"error_rate": (rows.truth != run.predicted).any(axis=1)}
     if run.values is not None:
         errors |= {"rmse": (rows.values - run.values) ** 2, "mean_error": rows.values - run.values}
-    counts, *sums = bootstrap.tally(groups.codes, len(groups.population), *errors.values())
+    by_level = bootstrap.tally(groups.codes, len(groups.population), *errors.values())
+    counts, *sums = by_level @ groups.subgroups.T.astype(np.float64)
     means = {name: ratio(total, counts) for name, total in zip(errors, sums, strict=True)}
     name = "f1" if rows.spec.type == "continuous" else "macro_f1"
     return {

@@ -1,15 +1,14 @@
-"""The ways a task's rows are divided for the audit: attributes, named groups, intersections."""
+"""The ways a task's rows are divided for the audit: by who wrote them, and by whom they name."""
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from mavuno.evaluate.attributes import Factor, Factors
-from mavuno.evaluate.rows import LabelledRows
-from mavuno.evaluate.summary import Grouping, GroupSize
+from mavuno.evaluate.rows import MENTIONED, LabelledRows
+from mavuno.evaluate.summary import ANY_GROUP, FEWEST_NAMED, Grouping, GroupingKind, GroupSize
 from mavuno.recipe.evaluate import EvaluateSettings
 from mavuno.stats.bootstrap import Integers, Mask
 from mavuno.stats.fairness import Groups
@@ -17,7 +16,6 @@ from mavuno.stats.permutation import combine, first_rows
 
 MOST_GROUPS = 100  # in one grouping; the smaller ones beyond these count only in "the rest"
 _SMALL_GROUPS_NAMED = 50
-Kind = Literal["attribute", "named", "intersection"]
 
 
 @dataclass(frozen=True)
@@ -41,30 +39,77 @@ class Division:
 
 
 def divisions(rows: LabelledRows, factors: Factors, settings: EvaluateSettings) -> list[Division]:
-    crossing = settings.intersections
-    wanted: list[tuple[tuple[str, ...], Kind]] = [
-        ((name,), "attribute") for name in factors.audited(rows) if name not in settings.groups
-    ]
-    wanted += [((name,), "named") for name in settings.groups]
-    if crossing:
-        if crossing.base not in [names[0] for names, _ in wanted]:
-            wanted.append(((crossing.base,), "attribute"))
-        for size in range(1, len(crossing.others) + 1):
-            chosen = combinations(crossing.others, size)
-            wanted += [((crossing.base, *others), "intersection") for others in chosen]
-    coded = {name: factors.of(name, rows) for name in {n for names, _ in wanted for n in names}}
-    persons = combine(rows.persons)
-    found = []
-    for names, kind in wanted:
+    crossed = _crossed(settings)
+    alone = [*factors.audited(rows.frame), *(names[0] for names in crossed if len(names) == 1)]
+    wanted: dict[tuple[str, ...], GroupingKind] = {
+        **{(name,): "attribute" for name in alone if name not in settings.groups},
+        **{(name,): "named" for name in settings.groups},
+        **{names: "intersection" for names in crossed if len(names) > 1},
+    }
+    coded = {name: factors.of(name, rows.frame) for name in {n for names in wanted for n in names}}
+    persons, found = combine(rows.persons), []
+    for attribute in settings.mentions:
+        named = rows.frame.get_column(MENTIONED + attribute, default=None)
+        if named is not None and named.count():
+            found.append(_by_mention(attribute, named, persons, settings.min_group))
+    for names, kind in wanted.items():
         division = _divide([coded[name] for name in names], kind, persons, settings.min_group)
-        if crossing and names[0] == crossing.base:
+        if kind == "named":
+            division.grouping.attribute = settings.groups[names[0]].attribute
+        if names in crossed:
             division.grouping.depth = len(names)
         if division.grouping.people:
             found.append(division)
     return found
 
 
-def _divide(factors: list[Factor], kind: Kind, persons: Integers, min_group: int) -> Division:
+def _crossed(settings: EvaluateSettings) -> list[tuple[str, ...]]:
+    if not (crossing := settings.intersections):
+        return []
+    sizes = range(1, min(crossing.depth, len(crossing.names)) + 1)
+    every = (names for size in sizes for names in combinations(crossing.names, size))
+    return [names for names in every if crossing.base in (None, names[0])]
+
+
+def _by_mention(attribute: str, named: pl.Series, persons: Integers, min_group: int) -> Division:
+    """Texts that name any group against those that name none, and each group against the rest.
+
+    A text may name several, so a level is a set of groups.
+    """
+    cells = combine(named.list.join("|").fill_null("").rank("dense").to_numpy())
+    sets = named.gather(first_rows(cells))
+    members = {ANY_GROUP: sets.is_not_null().to_numpy()}
+    for group in sets.explode().drop_nulls().unique().sort():
+        members[group] = sets.list.contains(group).fill_null(False).to_numpy()
+
+    def people(levels: Mask) -> int:
+        return int(np.count_nonzero(np.bincount(persons, levels[cells])))
+
+    pairs = [
+        Pair(group, "none" if group == ANY_GROUP else "the rest", people(own), people(~own), True)
+        for group, own in members.items()
+    ]
+    pairs.sort(key=lambda pair: -pair.people)
+    small = [pair for pair in pairs if pair.people < min_group and pair.group != ANY_GROUP]
+    pairs = [pair for pair in pairs if min(pair.people, pair.against_people) >= min_group]
+    grouping = Grouping(
+        name=MENTIONED + attribute,
+        kind="mention",
+        attribute=attribute,
+        people=int(persons.max()) + 1,
+        left_out=0,
+        groups=[GroupSize(name=pair.group, people=pair.people) for pair in pairs],
+        too_small=len(small),
+        small_groups=[GroupSize(name=pair.group, people=pair.people) for pair in small],
+        small_names=[pair.group for pair in small],  # they say nothing of who wrote
+    )
+    each = np.array([members[pair.group] for pair in pairs], bool).reshape(len(pairs), len(sets))
+    return Division(grouping, Groups(cells, np.ones(len(sets), bool), each, each, ~each), pairs)
+
+
+def _divide(
+    factors: list[Factor], kind: GroupingKind, persons: Integers, min_group: int
+) -> Division:
     known = np.logical_and.reduce([factor.codes >= 0 for factor in factors])
     cells = combine(*(factor.codes[known] for factor in factors))
     levels = np.column_stack([factor.codes[known][first_rows(cells)] for factor in factors])
@@ -80,14 +125,18 @@ def _divide(factors: list[Factor], kind: Kind, persons: Integers, min_group: int
         return GroupSize(name=" & ".join(parts), people=int(sizes[cell]))
 
     small = by_size[sizes[by_size] < min_group]
+    listed = [size_of(cell) for cell in small[:_SMALL_GROUPS_NAMED]]
+    name = " × ".join(factor.name for factor in factors)
     grouping = Grouping(
-        name=" × ".join(factor.name for factor in factors),
+        name=name,
         kind=kind,
+        attribute=name,
         people=population,
         left_out=int(persons.max()) + 1 - population,
         groups=[size_of(cell) for cell in shown],
         too_small=len(small),
-        small_groups=[size_of(cell) for cell in small[:_SMALL_GROUPS_NAMED]],
+        small_groups=listed,
+        small_names=[g.name for g in listed if g.people >= FEWEST_NAMED and len(factors) == 1],
     )
     # The shown groups come first, then one level for all other cells, and one for missing values.
     recoded = np.full(len(levels), len(shown))

@@ -5,11 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
+from mavuno.evaluate.metrics import METRICS, Judged, forecasts, key_metrics, measure
 from mavuno.evaluate.rows import LabelledRows
 from mavuno.evaluate.runs import Run, ScoredSplit
 from mavuno.evaluate.summary import (
-    KEY_METRICS,
-    LOWER_IS_BETTER,
     SIGNIFICANCE,
     ClassScores,
     Difference,
@@ -24,8 +23,6 @@ from mavuno.stats.significance import holm, paired_bootstrap_test, paired_t_test
 
 _MOST_PAIRED_MODELS = 12  # past this, each is compared with the leader only
 _MOST_CONFUSED_CLASSES = 100
-_UNDEFINED = {"r": "the predictions or the labels are constant", "auc": "only one class occurs"}
-_NO_LABELS = "no row has a label"
 _CLASS_RATES = {
     "precision": "never predicted",
     "recall": "no row has this label",
@@ -72,7 +69,7 @@ def scoreboard(
         models=models,
         differences=[
             difference
-            for metric in KEY_METRICS[rows.spec.type]
+            for metric in key_metrics(rows.spec.type)
             for difference in _differences(scored_split, measured, metric, respondent_models)
         ],
     )
@@ -122,39 +119,17 @@ def _mean(runs: list[dict[str, Floats]]) -> dict[str, Floats]:
 def _draws(
     rows: LabelledRows, run: Run, bootstrap: Bootstrap, trivial: bool
 ) -> tuple[dict[str, Floats], dict[str, Floats]]:
-    outcomes = metrics.class_outcomes(rows.truth, run.predicted, bootstrap)
-    by_class = {name: getattr(outcomes, name) for name in ("precision", "recall", "f1")}
-    draws = {"accuracy": metrics.accuracy(rows.truth, run.predicted, bootstrap)}
-    draws |= metrics.averaged(outcomes)
-    if rows.spec.type == "continuous":
-        draws |= {name: np.nan_to_num(rates[:, 1]) for name, rates in by_class.items()}
-    # A baseline's answer moves a little from fold to fold, which pooled ranks would take for skill.
-    truth, scores = rows.truth[:, rows.audited], run.scores[:, rows.audited]
-    aucs = metrics.class_aucs(truth, np.zeros_like(scores) if trivial else scores, bootstrap)
-    draws["auc"] = metrics.macro_average(aucs)
-    by_class["auc"] = np.broadcast_to(aucs, outcomes.f1.shape)
-    if run.values is not None:
-        draws |= metrics.regression(rows.values, run.values, bootstrap)
-        if trivial:
-            draws["r"] = np.full_like(draws["r"], np.nan)
-    if run.probabilities:
-        draws["brier"] = metrics.brier(truth, scores, bootstrap)
-        draws["ece"] = metrics.calibration_error(*_forecasts(rows, run), bootstrap)
-    return draws, by_class
-
-
-def _forecasts(rows: LabelledRows, run: Run) -> tuple[Mask, Floats]:
-    """What calibration judges: the top label's probability, or each yes-or-no probability."""
-    if rows.spec.type == "single":
-        return rows.truth[run.predicted][:, None], run.scores[run.predicted][:, None]
-    return rows.truth[:, rows.audited], run.scores[:, rows.audited]
+    judged = Judged(rows, run, bootstrap, trivial)
+    by_class = {name: getattr(judged.outcomes, name) for name in ("precision", "recall", "f1")}
+    by_class["auc"] = np.broadcast_to(judged.aucs, judged.outcomes.f1.shape)
+    return measure(judged), by_class
 
 
 def _figures(rows: LabelledRows, own: _Measured, baselines: list[_Measured]) -> dict:
     verdicts = {
         name: _verdict(name, draws, [b.overall[name] for b in baselines if name in b.overall])
         for name, draws in own.overall.items()
-        if name != "ece"  # a constant answer is calibrated by construction
+        if METRICS[name].beats_trivial
     }
     rates = [estimates(own.by_class[name], reason) for name, reason in _CLASS_RATES.items()]
     classes = [
@@ -169,7 +144,7 @@ def _figures(rows: LabelledRows, own: _Measured, baselines: list[_Measured]) -> 
         for index, label in enumerate(rows.labels)
     ]
     return {
-        "metrics": {n: estimate(d, _UNDEFINED.get(n, _NO_LABELS)) for n, d in own.overall.items()},
+        "metrics": {n: estimate(d, METRICS[n].undefined) for n, d in own.overall.items()},
         "verdicts": {name: verdict for name, verdict in verdicts.items() if verdict},
         "classes": classes,
         "over_folds": _spreads(own.by_fold),
@@ -179,7 +154,7 @@ def _figures(rows: LabelledRows, own: _Measured, baselines: list[_Measured]) -> 
 
 def _merit(metric: str, draws: Floats) -> Floats:
     """Higher is better. An undefined r or F1 is no skill."""
-    return np.nan_to_num(-draws if metric in LOWER_IS_BETTER else draws)
+    return np.nan_to_num(-draws if METRICS[metric].lower_is_better else draws)
 
 
 def _verdict(metric: str, draws: Floats, baselines: list[Floats]) -> Verdict | None:
@@ -207,7 +182,7 @@ def _shapes(rows: LabelledRows, run: Run, edges: Floats) -> dict:
     if len(rows.labels) <= _MOST_CONFUSED_CLASSES:
         shapes["confusion"] = metrics.confusion(rows.truth, run.predicted).tolist()
     if run.probabilities:
-        shapes["reliability"] = metrics.reliability(*_forecasts(rows, run))
+        shapes["reliability"] = metrics.reliability(*forecasts(rows, run))
     if run.values is not None:
         true, predicted = (own.clip(edges[0], edges[-1]) for own in (rows.values, run.values))
         shapes["grid"] = np.histogram2d(true, predicted, (edges, edges))[0].astype(int).tolist()

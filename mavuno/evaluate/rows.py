@@ -6,14 +6,16 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from mavuno.runtime.schemas import ATTRIBUTE, TAXONOMY, with_prefix
-from mavuno.runtime.tables import scan
+from mavuno.runtime.schemas import ATTRIBUTE, TAXONOMY, Schema, with_prefix
+from mavuno.runtime.tables import scan, shards
 from mavuno.runtime.workspace import Workspace
 from mavuno.stats.bootstrap import Floats, Integers, Mask
-from mavuno.tasks import Task
+from mavuno.tasks import Task, is_coded
+from mavuno.text.mentions import ATTRIBUTES, mentions
 from mavuno.votes.merge import TIE
 
 RECORD_ATTRIBUTES = ("language_group", "county", "language", "country", "source", "question")
+MENTIONED = "mentioned "  # before an attribute: the list of its groups that a text names
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,16 @@ class LabelledRows:
 
     def where(self, condition: pl.Expr | Mask) -> "LabelledRows":
         return LabelledRows(self.spec, self.frame.filter(condition))
+
+    def fully_coded(self) -> "LabelledRows":
+        """Without the rows that were coded before one of the labels in use existed."""
+        if self.spec.type != "multi":
+            return self
+        coded = (is_coded(self.frame["codebook"], label).to_numpy() for label in self.labels)
+        complete = np.ones(self.frame.height, bool)
+        for rows in coded:
+            complete &= rows | ~rows.any()
+        return self.where(complete)
 
     @property
     def labels(self) -> list[str]:
@@ -60,25 +72,43 @@ class LabelledRows:
         return self.frame["person"].n_unique()
 
 
-def labelled_rows(workspace: Workspace) -> pl.DataFrame:
-    """One row for each label of a record that is in a split, in the records' order."""
+def optional_table(workspace: Workspace, name: str, schema: Schema) -> pl.LazyFrame:
+    """One of the train stage's tables that only some runs have."""
+    table = workspace.folder("train") / name
+    return scan(table) if shards(table) else pl.LazyFrame(schema=schema)
+
+
+def described_records(workspace: Workspace) -> pl.LazyFrame:
+    """Each curated record with its split, and with what the audit may divide it by."""
     records = scan(workspace.folder("curate") / "records")
     names = records.collect_schema().names()
     described = [*RECORD_ATTRIBUTES, *with_prefix(names, ATTRIBUTE), *with_prefix(names, TAXONOMY)]
-    splits = scan(workspace.folder("label") / "splits").filter(
-        pl.col("split").is_in(["train", "validation", "test"])
+    own = ("row", "kind", "author", "official_split", "created_at", "clean_text")
+    splits = scan(workspace.folder("label") / "splits")
+    return splits.select("row", "id", "split", "group", "fold").join(
+        records.select(*own, *described), on="row"
     )
+
+
+# Where there is no author, each group of duplicates is taken for one person.
+PERSON = (
+    pl.when(pl.col("author").is_null())
+    .then(pl.col("row").min().over("group"))
+    .otherwise(pl.col("row").min().over("author"))
+    .alias("person")
+)
+
+
+def labelled_rows(workspace: Workspace) -> pl.DataFrame:
+    """One row for each label of a record that is in a split, in the records' order."""
+    placed = described_records(workspace).filter(~pl.col("split").is_in(["unlabelled", "withheld"]))
+    rows = placed.with_columns(PERSON).drop("author").collect().with_row_index("position")
+    named = mentions(rows["clean_text"])
+    for attribute in ATTRIBUTES:
+        groups = pl.col("group").sort().alias(MENTIONED + attribute)
+        own = named.filter(attribute=attribute).group_by("position").agg(groups)
+        rows = rows.join(own, on="position", how="left")
     labels = scan(workspace.folder("label") / "labels").drop_nulls("value")
     labels = labels.filter(pl.col("method").ne_missing(TIE))  # a guess to train on, not a truth
-    placed = splits.select("row", "id", "split", "group", "fold").join(
-        records.select("row", "kind", "author", "official_split", *described), on="row"
-    )
-    # Where there is no author, each group of duplicates is taken for one person.
-    person = pl.when(pl.col("author").is_null()).then(pl.col("row").min().over("group"))
-    return (
-        placed.with_columns(person=person.otherwise(pl.col("row").min().over("author")))
-        .drop("author")
-        .join(labels.select("id", "task", "value", "origin"), on="id")
-        .sort("row", "task")
-        .collect()
-    )
+    labels = labels.select("id", "task", "value", "origin", "codebook")
+    return rows.drop("position", "clean_text").join(labels.collect(), on="id").sort("row", "task")

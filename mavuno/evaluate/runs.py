@@ -37,8 +37,8 @@ class ScoredSplit:
 
 
 def scored_splits(rows: LabelledRows, predictions: pl.DataFrame) -> list[ScoredSplit]:
-    """Test, cross-validation (or all rows) and validation, where each has rows."""
-    trusted = rows.where(pl.col("origin") == rows.spec.truth)
+    """Test, cross-validation (or all rows), further held-out splits and validation."""
+    trusted = rows.where(pl.col("origin") == rows.spec.truth).fully_coded()
     fold, split = pl.col("fold"), pl.col("split")
     held_out = predictions.filter(fold < 0)
     found = [_scored_split("test", trusted.where(split == "test"), held_out)]
@@ -47,7 +47,9 @@ def scored_splits(rows: LabelledRows, predictions: pl.DataFrame) -> list[ScoredS
         found.append(_scored_split("cross-validation", trusted.where(fold.is_not_null()), folded))
     elif (predictions["fold"] != HOLDOUT).any():
         found.append(_scored_split("all labelled", trusted, predictions.filter(fold != HOLDOUT)))
-    found.append(_scored_split("validation", trusted.where(split == "validation"), held_out))
+    further = sorted(set(trusted.frame["split"].unique()) - {"train", "validation", "test"})
+    for name in (*further, "validation"):
+        found.append(_scored_split(name, trusted.where(split == name), held_out))
     return [scored_split for scored_split in found if scored_split]
 
 

@@ -1,32 +1,31 @@
 """The evaluate stage's summary. Its `public()` form is a release's machine-readable results."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import PlainSerializer
 
-from mavuno.runtime.handover import Evaluated, Score
+from mavuno.runtime.handover import Evaluated
 from mavuno.runtime.summary import Facts
 from mavuno.stats.estimate import Estimate
 from mavuno.tasks import Task
 
-Scope = Literal["test", "validation", "cross-validation", "all labelled"]
+Scope = str  # cross-validation, all labelled, or the name of a held-out split
 # Against the best trivial answer: `unclear` is better, but by less than the paired interval.
 Verdict = Literal["beats", "unclear", "no"]
 Measure = Literal["delta_xauc", "disparate_impact", "true_positive_gap", "false_positive_gap"]
+GroupingKind = Literal["attribute", "named", "intersection", "mention"]
+ShareMethod = Literal[
+    "as labelled", "human sample", "LLM, corrected", "model, corrected", "LLM, uncorrected"
+]
 
-LOWER_IS_BETTER = frozenset({"rmse", "mse", "brier", "ece"})
-# What models are compared on, by task type. The first decides which are marked and named best.
-KEY_METRICS = {
-    "single": ("macro_f1", "weighted_f1", "accuracy", "auc"),
-    "multi": ("macro_f1", "weighted_f1", "auc"),
-    "continuous": ("auc", "f1", "rmse", "r"),
-}
+ANY_GROUP = "any"  # the texts that name any group of a kind
+OVERALL = "overall"
 SIGNIFICANCE = 0.05
 FEWEST_RESAMPLED = 6  # people: five all favour the same of two equal models one time in 16
 # Exact figures for two large groups that differ by three people would give those three away.
 GROUP_DIGITS = 2
+FEWEST_NAMED = 10  # people: a smaller group is not even named in public
 MOST_AUDIT_ROWS = 500  # of comparisons, of violations and of scores by group, in one audit
 
 
@@ -93,17 +92,19 @@ class GroupSize(Facts):
 
 
 class Grouping(Facts):
-    """One way to divide people: an attribute, a named group or an intersection."""
+    """One way to divide people: an attribute, a named group, an intersection, or whom they name."""
 
     name: str
-    kind: Literal["attribute", "named", "intersection"]
-    depth: int | None = None  # among the intersections; their base has 1
+    kind: GroupingKind
+    attribute: str  # what it divides by, which for a named group is not its name
+    depth: int | None = None  # among the intersections; each of their parts has 1
     people: int  # the population
     left_out: int  # people with a missing or refused value
     groups: list[GroupSize]
     too_small: int  # how many groups were too small to tell
     extremes_too_small: bool = False  # an intersection's all-privileged or all-protected cell
     small_groups: list[GroupSize] = []  # the largest of those
+    small_names: list[str] = []  # those of them that may be named in public
 
 
 class Comparison(Facts):
@@ -123,8 +124,51 @@ class Comparison(Facts):
     fairness_violation: Estimate
     true_positive_gap: Estimate
     false_positive_gap: Estimate
+    true_positive_rates: tuple[float, float] | None = None  # the group's, then the other's
+    false_positive_rates: tuple[float, float] | None = None
     p_value: float = 1.0  # its measures' smallest, corrected for the whole audit
     flags: dict[Measure, Literal["higher", "lower"]] = {}  # how the group is scored
+
+    def public(self) -> Self:
+        rates = {
+            name: pair and tuple(round(rate, GROUP_DIGITS) for rate in pair)
+            for name in ("true_positive_rates", "false_positive_rates")
+            for pair in [getattr(self, name)]
+        }
+        return self.model_copy(update=_coarse(vars(self)) | rates)
+
+
+class Depth(Facts):
+    """The intersections of so many attributes together, for the task's main label."""
+
+    model: str
+    depth: int
+    compared: int
+    disparate_impact: Estimate  # their mean
+    fairness_violation: Estimate  # their largest
+
+
+class Flips(Facts):
+    """What happens to a model's answer when a group's name is swapped for another's."""
+
+    model: str
+    attribute: str
+    group: str  # or ANY_GROUP
+    texts: int
+    rate: Estimate  # of swaps that change the answer
+    pull: Estimate  # how much more often the main label is given with the name than without
+
+
+class Remedy(Facts):
+    """A model that was trained on name-swapped copies. Each pair has its control's figure first."""
+
+    model: str
+    control: str
+    attribute: str
+    flips: tuple[float, float]
+    false_positive_gaps: tuple[float, float] | None
+    scores: tuple[float, float]  # of the task's first key metric
+    difference: Estimate
 
 
 class Violation(Facts):
@@ -152,6 +196,9 @@ class Audit(Facts):
     comparisons: list[Comparison] = []
     violations: list[Violation] = []
     group_scores: list[GroupScores]
+    depths: list[Depth] = []
+    flips: list[Flips] = []
+    remedies: list[Remedy] = []
     compared: int = 0  # these two count the comparisons that the summary has no room for as well
     flagged: int = 0
 
@@ -159,7 +206,8 @@ class Audit(Facts):
         groupings = [own.model_copy(update={"small_groups": []}) for own in self.groupings]
         parts = {
             "groupings": groupings,
-            "comparisons": [c.model_copy(update=_coarse(vars(c))) for c in self.comparisons],
+            "comparisons": [comparison.public() for comparison in self.comparisons],
+            "depths": [d.model_copy(update=_coarse(vars(d))) for d in self.depths],
             "violations": [v.model_copy(update=_coarse(vars(v))) for v in self.violations],
             "group_scores": [
                 own.model_copy(update={"metrics": _coarse(own.metrics)})
@@ -211,6 +259,7 @@ _PUBLIC_TASK = {"name", "type", "labels", "range", "median", "ties", "truth"}  #
 class TaskResults(Facts):
     spec: Annotated[Task, PlainSerializer(lambda task: task.model_dump(include=_PUBLIC_TASK))]
     labels: list[str]  # the task's, or low and high
+    main_label: str  # the class that matters most, where only one is shown
     chosen: str | None = None  # the model to quote: never picked on the test rows
     boards: list[Scoreboard] = []  # the one to quote comes first
     edges: list[float] = []  # continuous tasks: the bins of `distribution`
@@ -219,16 +268,6 @@ class TaskResults(Facts):
     regressions: list[Regression] = []
     disputed: int = 0
     label_errors: list[LabelError] = []  # the most disputed; label-errors.csv has all
-
-    def main_label(self, audit: Audit) -> str:
-        """Where only one class is shown: the rarer of two, the most flagged, or the commonest."""
-        if self.spec.type == "continuous":
-            return self.labels[1]
-        rows = dict(zip(self.labels, self.distribution, strict=True))
-        if self.spec.type == "single" and len(rows) == 2:
-            return min(self.labels, key=rows.__getitem__)
-        flags = Counter(comparison.label for comparison in audit.comparisons if comparison.flags)
-        return max(self.labels, key=lambda label: (flags[label], rows[label]))
 
     def public(self) -> Self:
         audits = [audit.public() for audit in self.audits]
@@ -242,32 +281,47 @@ class Timing(Facts):
     predict_seconds_per_1000: float
 
 
+class Share(Facts):
+    """A class's share, or a score's mean, in a group that is large enough to publish."""
+
+    task: str
+    population: str  # a survey's name, or posts
+    label: str | None  # None for a mean
+    by: str  # or OVERALL
+    group: str
+    people: int
+    estimate: Estimate
+    uncorrected: float | None  # as the machine has it
+    method: ShareMethod
+    weighted: bool
+
+    def public(self) -> Self:
+        raw = self.uncorrected and round(self.uncorrected, GROUP_DIGITS)
+        return self.model_copy(update=_coarse(vars(self)) | {"uncorrected": raw})
+
+
+class Picture(Facts):
+    """A figure under figures/, as PNG, PDF and SVG. All are fit to publish."""
+
+    name: str
+    section: str
+    caption: str
+
+
 class EvaluateSummary(Evaluated):
     resamples: int = 0
     min_group: int = 0
+    human_flags: bool = False  # a source says which texts have the features of the error analysis
+    models: dict[str, str] = {}  # what each trained model is
     tasks: list[TaskResults] = []
+    shares: list[Share] = []
     timings: list[Timing] = []
-    figures: list[str] = []  # the names of the pictures under figures/, all fit to publish
+    figures: list[Picture] = []
 
-    def headline_scores(self) -> list[Score]:
-        """Each model's key metrics, on the rows that each task is quoted on."""
-        return [
-            Score(
-                task=task.spec.name,
-                model=scores.model,
-                scope=task.boards[0].scope,
-                metric=metric,
-                value=figure.value,
-                low=figure.low,
-                high=figure.high,
-            )
-            for task in self.tasks
-            for scores in task.boards[0].models
-            for metric in KEY_METRICS[task.spec.type]
-            if (figure := scores.metrics.get(metric)) and figure.value is not None
-        ]
+    def audits(self) -> list[tuple[TaskResults, Audit]]:
+        return [(task, audit) for task in self.tasks for audit in task.audits]
 
     def public(self) -> Self:
-        """A copy with no rows, ids, timings, file names or small groups."""
-        tasks = [task.public() for task in self.tasks]
-        return self.model_copy(update={"tasks": tasks, "timings": [], "findings": []})
+        """A copy with no rows, ids, timings, file names or figures of small groups."""
+        parts = {"tasks": [task.public() for task in self.tasks], "timings": [], "findings": []}
+        return self.model_copy(update=parts | {"shares": [own.public() for own in self.shares]})

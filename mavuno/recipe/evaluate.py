@@ -1,6 +1,6 @@
 """The recipe's `evaluate` section."""
 
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -33,17 +33,25 @@ class NamedGroup(Settings):
 
 
 class Intersections(Settings):
-    """The base alone, and crossed with every combination of the others."""
+    """Named groups or attributes, alone and in every combination."""
 
-    base: str
-    """A named group or an attribute, which is part of every intersection."""
-    others: list[str] = Field(min_length=1, max_length=6)
-    """Named groups or attributes to cross it with."""
+    of: list[str] = []
+    """The named groups or attributes to cross."""
+    base: str | None = None
+    """Instead of `of`: one that is part of every intersection."""
+    others: list[str] = []
+    """Those to cross `base` with."""
+    depth: int = Field(default=7, ge=2)
+    """The most that are crossed at once."""
+
+    @property
+    def names(self) -> list[str]:
+        return [*filter(None, [self.base]), *self.of, *self.others]
 
     @model_validator(mode="after")
     def _each_once(self) -> Self:
-        if len({self.base, *self.others}) <= len(self.others):
-            raise ValueError("name each group or attribute once, in `base` or in `others`")
+        if not 2 <= len(set(self.names)) == len(self.names) <= 7:
+            raise ValueError("name two to seven groups or attributes, and each of them once")
         return self
 
 
@@ -79,17 +87,23 @@ class OutsidePredictions(Settings):
 
 
 class EvaluateSettings(Settings):
-    """Scores, the fairness audit and the error analysis."""
+    """Scores, shares, the fairness audit and the error analysis."""
 
     seed: int = Field(default=42, ge=0)
     """Seeds every random choice of this stage."""
     resamples: int = Field(default=1000, ge=100, le=10_000)
     """How many bootstrap resamples, and how many permutations."""
     min_group: int = Field(default=30, ge=10)
-    """A group with fewer people is too small to tell, and stays out of the card."""
+    """A group with fewer people is too small to tell, and no figure of it is published."""
     attributes: list[str] | None = None
     """Audit each value of these against the rest. The default is every attribute that the sources
     declare, and for posts also language_group and county."""
+    mentions: list[Literal["ethnic group", "religion", "gender"]] = [
+        "ethnic group",
+        "religion",
+        "gender",
+    ]
+    """Audit texts by the groups of these kinds that they name, whoever wrote them."""
     groups: dict[str, NamedGroup] = {}
     """Further groups to audit against the rest, by name."""
     intersections: Intersections | None = None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mavuno.runtime.summary import Facts, Summary
 from mavuno.runtime.validation.results import SuiteResult
+from mavuno.stats.estimate import Estimate
 from mavuno.tasks import Task
 
 TRIVIAL = "trivial"  # the model that answers with the commonest label, or the mean
@@ -15,11 +16,13 @@ class Collected(Summary):
 
 class Curated(Summary):
     suites: list[SuiteResult] = []
+    removed: dict[str, int] = {}  # by step, in the order that they ran
 
 
 class Labelled(Summary):
     tasks: list[Task] = []
     synthetic: list[str] = []  # labelled sources that are made up, so their humans are stand-ins
+    agreement: dict[str, Estimate] = {}  # by task: Krippendorff's alpha among its annotators
 
 
 class ModelFacts(Facts):
@@ -55,3 +58,4 @@ class Evaluated(Summary):
 
 
 RESULTS_FILE = "results.json"  # in evaluate's folder: all that it found and that may be published
+CARD_FOLDER = "card"  # in evaluate's folder: a public report that is short enough for the card

@@ -9,6 +9,7 @@ Schema = dict[str, pl.DataType | type[pl.DataType]]
 # Columns that depend on the recipe carry a prefix, and follow the declared ones.
 ATTRIBUTE = "attr_"  # String: a demographic, such as attr_tribe
 ITEM = "item_"  # Float64: a respondent's answer to a closed item
+SCALE = "scale_"  # Float64: a respondent's score on a scale
 TAXONOMY = "tax_"  # Int32: a count or 0/1 flag of the taxonomy, such as tax_sheng
 
 HOLDOUT = -1  # the `fold` of predictions by the model that was fitted on the train split

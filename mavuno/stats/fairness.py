@@ -102,6 +102,14 @@ class GroupOutcomes:
         ]
         return [Gaps(*figures) for figures in zip(*columns, strict=True)]
 
+    def rates(self, name: str) -> list[tuple[float, float] | None]:
+        """An observed rate, such as `recall`, of both groups of each pair."""
+        observed = Outcomes(self.by_level.counts[:, :1])
+        sides = self._groups.privileged, self._groups.protected
+        first, second = (getattr(observed.pooled(side), name)[0].round(12) for side in sides)
+        pairs = zip(first.tolist(), second.tolist(), strict=True)
+        return [None if np.isnan(pair).any() else pair for pair in pairs]
+
     def _enough(self, by_unit: Floats, members: Mask) -> Mask:
         return np.count_nonzero(by_unit @ members.T.astype(np.float64), axis=0) >= self._fewest
 

@@ -26,6 +26,7 @@ class Upstream:
             "row": row,
             "id": [f"id{n:05d}" for n in row],
             "kind": ["survey"] * rows,
+            "source": ["demo"] * rows,
             "author": [f"person{n}" for n in row],
             "clean_text": [f"jibu la siri {n}" for n in row],
             "split": np.array(["train", "train", "validation", "test"])[row % 4],
@@ -34,6 +35,7 @@ class Upstream:
             **{f"tax_{name}": self.rng.binomial(1, 0.3, rows) for name in FEATURES},
         }
         self.frame = pl.DataFrame({**defaults, **columns})
+        self.swaps, self.coding, self.unlabelled = [], [], []
         self.specs, self.labels, self.predictions, self.models = [], [], [], {}
         project.content |= {"sources": [{"path": "unread.csv"}], "tasks": {}}
 
@@ -46,6 +48,10 @@ class Upstream:
         own = self.frame.select("id", task=pl.lit(name), value=pl.Series(texts))
         origins = pl.lit(origin) if isinstance(origin, str) else pl.Series(origin)
         self.labels.append(own.with_columns(origin=origins))
+        coded = pl.Series(self.specs[-1].encode(own["value"])).arr.to_list()
+        by_llm = self.labels[-1]["origin"] == "llm"
+        human, machine = pl.when(~by_llm).then(coded), pl.when(by_llm).then(coded)
+        self.coding.append(own.with_columns(human=human, machine=machine, random=False))
 
     def model(self, name, task, scores, seed=42, **described):
         """The same scores out of fold and, for the rows outside train, from the holdout model."""
@@ -67,9 +73,14 @@ class Upstream:
         workspace, frame = self.project.workspace, self.frame
         extra = {c: pl.String for c in frame.columns if c.startswith("attr_")}
         extra |= {c: pl.Int32 for c in frame.columns if c.startswith("tax_")}
+        people = schemas.RESPONDENTS | {c: pl.Float64 for c in frame.columns if "scale_" in c}
         with workspace.opened():
             for owner, name, table, schema in (
                 ("collect", "records", frame.with_columns(text="clean_text"), schemas.RECORDS),
+                ("collect", "respondents", frame.filter(kind="survey"), people),
+                ("label", "coding", self.coding, schemas.CODING),
+                ("train", "swaps", self.swaps, schemas.SWAPS),
+                ("train", "unlabelled", self.unlabelled, schemas.PREDICTIONS),
                 ("curate", "records", frame, schemas.CURATED | extra),
                 ("label", "splits", frame, schemas.SPLITS),
                 ("label", "labels", self.labels, schemas.LABELS),

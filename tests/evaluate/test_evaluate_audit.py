@@ -2,9 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.metrics import f1_score
+from standins.audits import World, flagged
 
 import mavuno
-from benchmarks.fairness_simulation import World, flagged
 from mavuno.errors import InputError
 
 

@@ -4,8 +4,9 @@ import polars as pl
 import pytest
 
 from mavuno.evaluate import stage
-from mavuno.evaluate.figures import draw_figures
+from mavuno.evaluate.figures import draw_figures, fairness
 from mavuno.evaluate.report import sections
+from mavuno.evaluate.report.card import card_sections
 from mavuno.evaluate.summary import EvaluateSummary
 from mavuno.runtime.blocks import Bullets, Figure, Paragraph, Table
 
@@ -15,32 +16,58 @@ def blocks(summary, kind, public=False):
     return [block for section in found for block in section.blocks if isinstance(block, kind)]
 
 
-def test_every_picture_is_shown_below_sentences_that_name_the_finding(survey):
+def test_every_picture_is_a_column_wide_in_three_formats_below_its_findings(survey):
     summary = stage.run(survey.context(**survey.settings))
-    paths = {figure.path for figure in blocks(summary, Figure, public=True)}
-    assert len(paths) == 10
-    assert all((survey.out / path).read_bytes().startswith(b"\x89PNG") for path in paths)
-    assert all(isinstance(s.blocks[0], Bullets) for s in sections(summary, public=True))
+    paths = [survey.out / figure.path for figure in blocks(summary, Figure, public=True)]
+    assert {"gaps", "auc-xauc", "depth", "models", "coefficients"} <= {path.stem for path in paths}
+    for path in paths:
+        assert path.read_bytes().startswith(b"\x89PNG")
+        pdf = path.with_suffix(".pdf").read_bytes()
+        assert b"/MediaBox [ 0 0 218.16 " in pdf and b"/Type3" not in pdf  # 7.7 cm
+        assert 'width="218.16pt"' in path.with_suffix(".svg").read_text()
+    assert not any(isinstance(s.blocks[0], Figure) for s in sections(summary, public=True))
     sentences = [item for block in blocks(summary, Bullets) for item in block.items]
-    assert any("harsh gives the group “Luo”" in s and "a lower" in s for s in sentences)
-    assert any("too small to tell" in sentence for sentence in sentences)
+    (tribe,) = (sentence for sentence in sentences if sentence.startswith("By tribe: In trust"))
+    assert "harsh calls" in tribe and "among “Luo”" in tribe
     assert any("at or above the median" in block.text for block in blocks(summary, Paragraph))
+    assert [f.needs_decision for f in summary.findings if f.message.startswith("By tribe")] == [
+        True
+    ]
+    assert "DI 1 & DI 2 & DI 3 & FV 1" in (survey.out / "tables" / "fairness_1.tex").read_text()
+
+
+def test_a_fairness_plot_shows_every_group_that_is_large_enough(upstream, tmp_path):
+    names = [f"ward-{number:02d}" for number in range(70)]
+    data = upstream(2101, attr_ward=[*names * 30, "hamlet"])
+    data.task("trust", data.rng.random(2101), "continuous")
+    data.model("ngram", "trust", data.rng.random((2101, 2)))
+    public = data.evaluate().public()
+    for draw in (fairness.gaps, fairness.groups):
+        pages = list(draw(public))
+        shown = [text.get_text() for page in pages for text in page.axes[0].texts]
+        assert sorted(set(shown) - {"ward"}) == names
+        assert max(page.get_figheight() for page in pages) < 9
 
 
 def test_pictures_repeat_and_take_labels_as_text(posts, tmp_path):
     posts.specs.pop()
     summary = stage.run(posts.context())
-    assert "confusion" in summary.figures
+    assert "confusion" in [picture.name for picture in summary.figures]
     with matplotlib.rc_context({"axes.facecolor": "red"}):
-        for name in draw_figures(summary.public(), tmp_path / "again"):
-            first = (posts.out / "figures" / f"{name}.png").read_bytes()
-            assert first == (tmp_path / "again" / f"{name}.png").read_bytes()
+        draw_figures(summary.public(), tmp_path / "again")
+    for file in (posts.out / "figures").iterdir():
+        assert file.read_bytes() == (tmp_path / "again" / file.name).read_bytes()
+    assert "&lt;b&gt;_x^" in (tmp_path / "again" / "confusion.svg").read_text()
 
 
 def test_the_public_form_has_no_rows_timings_or_small_groups(survey):
     survey.labels[0][7, "value"] = "-3"
+    survey.frame[3, "attr_tribe"] = "El Molo"
     summary = survey.evaluate(**survey.settings)
-    for private in ("Rendille", "id00007", "jibu la siri", "12.345"):
+    assert "Rendille (" in repr(blocks(summary, Table))
+    assert "Rendille (" not in repr(sections(summary, public=True))
+    assert summary.public().model_dump_json().count("Rendille") == 2  # by name, once a task
+    for private in ("El Molo", "id00007", "jibu la siri", "12.345"):
         assert private in summary.model_dump_json() and private in repr(blocks(summary, Table))
         assert private not in summary.public().model_dump_json()
         assert private not in repr(sections(summary, public=True))
@@ -91,19 +118,13 @@ def test_a_recipe_without_tasks_has_nothing_to_report(upstream):
     assert summary.headline == "nothing to evaluate" and sections(summary, public=True) == []
 
 
-def test_the_card_is_short_and_opens_on_tribes(survey):
-    summary = survey.evaluate(**survey.settings)
-    tables = blocks(summary, Table, public=True)
-    assert sum(len(table.rows) for table in tables if not table.folded) <= 16
-    assert sum(len(table.rows) for table in tables) <= 50
-    tribes = next(table for table in tables if table.caption.startswith("By tribe"))
-    names = [row[1].split()[0] for row in tribes.rows]
-    assert names == ["Kikuyu", "Luo", "Kamba", "Somali"] and not tribes.folded
-    shown = {
-        row[0] for table in tables if "other attributes" in table.caption for row in table.rows
-    }
-    assert {"gender", "age", "Bantu"} <= shown
-    assert any("harsh" in row[3] for t in tables if "Flagged" in t.caption for row in t.rows)
+def test_the_card_speaks_by_attribute_and_names_the_groups_too_small_to_judge(survey):
+    survey.frame[3, "attr_tribe"] = "El Molo"
+    parts = {s.title: s.blocks for s in card_sections(survey.evaluate(**survey.settings).public())}
+    by = dict(item.split(": ", 1) for item in parts["Fairness"][1].items)
+    assert by["By tribe"].endswith("Too small to judge: Rendille and 1 smaller group.")
+    assert by["By gender"] == "No gap beyond chance for Female and Male."
+    assert "automatic flags" in parts["Baselines"][-1].text
 
 
 def test_an_undefined_score_gets_a_reason_and_no_verdict(upstream):

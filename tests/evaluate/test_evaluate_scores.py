@@ -63,7 +63,7 @@ def test_a_model_with_skill_can_still_lose_to_always_high(upstream, ties, high):
     assert values(board.scores("trivial"), "auc", "r") == [0.5, None]
     verdicts = board.scores("weak").verdicts
     assert [verdicts[name] for name in ("auc", "f1", "rmse")] == ["beats", "no", "no"]
-    table = next(b for b in sections(summary, public=True)[0].blocks if isinstance(b, Table))
+    table = next(b for b in sections(summary, public=True)[1].blocks if isinstance(b, Table))
     assert table.rows[0][0] == f"trivial (baseline: always {ties})"
     assert [cell.endswith("†") for cell in table.rows[-1]] == [False, False, True, True, False]
 

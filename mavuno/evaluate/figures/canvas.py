@@ -1,6 +1,6 @@
-"""Panels of a fixed size. Margins follow from the labels' widths, so a figure is drawn once."""
+"""Figures as wide as a paper's column. Margins follow from the labels, so none is drawn twice."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -14,86 +14,106 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
+from mavuno.evaluate.summary import EvaluateSummary, Picture
 from mavuno.stats.estimate import Estimate
+
+Draw = Callable[[EvaluateSummary], Iterator[Figure]]
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a label such as $5 or $x$ is text
-    "font.size": 9,
-    "axes.titlesize": 10,
+    "font.size": 6.5,
+    "axes.titlesize": 7,
+    "axes.titlepad": 3,
     "axes.titley": 1.0,  # a fixed title saves measuring every tick label
+    "axes.linewidth": 0.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
-    "figure.dpi": 100,
+    "lines.linewidth": 0.8,
+    "lines.markersize": 3,
+    "figure.dpi": 200,
     "legend.frameon": False,
+    "legend.columnspacing": 0.8,
+    "legend.handletextpad": 0.1,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "mavuno",
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+    **{
+        f"{axis}tick.major.{k}": v
+        for axis in "xy"
+        for k, v in (("size", 2), ("width", 0.5), ("pad", 2))
+    },
 }
 GREY = "#777777"
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C6D31")
-MARKERS = "osD^vP*X"
+MARKERS = "osD^vP<X"
 
-_WIDEST = 12.6
-_GAP, _TITLE, _LEGEND_LINE = 0.3, 0.4, 0.24
+COLUMN = 3.03  # inches: ACL's 7.7 cm, the narrowest of the usual templates
+_GAP, _LEGEND_LINE = 0.1, 0.14
 
 
-def short(text: str, letters: int = 30) -> str:
+class Drawings(list[tuple[Picture, Draw]]):
+    """A module's pictures. Decorating a function is all that it takes to add one."""
+
+    def add(self, name: str, section: str, caption: str) -> Callable[[Draw], Draw]:
+        def declare(draw: Draw) -> Draw:
+            self.append((Picture(name=name, section=section, caption=caption), draw))
+            return draw
+
+        return declare
+
+
+def short(text: str, letters: int = 26) -> str:
     """One printable line. A long one loses its middle, since labels often differ at the end."""
     text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     tail = letters // 3
     return text if len(text) <= letters else f"{text[: letters - tail - 1]}…{text[-tail:]}"
 
 
-def room_for(labels: Iterable[str], letters: int = 30) -> float:
+def room_for(labels: Iterable[str], letters: int = 26) -> float:
     """The inches that tick labels need."""
     font, measure = FontProperties(), text_to_path.get_text_width_height_descent
-    points = (measure(short(label, letters), font, ismath=False)[0] for label in set(labels))
-    return 0.25 + max(points, default=0) / 72
+    longest = sorted({short(label, letters) for label in labels}, key=lambda s: (-len(s), s))[:5]
+    return 0.14 + max((measure(label, font, ismath=False)[0] for label in longest), default=0) / 72
 
 
 def panels(
     count: int,
-    size: tuple[float, float],
-    left: float = 0.7,
-    bottom: float = 0.55,
+    height: float,
+    across: int = 1,
+    left: float = 0.42,
+    bottom: float = 0.35,
+    top: float = 0.2,
     legend: Sequence[Line2D] = (),
+    shared: bool = False,
+    foot: float = 0,
 ) -> tuple[Figure, list[Axes]]:
-    """Rows of equal panels, each `size` inches with its own margins, above a shared legend."""
-    width, height = left + size[0] + _GAP, bottom + size[1] + _TITLE
-    rows = ceil(count / max(1, int(_WIDEST // width)))
-    columns = ceil(count / rows)
-    entry = room_for((str(line.get_label()) for line in legend), 40) + 0.45
-    across = max(1, min(len(legend), int(columns * width // entry)))
-    footer = _LEGEND_LINE * ceil(len(legend) / across) + (0.1 if legend else 0)
-    whole = columns * width, rows * height + footer
-    figure = Figure(whole)
+    """Rows of equal panels above a legend. Those that share a y axis have one left margin, and
+    those that share an x axis have `foot` inches under the last row."""
+    across = min(across, count)
+    rows, step = ceil(count / across), bottom + height + top
+    stride = (COLUMN - left * shared) / across
+    width = stride - _GAP - left * (not shared)
+    entry = room_for((str(line.get_label()) for line in legend), 40) + 0.15
+    entries = max(1, min(len(legend), int(COLUMN // entry)))
+    footer = _LEGEND_LINE * ceil(len(legend) / entries) + 0.06 * bool(legend) + foot
+    whole = rows * step + footer
+    figure = Figure((COLUMN, whole))
     if legend:
-        figure.legend(
-            legend, [str(h.get_label()) for h in legend], loc="lower center", ncols=across
-        )
+        labels = [str(line.get_label()) for line in legend]
+        figure.legend(legend, labels, loc="lower center", ncols=entries, borderaxespad=0)
     found = []
-    for row, column in (divmod(index, columns) for index in range(count)):
-        x, y = column * width + left, (rows - 1 - row) * height + bottom + footer
-        axes = figure.add_axes((x / whole[0], y / whole[1], size[0] / whole[0], size[1] / whole[1]))
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    for row, column in (divmod(index, across) for index in range(count)):
+        x, y = column * stride + left, (rows - 1 - row) * step + bottom + footer
+        axes = figure.add_axes((x / COLUMN, y / whole, width / COLUMN, height / whole))
+        for axis, inches in ((axes.xaxis, width), (axes.yaxis, height)):
+            axis.set_major_locator(MaxNLocator(4 if inches > 1.2 else 3, steps=[1, 2, 5, 10]))
         # Fixed places for the axis labels save measuring the ticks too.
-        axes.xaxis.set_label_coords(0.5, (0.24 - bottom) / size[1])
-        axes.yaxis.set_label_coords((0.2 - left) / size[0], 0.5)
+        axes.xaxis.set_label_coords(0.5, (0.16 - bottom - foot) / height)
+        axes.yaxis.set_label_coords((0.12 - left) / width, 0.5)
         found.append(axes)
     return figure, found
-
-
-def name_rows(axes: Axes, names: Sequence[str]) -> None:
-    """Label the y axis from the top down."""
-    axes.set_yticks(range(len(names)), [short(name) for name in names])
-    axes.set_ylim(len(names) - 0.5, -0.5)
-
-
-def share_heights(grid: list[Axes]) -> None:
-    """One scale for all panels, so that a small gap does not look as large as a big one."""
-    lows, highs = zip(*(axes.get_ylim() for axes in grid), strict=True)
-    for axes in grid:
-        axes.set_ylim(min(lows), max(highs))
 
 
 def key(label: str, colour: str = GREY, marker: str = "o") -> Line2D:
@@ -109,9 +129,11 @@ def bounds(figure: Estimate) -> tuple[float, float]:
     )
 
 
-def save(figure: Figure, path: Path) -> None:
-    """Write a PNG with no metadata, so that equal pictures are equal files."""
+def save(figure: Figure, folder: Path, name: str) -> None:
+    """Write a PNG, a PDF and an SVG with no dates, so that equal pictures are equal files."""
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-    image.convert("RGB").save(path, compress_level=3)
+    image.convert("RGB").save(folder / f"{name}.png", compress_level=3)
+    figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
+    figure.savefig(folder / f"{name}.svg", metadata={"Date": None})

@@ -1,175 +1,170 @@
-"""Pictures of the fairness audit."""
+"""Pictures of the fairness audit. Each shows every group that is large enough."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from mavuno.evaluate.figures.canvas import (
     COLOURS,
     GREY,
     MARKERS,
+    Drawings,
     bounds,
     key,
-    name_rows,
     panels,
-    room_for,
-    share_heights,
     short,
 )
-from mavuno.evaluate.summary import Comparison, Grouping, TaskResults
+from mavuno.evaluate.figures.dots import Axis, Dot, dot_chart
+from mavuno.evaluate.report.words import MEASURE_NAMES
+from mavuno.evaluate.summary import Audit, Comparison, EvaluateSummary, Grouping, TaskResults
 from mavuno.stats.estimate import Estimate
 
-_MOST_PANELS = 6
-_MOST_BARS = 10
-_FOUR_FIFTHS = (0.8, 1.25)
+DRAWINGS = Drawings()
+_SECTION = "Fairness"
+_AXES = {
+    "delta_xauc": Axis("ΔxAUC", 0),
+    "disparate_impact": Axis("disparate impact", 1, ceiling=3),
+}
+_PANELS_A_PAGE = 24
 
 
-@dataclass(frozen=True)
-class _Point:
-    task: str
-    model: str
-    auc: float
-    figure: Estimate
-    flagged: bool
+def _leading(summary: EvaluateSummary) -> Iterator[tuple[TaskResults, Audit, Grouping, Comparison]]:
+    """The comparisons of each task's main label, in the order of their groupings."""
+    for task, audit in summary.audits():
+        own = [c for c in audit.comparisons if c.leading and c.label == task.main_label]
+        for grouping in audit.groupings:
+            yield from ((task, audit, grouping, c) for c in own if c.grouping == grouping.name)
 
 
-def groups(tasks: list[TaskResults]) -> Figure | None:
-    by_name: dict[str, Grouping] = {}
-    for grouping in (g for task in tasks for audit in task.audits for g in audit.groupings):
-        if grouping.kind == "attribute" and grouping.groups:
-            by_name.setdefault(grouping.name, grouping)
-    if not (shown := list(by_name.values())[:_MOST_PANELS]):
-        return None
-    names = [group.name for grouping in shown for group in grouping.groups[:_MOST_BARS]]
-    most = max(len(grouping.groups[:_MOST_BARS]) for grouping in shown)
-    figure, grid = panels(len(shown), (1.5, 0.2 * max(most, 4)), room_for(names))
-    for axes, grouping in zip(grid, shown, strict=True):
-        bars = grouping.groups[:_MOST_BARS]
-        axes.barh(range(len(bars)), [group.people for group in bars], color=COLOURS[0])
-        name_rows(axes, [group.name for group in bars])
-        axes.set_ylim(max(most, 4) - 0.5, -0.5)
-        axes.locator_params(axis="x", nbins=3)
-        axes.set(title=short(grouping.name), xlabel="people")
-    return figure
+def _series(task: TaskResults) -> str:
+    return task.spec.name + f": {task.main_label}" * (task.spec.type != "continuous")
 
 
-def auc_against_xauc(tasks: list[TaskResults]) -> Figure | None:
-    return _auc_against(tasks, "delta_xauc", "ΔxAUC")
+def _heading(grouping: Grouping) -> str:
+    return "named groups" if grouping.kind == "named" else grouping.name.replace("_", " ")
 
 
-def auc_against_impact(tasks: list[TaskResults]) -> Figure | None:
-    return _auc_against(tasks, "disparate_impact", "disparate impact")
+@DRAWINGS.add(
+    "gaps",
+    _SECTION,
+    "Each group against the others, for the quoted model, with 95% intervals. ΔxAUC above 0, or "
+    "disparate impact below 1, means that the group gets the label more readily.",
+)
+def gaps(summary: EvaluateSummary) -> Iterator[Figure]:
+    dots = [
+        Dot(_heading(grouping), c.group, getattr(c, name), _series(task), panel, name in c.flags)
+        for task, _, grouping, c in _leading(summary)
+        for panel, name in enumerate(_AXES)
+        if c.model == task.chosen and grouping.kind != "intersection"
+    ]
+    return dot_chart(dots, *_AXES.values())
 
 
-def _auc_against(tasks: list[TaskResults], measure: str, name: str) -> Figure | None:
-    """A panel for each group, as in the health paper: named groups first, then the largest."""
-    points = _points(tasks, measure)
-    if not (shown := list(points.items())[:_MOST_PANELS]):
-        return None
-    drawn = [point for _, own in shown for point in own]
-    colours = _styles([point.task for point in drawn], COLOURS)
-    markers = _styles([point.model for point in drawn], MARKERS)
-    legend = [key(task, colour) for task, colour in colours.items()]
+@DRAWINGS.add(
+    "mentions",
+    _SECTION,
+    "Texts by the group that they name: how much more often than other texts they get the label "
+    "wrongly, and how often the answer flips when the name is swapped, with 95% intervals.",
+)
+def mentions(summary: EvaluateSummary) -> Iterator[Figure]:
+    dots = [
+        Dot(f"{_series(t)}, {g.attribute}", c.group, c.false_positive_gap, c.model, 0, flagged)
+        for t, _, g, c in _leading(summary)
+        for flagged in ["false_positive_gap" in c.flags]
+        if g.kind == "mention"
+    ]
+    flips = [
+        Dot(f"{_series(task)}, {own.attribute}", own.group, own.rate, own.model, 1)
+        for task in summary.tasks
+        for audit in task.audits
+        for own in audit.flips
+    ]
+    axes = Axis("false-positive gap", 0), Axis("answer flips", 0, percent=True)
+    return dot_chart(dots + flips, *axes[: 1 + bool(flips)])
+
+
+@DRAWINGS.add("groups", _SECTION, "The people in each group that is large enough to audit.")
+def groups(summary: EvaluateSummary) -> Iterator[Figure]:
+    sizes: dict[tuple[str, str], int] = {}
+    for grouping in (g for task in summary.tasks for a in task.audits for g in a.groupings):
+        for group in grouping.groups if grouping.kind == "attribute" else []:
+            sizes.setdefault((_heading(grouping), group.name), group.people)
+    dots = [Dot(*place, Estimate(people, 0, people)) for place, people in sizes.items()]
+    return dot_chart(dots, Axis("people"))
+
+
+def _against_auc(measure: str, summary: EvaluateSummary) -> Iterator[Figure]:
+    """A panel for each group, as in the health paper. With one model, `gaps` says it all."""
+    points: dict[tuple[str, str], list[tuple[str, float, Comparison]]] = {}
+    for task, audit, grouping, own in _leading(summary):
+        scores = next(b for b in task.boards if b.scope == audit.scope).scores(own.model)
+        auc = scores.classes[task.labels.index(own.label)].auc.value if scores else None
+        if grouping.kind != "intersection" and None not in (auc, getattr(own, measure).value):
+            points.setdefault((grouping.name, own.group), []).append((_series(task), auc or 0, own))
+    every = [point for own in points.values() for point in own]
+    colours = dict(zip(dict.fromkeys(series for series, *_ in every), COLOURS, strict=False))
+    markers = dict(zip(dict.fromkeys(own.model for *_, own in every), MARKERS, strict=False))
+    if len(markers) < 2:
+        return
+    legend = [key(*style) for style in colours.items()]
     legend += [key(model, marker=marker) for model, marker in markers.items()]
-    legend += [_flag_key()] if any(point.flagged for point in drawn) else []
-    figure, grid = panels(len(shown), (2.7, 1.9), legend=legend)
-    aucs = [point.auc for point in drawn]
-    ceiling = 3.0 if measure == "disparate_impact" else 1.0
-    for axes, (title, own) in zip(grid, shown, strict=True):
-        if measure == "disparate_impact":
-            axes.axhspan(*_FOUR_FIFTHS, color="#eeeeee")
-        axes.axhline(float(measure == "disparate_impact"), color=GREY, linewidth=1)
-        for point in (p for p in own if p.model in markers):
-            value, (low, high) = point.figure.value or 0, bounds(point.figure)
-            axes.plot(
-                [point.auc] * 3,
-                [low, value, min(high, max(ceiling, value))],
-                color=colours[point.task],
-                linewidth=0.8,
-                marker=markers[point.model],
-                markersize=8 if point.flagged else 5,
-                markeredgecolor="black" if point.flagged else "none",
-                markevery=[1],
+    axis, aucs = _AXES[measure], [auc for _, auc, _ in every]
+    ends = np.minimum([bounds(getattr(own, measure)) for *_, own in every], axis.ceiling)
+    ceiling = max(ends.max(), *(getattr(own, measure).value for *_, own in every))
+    for start in range(0, len(points), _PANELS_A_PAGE):
+        page = list(points.items())[start : start + _PANELS_A_PAGE]
+        figure, grid = panels(len(page), 0.6, 3, 0.42, 0.05, 0.25, legend, shared=True, foot=0.3)
+        for index, (axes, ((by, group), panel)) in enumerate(zip(grid, page, strict=True)):
+            axes.axhline(axis.line or 0, color=GREY, linewidth=0.5)
+            for series, x, own in (point for point in panel if point[2].model in markers):
+                low, high = bounds(found := getattr(own, measure))
+                (line,) = axes.plot([x] * 3, [low, found.value, high], color=colours[series])
+                line.set(marker=markers[own.model], markevery=[1], linewidth=0.5, markersize=2)
+            axes.set_title(f"{short(by, 17)}\n" * (by != group) + short(group, 17), size=5.5, pad=1)
+            axes.set_xlim(min(aucs) - 0.02, max(aucs) + 0.02)
+            axes.set_ylim(ends.min() - 0.02, ceiling + 0.02)
+            axes.update({"xticks": []} if index < len(page) - 3 else {"xlabel": "AUC"})
+            axes.update({"yticks": []} if index % 3 else {"ylabel": MEASURE_NAMES[measure]})
+        yield figure
+
+
+for _name, _measure in (("auc-xauc", "delta_xauc"), ("auc-impact", "disparate_impact")):
+    _caption = f"Each model's AUC against its {MEASURE_NAMES[_measure]}, with 95% intervals."
+    DRAWINGS.add(_name, _SECTION, _caption)(partial(_against_auc, _measure))
+
+
+@DRAWINGS.add(
+    "depth",
+    _SECTION,
+    "Disparate impact by the number of attributes crossed. Each dot is an intersection, the line "
+    "is their mean, and the band is 0.8–1.25.",
+)
+def impact_by_depth(summary: EvaluateSummary) -> Iterator[Figure]:
+    found: dict[str, dict[str, list[tuple[int, float]]]] = {}
+    for task, _, grouping, own in _leading(summary):
+        if grouping.depth and (impact := own.disparate_impact.value) is not None:
+            found.setdefault(_series(task), {}).setdefault(own.model, []).append(
+                (grouping.depth, impact)
             )
-        axes.set(title=title, xlabel="AUC", ylabel=name)
-        axes.set_xlim(min(aucs) - 0.025, max(aucs) + 0.025)
-    share_heights(grid)
-    return figure
-
-
-def _flag_key() -> Line2D:
-    line = key("flagged", "white")
-    line.set(markeredgecolor="black", markersize=8)
-    return line
-
-
-def _styles(names: list[str], styles: tuple[str, ...] | str) -> dict[str, str]:
-    return dict(zip(dict.fromkeys(names), styles, strict=False))
-
-
-def _points(tasks: list[TaskResults], measure: str) -> dict[str, list[_Point]]:
-    points: dict[tuple[str, str], list[_Point]] = defaultdict(list)
-    order: dict[tuple[str, str], tuple] = {}
-    for task, audit in ((t, a) for t in tasks for a in t.audits):
-        board = next(board for board in task.boards if board.scope == audit.scope)
-        places = {g.name: (g.kind, place) for place, g in enumerate(audit.groupings)}
-        label = task.main_label(audit)
-        series = task.spec.name if task.spec.type == "continuous" else f"{task.spec.name}: {label}"
-        for own in (c for c in audit.comparisons if c.label == label):
-            kind, place = places[own.grouping]
-            scores, figure = board.scores(own.model), getattr(own, measure)
-            auc = scores.classes[task.labels.index(label)].auc.value if scores else None
-            if kind != "intersection" and auc is not None and figure.value is not None:
-                pair = own.group, own.against
-                points[pair].append(_Point(series, own.model, auc, figure, measure in own.flags))
-                order.setdefault(pair, (0, place) if kind == "named" else (1, -own.people))
-    ordered = sorted(points, key=order.__getitem__)
-    return {f"{short(a, 20)} against {short(b, 14)}": points[a, b] for a, b in ordered}
-
-
-def impact_by_depth(tasks: list[TaskResults]) -> Figure | None:
-    crossed = [(task, _by_depth(task)) for task in tasks]
-    if not (shown := [(t, own) for t, own in crossed if any(depth > 1 for depth, _ in own)]):
-        return None
-    colours = _styles([c.model for _, own in shown for _, c in own], COLOURS)
-    legend = [key(model, colour) for model, colour in colours.items()]
-    figure, grid = panels(len(shown), (3.6, 1.9), legend=legend)
-    for axes, (task, own) in zip(grid, shown, strict=True):
-        axes.axhspan(*_FOUR_FIFTHS, color="#eeeeee")
-        axes.axhline(1, color=GREY, linewidth=1)
+    every = np.array([dot for own in found.values() for dots in own.values() for dot in dots])
+    if not found or (deepest := int(every[:, 0].max())) < 2:
+        return
+    colours = dict(
+        zip(dict.fromkeys(m for own in found.values() for m in own), COLOURS, strict=False)
+    )
+    figure, grid = panels(len(found), 0.95, 2, legend=[key(*style) for style in colours.items()])
+    for axes, (title, by_model) in zip(grid, found.items(), strict=True):
+        axes.axhspan(0.8, 1.25, color="#eeeeee")
+        axes.axhline(1, color=GREY, linewidth=0.5)
         for index, (model, colour) in enumerate(colours.items()):
-            dots = np.array([(d, c.disparate_impact.value) for d, c in own if c.model == model])
-            if len(dots):
-                shift = 0.4 * ((index + 0.5) / len(colours) - 0.5)
-                depths = np.unique(dots[:, 0])
-                means = [dots[dots[:, 0] == depth, 1].mean() for depth in depths]
-                axes.plot(dots[:, 0] + shift, dots[:, 1], "o", color=colour, ms=3.5, alpha=0.6)
-                axes.plot(depths + shift, means, color=colour)
-        deepest = max(grouping.depth or 0 for a in task.audits for grouping in a.groupings)
-        for empty in sorted(set(range(1, deepest + 1)) - {depth for depth, _ in own}):
-            axes.text(empty, 1, "too small\nto tell", ha="center", va="bottom", size=8)
-        axes.set(xticks=range(1, deepest + 1), xlim=(0.5, deepest + 0.5))
-        title = short(f"{task.spec.name}: {own[0][1].label}", 40)
-        axes.set(title=title, xlabel="attributes crossed (line: mean)", ylabel="disparate impact")
-    share_heights(grid)
-    return figure
-
-
-def _by_depth(task: TaskResults) -> list[tuple[int, Comparison]]:
-    """The leading comparisons of each intersection; its cells, where it has no two extremes."""
-    found = []
-    for audit in task.audits:
-        depths = {grouping.name: grouping.depth for grouping in audit.groupings}
-        label = task.main_label(audit)
-        found += [
-            (depth, own)
-            for own in audit.comparisons
-            if (depth := depths[own.grouping])
-            and own.leading
-            and own.label == label
-            and own.disparate_impact.value is not None
-        ]
-    return found
+            depths, impacts = np.array(by_model.get(model, [])).reshape(-1, 2).T
+            shift = 0.4 * ((index + 0.5) / len(colours) - 0.5)
+            means = [impacts[depths == depth].mean() for depth in np.unique(depths)]
+            axes.plot(depths + shift, impacts, "o", color=colour, markersize=1.5, alpha=0.6)
+            axes.plot(np.unique(depths) + shift, means, color=colour)
+        limits = min(every[:, 1].min(), 0.8) - 0.03, max(every[:, 1].max(), 1.25) + 0.03
+        axes.set(xticks=range(1, deepest + 1), xlim=(0.5, deepest + 0.5), ylim=limits)
+        axes.set(title=short(title), xlabel="attributes crossed", ylabel="disparate impact")
+    yield figure

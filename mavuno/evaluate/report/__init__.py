@@ -2,72 +2,55 @@
 
 from collections.abc import Iterator, Sequence
 
-from mavuno.evaluate.report.fairness import fairness_tables
+from mavuno.evaluate.report.fairness import depth_table, fairness_tables
+from mavuno.evaluate.report.findings import fairness_sentences
 from mavuno.evaluate.report.scores import MARKS_NOTE, marked, score_tables
+from mavuno.evaluate.report.shares import share_blocks
 from mavuno.evaluate.report.words import (
-    SCOPE_NAMES,
+    AUTOMATIC_FLAGS,
     count,
     error_sentences,
-    fairness_sentences,
+    model_sentence,
     number,
+    on_rows,
     p_text,
     performance_sentences,
 )
 from mavuno.evaluate.summary import FEWEST_RESAMPLED, Coefficient, EvaluateSummary, TaskResults
 from mavuno.runtime.blocks import Block, Bullets, Cell, Figure, Heading, Paragraph, Section, Table
 
-_SCORE_FIGURES = {
-    "models": "The models with their 95% intervals. The dashed line is the best trivial answer.",
-    "confusion": "Each label's rows, by what the chosen model predicted.",
-    "predictions": "What each model predicts, beside the labels.",
-    "calibration": "Stated probabilities against how often they came true.",
-    "scores": "The distribution of the labels.",
-}
-_FAIRNESS_FIGURES = {
-    "groups": "The people in each group that is large enough to audit.",
-    "auc-xauc": "AUC against ΔxAUC, with 95% intervals. Above 0, the first group is ranked higher.",
-    "auc-impact": "AUC against disparate impact. 95% intervals are cut at 3; the band is 0.8–1.25.",
-    "depth": "Disparate impact by the number of attributes crossed. Each dot is an intersection.",
-}
-_ERROR_FIGURES = {"coefficients": "The chosen model's coefficients, with 95% intervals."}
-
 
 def sections(summary: EvaluateSummary, *, public: bool) -> list[Section]:
-    if not summary.tasks:
-        return []
     summary = summary.public() if public else summary
     parts = {
-        "Baselines": _baselines(summary, public),
+        "Shares": share_blocks(summary, public),
+        "Baselines": _baselines(summary),
         "Fairness": _fairness(summary, public),
-        "Error analysis": _error_analysis(summary, public),
+        "Error analysis": _error_analysis(summary),
         "Likely label errors": _label_errors(summary),
     }
-    listed = ((title, list(blocks)) for title, blocks in parts.items())
-    return [
-        Section(title, blocks, rests_on_votes=True, findings_first=True)
-        for title, blocks in listed
-        if blocks
-    ]
+    found = []
+    for title, part in parts.items():
+        if blocks := list(part):
+            pictures = (picture for picture in summary.figures if picture.section == title)
+            blocks[1:1] = [Figure(f"figures/{own.name}.png", own.caption) for own in pictures]
+            found.append(Section(title, blocks, rests_on_votes=True))
+    return found
 
 
-def _figures(summary: EvaluateSummary, captions: dict[str, str]) -> Iterator[Block]:
-    for name, caption in captions.items():
-        if name in summary.figures:
-            yield Figure(f"figures/{name}.png", caption)
-
-
-def _baselines(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
+def _baselines(summary: EvaluateSummary) -> Iterator[Block]:
+    if not summary.tasks:
+        return
     yield Bullets(list(performance_sentences(summary)))
-    yield from _figures(summary, _SCORE_FIGURES)
+    yield Paragraph(model_sentence(summary))
     yield Paragraph(
         f"Brackets hold 95% intervals from {summary.resamples:,} resamples of people, not of "
         f"rows; a figure without them was the same in every resample, or rests on under "
         f"{FEWEST_RESAMPLED} people. {MARKS_NOTE}"
-        + (" results.json has scores by label, and paired comparisons." if public else "")
     )
     for task in summary.tasks:
         yield Heading(task.spec.name)
-        yield from score_tables(task, public)
+        yield from score_tables(task)
     if summary.timings:
         rows: list[Sequence[Cell]] = [
             [t.model, t.train_seconds, t.predict_seconds_per_1000] for t in summary.timings
@@ -77,8 +60,9 @@ def _baselines(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
 
 
 def _fairness(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
+    if not summary.tasks:
+        return
     yield Bullets(list(fairness_sentences(summary)))
-    yield from _figures(summary, _FAIRNESS_FIGURES)
     if any(audit.compared for task in summary.tasks for audit in task.audits):
         yield Paragraph(
             "In each comparison the group named first is taken as privileged. ΔxAUC above 0, or "
@@ -88,35 +72,28 @@ def _fairness(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
             "the false-positive rate. A trivial answer has ΔxAUC 0 and no gaps, so a model marked "
             "† or ‡ may be fair only because it has learnt nothing. Intervals are not corrected "
             "for the number of comparisons, and flags are. People with a missing or refused "
-            "attribute are left out of its comparisons."
+            "attribute are left out of its comparisons. A word list finds the groups that a text "
+            "names, so it misses slurs and code words."
+            + " Every comparison is in fairness.csv, in the evaluate folder."
+            * (not public)
         )
-        yield Paragraph(
-            "The tables show the largest groups. results.json has more groups, models and "
-            "labels, the intersections, and F1 and error by group."
-            if public
-            else "Every comparison is in fairness.csv, in the evaluate folder."
-        )
+    yield from depth_table(summary.tasks)
     for task in summary.tasks:
-        if tables := list(fairness_tables(task, public)):
+        if tables := list(fairness_tables(task)):
             yield Heading(task.spec.name)
             yield from tables
 
 
-def _error_analysis(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
+def _error_analysis(summary: EvaluateSummary) -> Iterator[Block]:
     if not (sentences := list(error_sentences(summary))):
         return
-    yield Bullets(sentences)
-    yield from _figures(summary, _ERROR_FIGURES)
+    yield Bullets([*sentences, AUTOMATIC_FLAGS[summary.human_flags]])
     yield Paragraph(
         "Least squares of human minus model on whether a text has each feature. For a score, a "
         "positive coefficient is under-prediction. For labels, the error is the probability that "
-        "the model withheld from the right answer. Standard errors are clustered by person, and "
-        "p-values have Holm's correction over all tasks and models."
+        "the model withheld from the right answer. Standard errors, in parentheses, are clustered "
+        "by person, and p-values have Holm's correction over all tasks and models."
     )
-    if public:
-        yield Paragraph("results.json has every coefficient.")
-        return
-    yield Paragraph("Standard errors are in parentheses.")
     for interactions in (False, True):
         for task in summary.tasks:
             yield from _coefficients(task, interactions)
@@ -131,7 +108,7 @@ def _coefficients(task: TaskResults, interactions: bool) -> Iterator[Block]:
             for terms in zip(*(fit.coefficients for fit in own), strict=True)
         ]
         kind = "with pairwise interactions" if interactions else "main effects"
-        caption = f"{task.spec.name}, {kind}, {SCOPE_NAMES[scope]} ({count(own[0].rows, 'row')})"
+        caption = f"{task.spec.name}, {kind}, {on_rows(scope)} ({count(own[0].rows, 'row')})"
         names = [marked(task, scope, fit.model) for fit in own]
         yield Table(["Feature", "Rows", *names], rows, caption, folded=interactions)
 
@@ -160,4 +137,5 @@ def _label_errors(summary: EvaluateSummary) -> Iterator[Block]:
             f"{task.spec.name}: {len(rows):,} of {count(task.disputed, 'disputed row')}",
             searchable=True,
             folded=True,
+            id_column=0,
         )

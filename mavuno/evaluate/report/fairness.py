@@ -1,16 +1,10 @@
-"""One task's fairness tables."""
+"""The fairness tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
+from mavuno.evaluate.metrics import METRICS, key_metrics
 from mavuno.evaluate.report.scores import marked
-from mavuno.evaluate.report.words import (
-    METRIC_NAMES,
-    SCOPE_NAMES,
-    count,
-    flag_name,
-    p_text,
-    shown,
-)
+from mavuno.evaluate.report.words import MEASURE_NAMES, count, on_rows, p_text, percent, shown
 from mavuno.evaluate.summary import GROUP_DIGITS, MOST_AUDIT_ROWS, Audit, Comparison, TaskResults
 from mavuno.runtime.blocks import Block, Cell, Table
 from mavuno.stats.estimate import TOO_SMALL
@@ -23,68 +17,94 @@ _FIGURES = {
     "true_positive_gap": "TPR gap",
     "false_positive_gap": "FPR gap",
 }
-_CARD_FIGURES = tuple(_FIGURES)[:4]
-_FOREMOST = ("tribe", "language_group")  # the card opens the first of these that a task has
-_MOST_FOREMOST_GROUPS = 12
-_MOST_OTHER_GROUPS = 2  # of each other attribute
-_MOST_CARD_ROWS = 20
-_MOST_CARD_FLAGS = 5
+_GROUP_METRICS = {name: metric.wording for name, metric in METRICS.items()} | {
+    "error_rate": "error rate",
+    "mean_error": "mean of human − model",
+}
+_KINDS = {
+    "mention": "By the groups that a text names",
+    "named": "Named groups",
+    "attribute": "Each attribute's groups",
+    "intersection": "Intersections",
+}
 
 
-def fairness_tables(task: TaskResults, public: bool) -> Iterator[Block]:
-    for audit in task.audits:
-        where = f"{SCOPE_NAMES[audit.scope]} ({count(audit.people, 'person')})"
-        if flagged := sorted((c for c in audit.comparisons if c.flags), key=lambda c: c.p_value):
-            listed = flagged[:_MOST_CARD_FLAGS] if public else flagged
-            caption = f"Flagged comparisons {where}"
-            if len(listed) < audit.flagged:
-                caption += f": {len(listed):,} of {audit.flagged:,}"
-            yield _comparisons(task, audit, listed, caption, folded=public)
-        if public and task.chosen in audit.models:
-            yield from _card_tables(task, audit, where)
-        elif not public and audit.groupings:
-            yield from _report_tables(task, audit, where)
-
-
-def _card_tables(task: TaskResults, audit: Audit, where: str) -> Iterator[Block]:
-    """One model and label, for the largest groups: the worst would look bad by chance."""
-    model, label = task.chosen or "", task.main_label(audit)
-    own = [c for c in audit.comparisons if (c.model, c.label) == (model, label)]
-    by_grouping = {
-        grouping.name: sorted(found, key=lambda c: -c.people)
-        for grouping in audit.groupings
-        if grouping.kind != "intersection"
-        and (found := [c for c in own if c.grouping == grouping.name])
+def depth_table(tasks: list[TaskResults]) -> Iterator[Block]:
+    """The form of the health paper's Table 7."""
+    found = {
+        (task.spec.name, own.model, own.depth): own
+        for task in tasks
+        for audit in task.audits
+        for own in audit.depths
     }
-    if not by_grouping:
-        return
-    first = next(name for name in (*_FOREMOST, *by_grouping) if name in by_grouping)
-    foremost = by_grouping.pop(first)[:_MOST_FOREMOST_GROUPS]
-    others = [c for found in by_grouping.values() for c in found[:_MOST_OTHER_GROUPS]]
-    others = _without_repeats(others, foremost)
-    columns = ["By", "Group (people)", "Against", *map(_FIGURES.__getitem__, _CARD_FIGURES), "Flag"]
-    about = f"{marked(task, audit.scope, model)}, for the label “{label}”, {where}"
-    for by, listed in ((first, foremost), ("other attributes", others[:_MOST_CARD_ROWS])):
-        if rows := [[*_sides(c), *_figures(c, _CARD_FIGURES), _flags(c)] for c in listed]:
-            yield Table(columns, rows, f"By {by}: {about}", folded=listed is not foremost)
+    depths = sorted({depth for *_, depth in found})
+    figures = [(name, d) for name in ("disparate_impact", "fairness_violation") for d in depths]
+    rows: list[Sequence[Cell]] = [
+        [
+            *place,
+            *(
+                shown(getattr(own, name), GROUP_DIGITS)
+                if (own := found.get((*place, depth)))
+                else None
+                for name, depth in figures
+            ),
+        ]
+        for place in dict.fromkeys(key[:2] for key in found)
+    ]
+    if rows:
+        yield Table(
+            ["Task", "Model", *(f"{name} {depth}" for name in ("DI", "FV") for depth in depths)],
+            rows,
+            "Intersections by the number of attributes crossed: mean disparate impact (DI) and "
+            "largest fairness violation (FV)",
+        )
 
 
-def _without_repeats(listed: list[Comparison], earlier: list[Comparison]) -> list[Comparison]:
-    """A named group is often just one value of an attribute."""
-    seen = {(c.group.casefold(), c.people): c for c in reversed([*earlier, *listed])}
-    return [c for c in listed if seen[c.group.casefold(), c.people] is c]
+def fairness_tables(task: TaskResults) -> Iterator[Block]:
+    for audit in task.audits:
+        where = f"{on_rows(audit.scope)} ({count(audit.people, 'person')})"
+        if flagged := sorted((c for c in audit.comparisons if c.flags), key=lambda c: c.p_value):
+            caption = f"Flagged comparisons {where}"
+            if len(flagged) < audit.flagged:
+                caption += f": {len(flagged):,} of {audit.flagged:,}"
+            yield _comparisons(task, audit, flagged, caption, folded=False)
+        yield from _swap_tables(task, audit, where)
+        if audit.groupings:
+            yield from _group_tables(task, audit, where)
 
 
-def _report_tables(task: TaskResults, audit: Audit, where: str) -> Iterator[Block]:
-    for kind, title in (
-        ("named", "Named groups"),
-        ("attribute", "Each attribute's groups"),
-        ("intersection", "Intersections"),
-    ):
+def _swap_tables(task: TaskResults, audit: Audit, where: str) -> Iterator[Block]:
+    if audit.flips:
+        yield Table(
+            ["Model", "Names of", "Group", "Texts", "Answer flips", f"Pull to “{task.main_label}”"],
+            [
+                [f.model, f.attribute, f.group, f.texts, percent(f.rate), shown(f.pull, 2)]
+                for f in audit.flips
+            ],
+            f"Swapping one group's name for another's, {where}. The pull is how much more often "
+            "the label is given with the name than with another in its place",
+        )
+    if audit.remedies:
+        metric = METRICS[key_metrics(task.spec.type)[0]].wording
+        rows: list[Sequence[Cell]] = [
+            [own.attribute, model, f"{own.flips[n]:.1%}", gaps and gaps[n], own.scores[n], change]
+            for own in audit.remedies
+            for gaps in [own.false_positive_gaps]
+            for n, (model, change) in enumerate(
+                [(f"{own.control} (control)", None), (own.model, shown(own.difference))]
+            )
+        ]
+        columns = ["Names of", "Model", "Answer flips", "FPR gap", metric, "Change"]
+        yield Table(columns, rows, f"Training on name-swapped copies, {where}")
+
+
+def _group_tables(task: TaskResults, audit: Audit, where: str) -> Iterator[Block]:
+    for kind, title in _KINDS.items():
         names = [grouping.name for grouping in audit.groupings if grouping.kind == kind]
         listed = [
             c for name in names for c in audit.comparisons if c.grouping == name and c.leading
         ]
+        listed.sort(key=lambda c: c.label != task.main_label)
         if listed:
             yield _comparisons(task, audit, listed, f"{title} {where}", folded=True)
     if audit.group_scores:
@@ -98,7 +118,7 @@ def _comparisons(
     task: TaskResults, audit: Audit, comparisons: list[Comparison], caption: str, folded: bool
 ) -> Table:
     rows = [
-        [*_sides(c), marked(task, audit.scope, c.model), c.label, *_figures(c, _FIGURES), _flags(c)]
+        [*_sides(c), marked(task, audit.scope, c.model), c.label, *_figures(c), _flags(c)]
         for c in comparisons
     ]
     columns = ["By", "Group (people)", "Against", "Model", "Label", *_FIGURES.values(), "Flag"]
@@ -113,12 +133,12 @@ def _sides(own: Comparison) -> list[Cell]:
     ]
 
 
-def _figures(own: Comparison, names: Iterable[str]) -> list[Cell]:
-    return [shown(getattr(own, name), GROUP_DIGITS) for name in names]
+def _figures(own: Comparison) -> list[Cell]:
+    return [shown(getattr(own, name), GROUP_DIGITS) for name in _FIGURES]
 
 
 def _flags(own: Comparison) -> Cell:
-    names = ", ".join(flag_name(measure) for measure in own.flags)
+    names = ", ".join(MEASURE_NAMES[measure] for measure in own.flags)
     return f"{names} ({p_text(own.p_value, 'p ')})" if names else None
 
 
@@ -132,11 +152,14 @@ def _group_scores(task: TaskResults, audit: Audit, where: str) -> Table:
             own.group,
             own.people,
             marked(task, audit.scope, own.model),
-            *(shown(own.metrics[name]) if name in own.metrics else None for name in metrics),
+            *(
+                shown(own.metrics[name], GROUP_DIGITS) if name in own.metrics else None
+                for name in metrics
+            ),
         ]
         for own in sorted(listed, key=lambda own: (place[own.grouping], -own.people, own.group))
     ]
-    columns = ["By", "Group", "People", "Model", *(METRIC_NAMES[name] for name in metrics)]
+    columns = ["By", "Group", "People", "Model", *(_GROUP_METRICS[name] for name in metrics)]
     cut = "" if len(listed) < MOST_AUDIT_ROWS else ", for the largest groups"
     return Table(columns, rows, f"F1 and error by group {where}{cut}", searchable=True, folded=True)
 
@@ -149,7 +172,7 @@ def _violations(task: TaskResults, audit: Audit, where: str) -> Table:
             people[own.grouping],
             marked(task, audit.scope, own.model),
             own.label,
-            shown(own.estimate),
+            shown(own.estimate, GROUP_DIGITS),
         ]
         for own in audit.violations
     ]
@@ -163,7 +186,9 @@ def _populations(audit: Audit) -> Table:
     rows: list[Sequence[Cell]] = [
         [own.name, own.people, own.left_out, len(own.groups), own.too_small, ", ".join(small)]
         for own in audit.groupings
-        for small in [[f"{group.name} ({group.people})" for group in own.small_groups]]
+        for small in [
+            [f"{group.name} ({group.people})" for group in own.small_groups] or own.small_names
+        ]
     ]
-    caption = f"The population of each comparison {SCOPE_NAMES[audit.scope]}"
+    caption = f"The population of each comparison {on_rows(audit.scope)}"
     return Table(columns, rows, caption, folded=True)

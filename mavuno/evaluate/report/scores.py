@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
+from mavuno.evaluate.metrics import METRICS, key_metrics
 from mavuno.evaluate.report.words import (
-    METRIC_NAMES,
-    SCOPE_NAMES,
     count,
     number,
+    on_rows,
     p_text,
     population,
     shown,
 )
-from mavuno.evaluate.summary import KEY_METRICS, ModelScores, Scoreboard, TaskResults, Verdict
+from mavuno.evaluate.summary import ModelScores, Scoreboard, TaskResults, Verdict
 from mavuno.runtime.blocks import Block, Cell, Paragraph, Table
 from mavuno.runtime.handover import TRIVIAL
 
@@ -21,12 +21,6 @@ MARKS_NOTE = (
     "score to AUC."
 )
 _MARKS: dict[Verdict | None, str] = {"no": " †", "unclear": " ‡", "beats": "", None: ""}
-_AVERAGES = [f"{how}_{what}" for how in ("macro", "weighted") for what in ("precision", "recall")]
-_MORE_METRICS = {
-    "single": [*_AVERAGES, "brier", "ece"],
-    "multi": ["accuracy", *_AVERAGES, "brier", "ece"],
-    "continuous": ["mse", "accuracy", "macro_f1", "weighted_f1", *_AVERAGES, "brier", "ece"],
-}
 
 
 def marked(task: TaskResults, scope: str, model: str) -> str:
@@ -40,28 +34,21 @@ def marked(task: TaskResults, scope: str, model: str) -> str:
     if scores.trivial:
         return f"{model} (baseline)"
     name = f"{model} (reads all of a person's answers)" if scores.reads_respondent else model
-    return name + _MARKS[scores.verdicts.get(KEY_METRICS[task.spec.type][0])]
+    return name + _MARKS[scores.verdicts.get(key_metrics(task.spec.type)[0])]
 
 
-def score_tables(task: TaskResults, public: bool) -> Iterator[Block]:
-    """The card has the quoted and the test scores. The report and results.json have the rest."""
+def score_tables(task: TaskResults) -> Iterator[Block]:
     spec, quoted = task.spec, task.boards[0]
     if spec.type == "continuous":
         rule = "at or above" if spec.ties == "high" else "above"
         yield Paragraph(
             f"“High” is a score {rule} the median, {spec.median:.4g} (ties: {spec.ties})."
         )
-    if public:
-        for board in task.boards:
-            if board is quoted or board.scope == "test":
-                keys = KEY_METRICS[spec.type]
-                yield _metrics(task, board, board.models, keys, "Scores", board is not quoted)
-        yield from _unanswered(quoted)
-        return
     for board in task.boards:
         yield from _main_tables(task, board)
     yield _by_class(task, quoted)
-    yield _metrics(task, quoted, quoted.models, _MORE_METRICS[spec.type], "More scores", True)
+    more = [n for n, m in METRICS.items() if spec.type in m.types and spec.type not in m.key_for]
+    yield _metrics(task, quoted, quoted.models, more, "More scores", True)
     for board in task.boards:
         yield from _spreads(task, board)
         if board.differences and board.scope != "validation":
@@ -69,7 +56,7 @@ def score_tables(task: TaskResults, public: bool) -> Iterator[Block]:
 
 
 def _main_tables(task: TaskResults, board: Scoreboard) -> Iterator[Block]:
-    keys, folded = KEY_METRICS[task.spec.type], board.scope == "validation"
+    keys, folded = key_metrics(task.spec.type), board.scope == "validation"
     folded &= board is not task.boards[0]
     one_text = [scores for scores in board.models if not scores.reads_respondent]
     yield _metrics(task, board, one_text, keys, "Scores", folded)
@@ -86,8 +73,15 @@ def _unanswered(board: Scoreboard) -> Iterator[Block]:
         if scores.unanswered:
             yield Paragraph(
                 f"{scores.model} gave no prediction for {count(scores.unanswered, 'row')} "
-                f"{SCOPE_NAMES[board.scope]}, which count as the trivial answer."
+                f"{on_rows(board.scope)}, which count as the trivial answer."
             )
+
+
+def score_cell(scores: ModelScores | None, metric: str) -> Cell:
+    figure = scores.metrics.get(metric) if scores else None
+    if not scores or figure is None or (scores.trivial and figure.value is None):
+        return None
+    return shown(figure) + _MARKS[scores.verdicts.get(metric)]
 
 
 def _metrics(
@@ -98,17 +92,11 @@ def _metrics(
     title: str,
     folded: bool,
 ) -> Table:
-    def cell(scores: ModelScores, metric: str) -> Cell:
-        figure = scores.metrics.get(metric)
-        if figure is None or (scores.trivial and figure.value is None):
-            return None
-        return shown(figure) + _MARKS[scores.verdicts.get(metric)]
-
     rows = [
-        [marked(task, board.scope, scores.model), *(cell(scores, metric) for metric in metrics)]
+        [marked(task, board.scope, scores.model), *(score_cell(scores, name) for name in metrics)]
         for scores in models
     ]
-    columns = ["Model", *(METRIC_NAMES[metric] for metric in metrics)]
+    columns = ["Model", *(METRICS[metric].wording for metric in metrics)]
     return Table(columns, rows, f"{title} {population(board)}", folded=folded)
 
 
@@ -132,7 +120,7 @@ def _by_class(task: TaskResults, board: Scoreboard) -> Table:
 
 
 def _spreads(task: TaskResults, board: Scoreboard) -> Iterator[Block]:
-    keys = KEY_METRICS[task.spec.type]
+    keys = key_metrics(task.spec.type)
     for over in ("folds", "seeds"):
         spreads = {scores.model: getattr(scores, f"over_{over}") for scores in board.models}
         if runs := max((s.count for own in spreads.values() for s in own.values()), default=0):
@@ -147,13 +135,15 @@ def _spreads(task: TaskResults, board: Scoreboard) -> Iterator[Block]:
                 for model, own in spreads.items()
             ]
             caption = f"Mean and standard deviation over {runs} {over}, {population(board)}"
-            yield Table(["Model", *(METRIC_NAMES[key] for key in keys)], rows, caption, folded=True)
+            yield Table(
+                ["Model", *(METRICS[key].wording for key in keys)], rows, caption, folded=True
+            )
 
 
 def _differences(task: TaskResults, board: Scoreboard) -> Table:
     rows: list[Sequence[Cell]] = [
         [
-            METRIC_NAMES[own.metric],
+            METRICS[own.metric].wording,
             marked(task, board.scope, own.first),
             marked(task, board.scope, own.second),
             shown(own.difference),

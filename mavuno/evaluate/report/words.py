@@ -1,53 +1,36 @@
 """The evaluation in plain sentences, written from its numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from mavuno.evaluate.summary import (
-    GROUP_DIGITS,
-    KEY_METRICS,
-    SIGNIFICANCE,
-    Comparison,
-    EvaluateSummary,
-    Scoreboard,
-    TaskResults,
-)
+from mavuno.evaluate.metrics import METRICS, key_metrics
+from mavuno.evaluate.summary import SIGNIFICANCE, EvaluateSummary, Scope, Scoreboard
 from mavuno.stats.estimate import TOO_SMALL, Estimate
 
-METRIC_NAMES = {
-    "accuracy": "accuracy",
-    "macro_f1": "macro F1",
-    "weighted_f1": "weighted F1",
-    "macro_precision": "macro precision",
-    "macro_recall": "macro recall",
-    "weighted_precision": "weighted precision",
-    "weighted_recall": "weighted recall",
-    "f1": "F1 of high",
-    "precision": "precision of high",
-    "recall": "recall of high",
-    "auc": "AUC",
-    "r": "r",
-    "rmse": "RMSE",
-    "mse": "MSE",
-    "brier": "Brier score",
-    "ece": "calibration error",
-    "error_rate": "error rate",
-    "mean_error": "mean of human − model",
-}
-SCOPE_NAMES = {
-    "test": "on the test rows",
-    "validation": "on the validation rows",
-    "cross-validation": "in cross-validation",
-    "all labelled": "on all labelled rows",
-}
-_MEASURES = {
-    "true_positive_gap": "true-positive rate",
-    "false_positive_gap": "false-positive rate",
-    "disparate_impact": "chance of the label",
-    "delta_xauc": "place in the ranking",
+MEASURE_NAMES = {
+    "delta_xauc": "ΔxAUC",
+    "disparate_impact": "disparate impact",
+    "true_positive_gap": "TPR gap",
+    "false_positive_gap": "FPR gap",
 }
 _AGREEMENT = {"llm": "an LLM", "unstated": "labels of unstated origin"}
 _MOST_LISTED = 5
-_NEARLY_ALWAYS = 0.95
+AUTOMATIC_FLAGS = {  # by whether a source has people's flags
+    False: "This analysis rests on automatic flags, from word lists that miss some cases.",
+    True: "This analysis rests on automatic flags, except where a source has people's own.",
+}
+
+
+def on_rows(scope: Scope) -> str:
+    return "in cross-validation" if scope == "cross-validation" else f"on {_rows(scope)} rows"
+
+
+def _rows(scope: Scope) -> str:
+    return scope if scope == "all labelled" else f"the {scope}"
+
+
+def listed(names: Iterable[str]) -> str:
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def count(number: int, noun: str) -> str:
@@ -76,10 +59,17 @@ def shown(figure: Estimate, digits: int = 3) -> str:
     return f"{number(figure.value, digits)} [{number(figure.low, digits)}, {high}]"
 
 
+def percent(figure: Estimate, digits: int = 0) -> str:
+    """A share with its interval."""
+    if figure.value is None or figure.low is None or figure.high is None:
+        return figure.reason or f"{figure.value:.{digits}%}"
+    low, high = (number(100 * bound, digits) for bound in (figure.low, figure.high))
+    return f"{figure.value:.{digits}%} [{low}, {high}]"
+
+
 def population(board: Scoreboard) -> str:
-    return (
-        f"{SCOPE_NAMES[board.scope]} ({count(board.rows, 'row')}, {count(board.people, 'person')})"
-    )
+    people = f", {count(board.people, 'person')}" * (board.people != board.rows)
+    return f"{on_rows(board.scope)} ({count(board.rows, 'row')}{people})"
 
 
 def headline(summary: EvaluateSummary) -> str:
@@ -87,15 +77,26 @@ def headline(summary: EvaluateSummary) -> str:
         return "nothing to evaluate"
     parts = []
     for task in summary.tasks:
-        metric = KEY_METRICS[task.spec.type][0]
+        metric = key_metrics(task.spec.type)[0]
         scores = task.boards[0].scores(task.chosen or "") or task.boards[0].models[0]
         value = scores.metrics[metric].value
         figure = "undefined" if value is None else number(value)
-        parts.append(f"{task.spec.name} {METRIC_NAMES[metric]} {figure}")
+        parts.append(f"{task.spec.name} {METRICS[metric].wording} {figure}")
     audits = [audit for task in summary.tasks for audit in task.audits]
     compared, flagged = sum(a.compared for a in audits), sum(a.flagged for a in audits)
     fairness = f"{flagged:,} of {count(compared, 'group comparison')} flagged"
     return ", ".join(parts) + "; " + (fairness if compared else "no groups to compare")
+
+
+def model_sentence(summary: EvaluateSummary, only: list[str] | None = None) -> str:
+    scored = {s.model: s for task in summary.tasks for b in task.boards for s in b.models}
+    described = [
+        f"{name} is {summary.models.get(name, 'an outside model').rstrip('.')}"
+        for name, scores in scored.items()
+        if not scores.trivial and summary.models.get(name) != "" and name in (only or scored)
+    ]
+    trivial = "The trivial baseline gives every row the commonest label, or the mean"
+    return "; ".join([trivial, *described]) + "."
 
 
 def performance_sentences(summary: EvaluateSummary) -> Iterator[str]:
@@ -104,9 +105,9 @@ def performance_sentences(summary: EvaluateSummary) -> Iterator[str]:
         if not (scores := board.scores(task.chosen or "")):
             yield f"{name}: only the trivial baseline was scored."
             continue
-        first, *others = KEY_METRICS[task.spec.type]
+        first, *others = key_metrics(task.spec.type)
         if (reason := scores.metrics[first].reason) is not None:
-            yield f"{name}: {population(board)}, {METRIC_NAMES[first]} is undefined: {reason}."
+            yield f"{name}: {population(board)}, {METRICS[first].wording} is undefined: {reason}."
             continue
         bar = max(s.metrics[first].value or 0 for s in board.models if s.trivial)
         relation = {
@@ -115,102 +116,14 @@ def performance_sentences(summary: EvaluateSummary) -> Iterator[str]:
             "no": "which does not beat",
         }[scores.verdicts[first]]
         sentence = (
-            f"{name}: {population(board)}, {scores.model} has {METRIC_NAMES[first]} "
+            f"{name}: {population(board)}, {scores.model} has {METRICS[first].wording} "
             f"{shown(scores.metrics[first])}, {relation} the trivial baseline's {number(bar)}."
         )
-        if behind := [METRIC_NAMES[m] for m in others if scores.verdicts.get(m) == "no"]:
-            listed = " and ".join(filter(None, [", ".join(behind[:-1]), behind[-1]]))
-            sentence += f" A trivial answer does as well or better on {listed}."
-        for whole in (s for s in board.models if s.reads_respondent and s is not scores):
-            sentence += (
-                f" Reading all of a person's answers, {whole.model} has {METRIC_NAMES[first]} "
-                f"{shown(whole.metrics[first])}."
-            )
+        if behind := [METRICS[m].wording for m in others if scores.verdicts.get(m) == "no"]:
+            sentence += f" A trivial answer does as well or better on {listed(behind)}."
         if source := _AGREEMENT.get(task.spec.truth):
             sentence += f" These scores are agreement with {source}, not accuracy."
         yield sentence
-
-
-def fairness_sentences(summary: EvaluateSummary) -> Iterator[str]:
-    audits = [(task, audit) for task in summary.tasks for audit in task.audits]
-    compared, flagged = sum(a.compared for _, a in audits), sum(a.flagged for _, a in audits)
-    if not compared:
-        yield (
-            "Nothing can be told about fairness: no attribute divides the scored rows into groups "
-            f"of at least {summary.min_group} people."
-        )
-        return
-    test = f"a permutation test that allows a {SIGNIFICANCE:.0%} chance of any false finding"
-    verb = "survives" if flagged < 2 else "survive"
-    yield f"Of {count(compared, 'comparison')} between groups, {flagged or 'none'} {verb} {test}."
-    yield from _findings([(t, c) for t, audit in audits for c in audit.comparisons if c.flags])
-    yield from _one_answer_models(summary)
-    widths = sorted(
-        (figure.high - figure.low) / 2
-        for _, audit in audits
-        for figure in (c.true_positive_gap for c in audit.comparisons if c.leading)
-        if figure.low is not None and figure.high is not None
-    )
-    if widths:
-        yield (
-            "An unflagged group is not shown to be treated fairly: a typical gap in true-positive "
-            f"rates is known only to within {100 * widths[len(widths) // 2]:.0f} points either way."
-        )
-    small = max(sum(g.too_small for g in audit.groupings) for _, audit in audits)
-    if small:
-        yield (
-            f"{count(small, 'group')} with fewer than {summary.min_group} people "
-            f"{'is' if small == 1 else 'are'} {TOO_SMALL}."
-        )
-    if unopposed := [g.depth or 0 for g in audits[0][1].groupings if g.extremes_too_small]:
-        yield (
-            f"In {count(len(unopposed), 'intersection')}, of up to {max(unopposed)} attributes, "
-            "too few people are privileged on every count, or on none, to compare the two."
-        )
-
-
-def _one_answer_models(summary: EvaluateSummary) -> Iterator[str]:
-    """A model can rank well, and so go unmarked, while it gives nearly everyone one answer."""
-    for task in summary.tasks:
-        board = task.boards[0]
-        if task.spec.type != "multi" and (scores := board.scores(task.chosen or "")):
-            rows, label = max(zip(scores.predicted, task.labels, strict=True))
-            if rows >= _NEARLY_ALWAYS * board.rows:
-                yield (
-                    f"{task.spec.name}: {scores.model} answers “{label}” for "
-                    f"{rows / board.rows:.0%} of rows, so equal rates of that answer say little."
-                )
-
-
-def _findings(flagged: list[tuple[TaskResults, Comparison]]) -> Iterator[str]:
-    """The surest finding about each of the first few groups."""
-
-    def priority(finding: tuple[TaskResults, Comparison]) -> tuple[bool, float, int]:
-        # Of two mirrored labels, the rarer is the one that people ask about.
-        task, own = finding
-        rows = task.boards[0].models[0].classes[task.labels.index(own.label)].rows
-        return not own.leading, own.p_value, rows
-
-    surest: dict[tuple[str, str, str], tuple[TaskResults, Comparison]] = {}
-    for task, own in sorted(flagged, key=priority):
-        surest.setdefault((task.spec.name, own.grouping, own.group), (task, own))
-    for task, own in list(surest.values())[:_MOST_LISTED]:
-        measure, side = next(iter(own.flags.items()))
-        yield (
-            f"{task.spec.name}: for the label “{own.label}”, {own.model} gives the group "
-            f"“{own.group}” ({own.grouping}; {count(own.people, 'person')}) a {side} "
-            f"{_MEASURES[measure]} than {own.against}, for like true labels ({flag_name(measure)} "
-            f"{shown(getattr(own, measure), GROUP_DIGITS)}; corrected {p_text(own.p_value, 'p ')})."
-        )
-
-
-def flag_name(measure: str) -> str:
-    return {
-        "true_positive_gap": "TPR gap",
-        "false_positive_gap": "FPR gap",
-        "disparate_impact": "disparate impact",
-        "delta_xauc": "ΔxAUC",
-    }[measure]
 
 
 def error_sentences(summary: EvaluateSummary) -> Iterator[str]:
@@ -219,7 +132,8 @@ def error_sentences(summary: EvaluateSummary) -> Iterator[str]:
     tested = [term for term in terms if term[2].corrected_p is not None]
     found = [term for term in tested if (term[2].corrected_p or 0) <= SIGNIFICANCE]
     if tested and not found:
-        yield "No single feature is shown to go with the errors, once p-values are corrected."
+        names = dict.fromkeys(term[2].features[0].replace("_", " ") for term in tested)
+        yield f"No feature of the text ({', '.join(names)}) is shown to go with the errors."
     for task, fit, own in sorted(found, key=lambda term: term[2].corrected_p or 0)[:_MOST_LISTED]:
         value = own.value or 0
         if task.spec.type == "continuous":

@@ -11,9 +11,10 @@ from mavuno.collect.summary import (
     SourceFacts,
     SurveyFacts,
 )
+from mavuno.io.platforms import PLATFORMS
 from mavuno.runtime.blocks import Block, Cell, Heading, Notice, Paragraph, Section, Table
 
-_KINDS = {"post": "posts from X", "survey": "survey answers", "text": "texts"}
+_KINDS = {"post": "posts", "survey": "survey answers", "text": "texts"}
 
 
 def sections(summary: CollectSummary, *, public: bool) -> list[Section]:
@@ -39,7 +40,8 @@ def _row(source: SourceFacts, public: bool) -> list[Cell]:
     pattern = "%Y-%m" if public else "%Y-%m-%d"
     ends = dict.fromkeys(day.strftime(pattern) for day in (source.first, source.last) if day)
     dates = " to ".join(ends) or None
-    kind = _KINDS[source.kind]
+    platforms = (PLATFORMS[name] for name in source.platforms)
+    kind = ", ".join(f"{p.noun} from {p.title}" for p in platforms) or _KINDS[source.kind]
     return [source.name, kind, source.records, dates, source.quarantined, source.withdrawn]
 
 

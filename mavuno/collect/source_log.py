@@ -16,6 +16,8 @@ from mavuno.recipe.sources_survey import consent_advice
 from mavuno.runtime.fingerprints import sha256_of
 from mavuno.runtime.summary import Finding
 
+_ORIGINS = ("url", "x", "snscrape", "youtube")
+
 
 @dataclass(frozen=True)
 class RecordBatch:
@@ -38,7 +40,7 @@ class SourceLog:
 
     @classmethod
     def of(cls, source: Source) -> "SourceLog":
-        origin = next((key for key in ("url", "x", "snscrape") if getattr(source, key)), "file")
+        origin = next((key for key in _ORIGINS if getattr(source, key)), "file")
         return cls(source, SourceFacts.model_validate({"name": source.name, "origin": origin}))
 
     @property
@@ -57,8 +59,7 @@ class SourceLog:
                 )
         else:
             files = [fetch(str(source.url), str(source.sha256), downloads)]
-        sheets: list[str | None] = [*source.sheet] or [None]
-        self.logs = [FileLog(file, sheet) for file in files for sheet in sheets]
+        self.logs = FileLog.of_files(files, source.sheet)
         return self.logs
 
     def warn(self, message: str) -> None:
@@ -75,6 +76,7 @@ class SourceLog:
         facts.records += records.height
         if facts.kind == "text" and (records["kind"] == "post").any():
             facts.kind = "post"
+        facts.platforms = sorted({*facts.platforms, *records["platform"].drop_nulls().unique()})
         times = records["created_at"]
         ends = pl.concat([times.drop_nulls().top_k(1), times.drop_nulls().bottom_k(1)]).dt.date()
         days = [day for day in (facts.first, facts.last, *ends) if day]

@@ -20,6 +20,7 @@ from mavuno.collect.summary import (
     QuarantinedRow,
 )
 from mavuno.collect.surveys import Surveyed, one_row_each, read_survey
+from mavuno.collect.youtube import youtube_rows
 from mavuno.io.files.ids import IdPlanner
 from mavuno.runtime.progress import track
 from mavuno.runtime.schemas import (
@@ -90,7 +91,9 @@ def _batches(
         if source.survey:
             yield source_log, surveys[source.name].batch
             continue
-        if source.x or source.snscrape:
+        if source.youtube:
+            rows = youtube_rows(source.youtube, source_log, context)
+        elif source.is_live:
             rows = live_rows(source_log, context)
         else:
             rows = track(

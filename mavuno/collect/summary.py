@@ -56,8 +56,9 @@ class SearchFacts(Facts):
 
 class SourceFacts(Facts):
     name: str
-    origin: Literal["file", "url", "x", "snscrape"]
+    origin: Literal["file", "url", "x", "snscrape", "youtube"]
     kind: Literal["post", "survey", "text"] = "text"
+    platforms: list[str] = []
     records: int = 0
     quarantined: int = 0
     withdrawn: int = 0

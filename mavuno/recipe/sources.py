@@ -11,14 +11,14 @@ from urllib.parse import unquote, urlsplit
 from pydantic import BeforeValidator, Field, computed_field, field_validator, model_validator
 
 from mavuno.errors import did_you_mean
-from mavuno.recipe.sources_live import Scrape, XSearch
+from mavuno.recipe.sources_live import Scrape, XSearch, YouTubeComments
 from mavuno.recipe.sources_survey import ConsentStatement, Flags, Survey
 from mavuno.settings import RecipePath, Settings
 
 if TYPE_CHECKING:
     from mavuno.recipe import Recipe
 
-_ORIGINS = ("path", "url", "x", "snscrape")
+_ORIGINS = ("path", "url", "x", "snscrape", "youtube")
 POST_FIELDS = (
     *("text", "id", "url", "author", "author_id", "created_at", "time", "location", "place"),
     *("place_country", "longitude", "latitude", "query", "like_count", "retweet_count"),
@@ -59,6 +59,8 @@ class Source(Settings):
     """A search through the X API."""
     snscrape: Scrape | None = None
     """A search with snscrape."""
+    youtube: YouTubeComments | None = None
+    """Comments through the YouTube Data API."""
     sheet: Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list) else [v])] = []
     """A workbook's sheet, or several to be joined. Left out: the one with the needed columns."""
     columns: dict[str, str | None] = {}
@@ -107,6 +109,10 @@ class Source(Settings):
     @property
     def further_splits(self) -> list[str]:
         return sorted({name for name in self.splits.values() if name} - {*OFFICIAL_SPLITS})
+
+    @property
+    def is_live(self) -> bool:
+        return bool(self.x or self.snscrape or self.youtube)
 
     @property
     def is_named(self) -> bool:
@@ -161,10 +167,10 @@ class Source(Settings):
     @model_validator(mode="after")
     def _check_origin(self) -> Self:
         if sum(getattr(self, key) is not None for key in _ORIGINS) != 1:
-            raise ValueError("give one of `path`, `url`, `x` and `snscrape`")
+            raise ValueError("give one of `path`, `url`, `x`, `snscrape` and `youtube`")
         if self.url and not self.sha256:
             raise ValueError("a `url` needs the file's `sha256`, which `sha256sum FILE` prints")
-        if (self.x or self.snscrape) and (self.survey or self.sheet or self.sha256):
+        if self.is_live and (self.survey or self.sheet or self.sha256):
             raise ValueError("a live search has no `survey`, `sheet` or `sha256`")
         if self.survey and self.consent is not None:
             raise ValueError("a survey's `consent` goes under `survey`")

@@ -1,10 +1,10 @@
-"""A source's `x` or `snscrape`: a live search."""
+"""A source's `x`, `snscrape` or `youtube`: a live search."""
 
 import re
 from datetime import date
 from typing import Self
 
-from pydantic import Field, FiniteFloat, model_validator
+from pydantic import Field, FiniteFloat, field_validator, model_validator
 
 from mavuno.settings import Settings
 
@@ -77,3 +77,39 @@ class Scrape(Search):
 
     most_posts: int = Field(default=10_000, ge=1)
     """Stop each search after this many posts."""
+
+
+def _ids_in(given: list[str], pattern: str, what: str) -> list[str]:
+    found = {text: re.search(pattern, text.strip()) for text in given}
+    if wrong := [text for text, match in found.items() if not match]:
+        raise ValueError(f"{wrong[0]!r} is not {what}")
+    return list(dict.fromkeys(match[1] for match in found.values() if match))
+
+
+class YouTubeComments(Settings):
+    """Comments through the free YouTube Data API. The key is read from YOUTUBE_API_KEY."""
+
+    videos: list[str] = []
+    """Videos, by id or address."""
+    channels: list[str] = []
+    """Channels whose every video is wanted, by the id that starts with UC."""
+    quota: int = Field(default=10_000, ge=0)
+    """The most units that the project may use in a day. One unit fetches up to 100 threads."""
+
+    @field_validator("videos")
+    @classmethod
+    def _video_ids(cls, given: list[str]) -> list[str]:
+        pattern = r"(?a)(?:^|[?&]v=|youtu\.be/|/(?:shorts|live|embed)/)([\w-]{11})(?:$|[?&#/])"
+        return _ids_in(given, pattern, "a video's id or address")
+
+    @field_validator("channels")
+    @classmethod
+    def _channel_ids(cls, given: list[str]) -> list[str]:
+        what = "a channel's id, which its page gives under 'Share channel'"
+        return _ids_in(given, r"(?a)(?:^|/channel/)(UC[\w-]{22})(?:$|[?/])", what)
+
+    @model_validator(mode="after")
+    def _check_targets(self) -> Self:
+        if not self.videos and not self.channels:
+            raise ValueError("give `videos` or `channels`")
+        return self

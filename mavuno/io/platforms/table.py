@@ -59,17 +59,19 @@ _X = Platform(
     ),
 )  # fmt: skip
 
+YOUTUBE_API = Shape("YouTube comments from the API", "snippet.textOriginal | snippet.textDisplay", {
+    "id": "id", "text": "snippet.textOriginal snippet.textDisplay",
+    "author": "snippet.authorDisplayName", "author_id": "snippet.authorChannelId.value",
+    "created_at": "snippet.publishedAt", "like_count": "snippet.likeCount",
+    "parent_id": "snippet.parentId parent_id snippet.videoId",
+}, inside={"snippet": "snippet.topLevelComment replies.comments"})  # fmt: skip
+
 _YOUTUBE = Platform(
     "youtube", "YouTube", "comments", _PUBLIC.format("YouTube"),
     handle=r"@[\w.·-]*\w", ids=r"^(Ug|z[12])[\w.-]+$", telling_ids=r"^Ug[\w-]+AaABAg",
     site=r"youtube\.com|youtu\.be", linked_id=r"(?:[?&]v=|youtu\.be/|shorts/)([\w-]{11})",
     shapes=(
-        Shape("YouTube comments from the API", "snippet.textOriginal | snippet.textDisplay", {
-            "id": "id", "text": "snippet.textOriginal snippet.textDisplay",
-            "author": "snippet.authorDisplayName", "author_id": "snippet.authorChannelId.value",
-            "created_at": "snippet.publishedAt", "like_count": "snippet.likeCount",
-            "parent_id": "snippet.parentId parent_id snippet.videoId videoId",
-        }, inside={"snippet": "snippet.topLevelComment replies.comments"}),
+        YOUTUBE_API,
         Shape("YouTube comments from youtube-comment-downloader", "cid text channel votes", {
             "id": "cid", "author_id": "channel", "created_at": "time_parsed", "time": "",
             "like_count": "votes",

@@ -1,0 +1,1 @@
+"""The YouTube Data API, and its pages in the vault."""

@@ -52,7 +52,8 @@ def _sampled(what: str, shown: int, total: int) -> str:
     return f"{what} ({total:,})" if shown >= total else f"{what} ({shown:,} of {total:,})"
 
 
-def funnel_blocks(summary: CurateSummary, public: bool) -> Iterator[Block]:
+def funnel_blocks(summary: CurateSummary) -> Iterator[Block]:
+    """For the card. The review page draws a funnel of its own, which runs on to the release."""
     left = summary.collected
     steps = [("collected", left)]
     for step, removed in summary.removed.items():
@@ -60,14 +61,12 @@ def funnel_blocks(summary: CurateSummary, public: bool) -> Iterator[Block]:
         steps.append((f"after {step}", left))
     kept = _share(summary.kept, summary.collected)
     yield Paragraph(f"Curation kept {summary.kept:,} of {summary.collected:,} records ({kept}).")
-    if public:  # the review page draws a funnel of its own, which runs on to the release
-        yield Bars("Records left after each step", steps)
+    yield Bars("Records left after each step", steps)
     removals = [reason for reason in summary.reasons if reason.action == "removed"]
     rows = []
     for step, removed in summary.removed.items():
         named = [reason for reason in removals if reason.step == step][:_REASONS_FOR_A_STEP]
-        if public:
-            named = [reason for reason in named if reason.rows >= _SMALLEST_PUBLIC_GROUP]
+        named = [reason for reason in named if reason.rows >= _SMALLEST_PUBLIC_GROUP]
         counts = [(reason.reason, reason.rows) for reason in named]
         counts.append(("other reasons" if named else "all", removed - sum(n for _, n in counts)))
         rows += [(step, why, n, _share(n, summary.collected)) for why, n in counts if n]
@@ -85,8 +84,9 @@ def validation_blocks(summary: CurateSummary) -> Iterator[Block]:
 
 
 def rows_blocks(summary: CurateSummary) -> Iterator[Block]:
-    if summary.kept < summary.collected:
-        yield from funnel_blocks(summary, public=False)
+    removals = sorted((r for r in summary.reasons if r.action == "removed"), key=lambda r: -r.rows)
+    if removals:
+        yield _bars("Why rows were removed", {f"{r.step}: {r.reason}": r.rows for r in removals})
     yield from _lists(summary, {"removed": "Removed rows"}, folded=False)
     if flags := [r for r in summary.reasons if r.action == "flagged"]:
         yield Bars("Rows that were flagged and kept", [(flag.reason, flag.rows) for flag in flags])

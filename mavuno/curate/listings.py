@@ -20,7 +20,7 @@ def write_listings(curation: Curation, unmatched_overrides: pl.DataFrame) -> dic
     in_train = (pl.col("split") == "test") & (pl.col("twin_split") == "train")
     flags = decided.filter(action="flagged")
     lists = {
-        "removed": decided.filter(action="removed").select(told),
+        "removed": decided.filter(action="removed").select(*told, "kept_id"),
         "flagged": flags.select(told),
         DUPLICATES: members.lazy().sort("group", "row"),
         "test-in-train": leaks.filter(in_train),

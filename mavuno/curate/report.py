@@ -8,7 +8,7 @@ from mavuno.runtime.blocks import Section
 
 def sections(summary: CurateSummary, *, public: bool) -> list[Section]:
     if public:
-        parts = {"Funnel": blocks.funnel_blocks(summary, public)}
+        parts = {"Funnel": blocks.funnel_blocks(summary)}
     else:
         parts = {"Removed and flagged rows": blocks.rows_blocks(summary)}
         parts |= {step.title: step.report(summary) for step in STEPS if step.report}

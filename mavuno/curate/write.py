@@ -61,7 +61,6 @@ def _with_values(decisions: pl.DataFrame, rows: pl.DataFrame, collected: Path) -
         .then(place)
         .when(pl.col("step") == filters.LANGUAGE)
         .then(pl.format("{}, {}% sure", "language", confidence))
-        .otherwise(pl.format("kept as {}", "kept_id"))
     )
     return decided.with_columns(value=pl.coalesce("value", value))
 

@@ -85,12 +85,13 @@ def _protect(response: Response) -> Response:
 def _answer(session: Session, view: Callable[[Session], Any]) -> Any:
     try:
         with session.lock:
-            session.refresh()
+            if view is not _rerun:  # which also mends a work folder that was cleaned
+                session.refresh()
             return view(session)
     except ValidationError:
         return {"error": "This request is not a ruling. Reload the page."}, 400
     except FileNotFoundError:
-        return {"error": "The run's files have changed or gone. Rerun, then reload."}, 409
+        return {"error": "The run's files have changed or gone. Press Rerun."}, 409
     except (MavunoError, OSError) as error:
         return {"error": str(error)}, 400 if isinstance(error, InputError) else 409
 

@@ -51,7 +51,7 @@ class RowIndex:
             self.mask_of(decided.filter(action=action)["row"])
             for action in ("removed", "withheld", "flagged")
         )
-        self.staying = "released" if report.released else "kept"
+        self.staying = "released" if report.released else "kept" if report.funnel else "collected"
         self.statuses = {
             self.staying: ~removed & ~withheld,
             "removed": removed,

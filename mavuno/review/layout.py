@@ -1,12 +1,16 @@
 """What the page's template needs to know about a block."""
 
+import re
 from base64 import b64encode
+from difflib import SequenceMatcher
 from io import BytesIO
 from pathlib import Path
 
 from mavuno.runtime.blocks import Cell, Table, TaggedText, cell_text
 
 _PROSE_LENGTH = 60
+_TOKEN = re.compile(r"\s*\S+|\s+")
+_MOST_COMPARED = 1000
 _NUMBER_CHARACTERS = frozenset("0123456789.,%+-−–[]() ±†‡")
 
 
@@ -30,6 +34,16 @@ def tags_in(table: Table) -> list[str]:
     """The word tags that a table's legend explains."""
     tagged = (cell for row in table.rows for cell in row if isinstance(cell, TaggedText))
     return sorted({tag for cell in tagged for _, tag in cell.words})
+
+
+def with_changes(text: str, other: str) -> list[tuple[str, bool]]:
+    """The text in pieces, each with whether the other text differs there."""
+    ours, theirs = _TOKEN.findall(text), _TOKEN.findall(other)
+    if len(ours) > _MOST_COMPARED:
+        return [(text, False)]
+    changes = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
+    pieces = (("".join(ours[start:stop]), kind) for kind, start, stop, _, _ in changes)
+    return [(piece, kind != "equal" and bool(piece.strip())) for piece, kind in pieces]
 
 
 def embedded(picture: Path) -> str:

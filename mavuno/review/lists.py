@@ -35,11 +35,13 @@ def sample(report: Report, stage: str, name: str, most: int = MOST_ROWS) -> Samp
     shown = listed.head(most)
     if listed.height > most and "reason" in listed.columns:
         shown = spread(listed, "reason", most)
+    has_records = "row" in listed.columns
+    is_record = shown["row"].is_not_null() if has_records else pl.lit(False)
     shown = _readable(report, shown)
+    facts = [c for c in shown.columns if not has_records or c not in (*_FIRST, *_TWIN)]
+    shown = shown.with_columns(is_record=is_record)
     size = pl.sum_horizontal(pl.all().cast(pl.String).str.len_bytes())
     shown = shown.filter(size.cum_sum() - size < _MOST_BYTES)
-    has_records = "row" in listed.columns
-    facts = [c for c in shown.columns if not has_records or c not in (*_FIRST, *_TWIN)]
     return Sample(shown.to_dicts(), listed.height, facts, has_records)
 
 

@@ -14,7 +14,7 @@ from mavuno.errors import InputError
 from mavuno.io.overrides import Overrides, no_overrides, read_sheet, rulings_in
 from mavuno.io.overrides_editing import draft_for_page
 from mavuno.review import lists
-from mavuno.review.layout import column_styles, embedded, tags_in
+from mavuno.review.layout import column_styles, embedded, tags_in, with_changes
 from mavuno.review.report import Report
 from mavuno.review.run import Run
 from mavuno.review.verdict import judge
@@ -40,6 +40,7 @@ def templates() -> Environment:
         text=cell_text,
         styles=column_styles,
         tags=tags_in,
+        with_changes=with_changes,
         embedded=embedded,
         kind=lambda block: type(block).__name__,
         words=lambda name: name.replace("_", " "),

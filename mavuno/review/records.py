@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from mavuno.runtime.listings import listing_path
-from mavuno.runtime.schemas import CURATED, DECISIONS, Schema
+from mavuno.runtime.schemas import CURATED, DECISIONS, RECORDS, Schema
 from mavuno.runtime.tables import scan
 from mavuno.runtime.workspace import Workspace
 
@@ -24,7 +24,7 @@ class Records:
         return scan(folder)
 
     def collected(self) -> pl.LazyFrame:
-        return scan(self.workspace.folder("collect") / "records")
+        return self.table("collect", "records", RECORDS)
 
     def cleaned(self) -> pl.LazyFrame:
         """Every row as curation left it: the kept ones, then the removed ones."""

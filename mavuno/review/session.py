@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from datetime import datetime
 from secrets import token_hex
 from threading import RLock
 from typing import TYPE_CHECKING
@@ -45,16 +44,18 @@ class Session:
         self.overrides_error = ""
         self._overrides_hash: str | None = None
         self._undoable: dict[str, list[CellChange]] = {}
-        self.report = Report(Run.load(project.workspace), project.workspace)
-        self.furthest = self.report.run.reached
+        self.furthest = "curate"
+        self._open(Run.load(project.workspace))
+
+    def _open(self, run: Run) -> None:
+        report = Report(run, self.project.workspace)
+        self.report, self.index = report, RowIndex(report)
+        self.furthest = max(self.furthest, run.reached, key=run.pipeline.index)
 
     def refresh(self) -> None:
         """Catch up with any run, here or in a terminal, and with any edit of the overrides."""
-        run = Run.load(self.project.workspace)
-        if run != self.report.run:
-            self.report = Report(run, self.project.workspace)
-            self.furthest = max(self.furthest, run.reached, key=run.pipeline.index)
-            vars(self).pop("index", None)
+        if (run := Run.load(self.project.workspace)) != self.report.run:
+            self._open(run)
         path = self.project.recipe.curate.overrides
         if (current := overrides_hash(path)) != self._overrides_hash:
             self._overrides_hash, self.overrides_error = current, ""
@@ -62,10 +63,6 @@ class Session:
                 self.overrides = read_overrides(path)
             except InputError as error:
                 self.overrides, self.overrides_error = no_overrides(), str(error)
-
-    @cached_property
-    def index(self) -> RowIndex:
-        return RowIndex(self.report)
 
     @property
     def needs_rerun(self) -> bool:
@@ -118,11 +115,11 @@ class Session:
 
     def rerun(self) -> None:
         """Run again as far as before. `update` replays the vault, and never spends."""
-        before = self.report.run
+        started = datetime.now().astimezone()
         try:
-            self.project.update(max(self.furthest, "curate", key=before.pipeline.index))
+            self.project.update(self.furthest)
         except MavunoError:
-            with suppress(FileNotFoundError):
-                if Run.load(self.project.workspace) != before:
-                    return  # the new report says what went wrong
-            raise
+            workspace = self.project.workspace
+            if not Run.path(workspace).exists() or Run.load(workspace).finished < started:
+                raise  # no new report says what went wrong
+        self.refresh()

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from threading import Thread
 from urllib.parse import parse_qsl
@@ -133,6 +134,18 @@ def test_a_bad_or_stale_ruling_is_refused_with_its_cause(demo, ask):
     assert "no valid county" in misspelt.json["error"] and not actions(demo)
     demo.recipe.curate.overrides.write_text("id,action\na,dorp\n")
     assert "line 2: this is no valid action" in ask("rows").text
+
+
+def test_the_app_outlives_a_failed_collection_and_a_cleaned_work_folder(demo, ask):
+    source = demo.recipe.sources[0].path
+    aside = source.rename(source.with_suffix(".aside"))
+    assert ask("rerun", {}).status_code == 200
+    assert "Failed in collect" in ask("").text and "No row matches" in ask("rows").text
+    aside.rename(source)
+    shutil.rmtree(demo.workspace.work)
+    assert "Press Rerun" in ask("rows").json["error"]
+    assert ask("rerun", {}).status_code == 200
+    assert "Rule on all 6" in ask("rows").text
 
 
 def test_a_rerun_never_spends(ask, monkeypatch):

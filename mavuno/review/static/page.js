@@ -84,7 +84,7 @@ function paginate(holder) {
   holder.append(foot);
   search?.addEventListener("input", () => show(firstPage));
   // On paper a table is whole, and a list of records is what the screen shows.
-  holder.showWhole = () => headers.length && rows.length <= 30 * PAGE && show(rows.length);
+  holder.showWhole = () => headers.length && !holder.querySelector("[data-id]") && show(rows.length);
   show(firstPage);
 }
 

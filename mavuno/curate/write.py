@@ -40,7 +40,7 @@ def write_piece(piece: Piece) -> None:
     rows, out, name = read_shard(piece.shard), piece.folders.out, piece.shard.name
     schema = _schema(rows.columns)
     decided = _with_values(piece.decisions, rows, piece.folders.collected / "records" / name)
-    write_shard(conform(decided, DECISIONS | {"value": pl.String}), out / "decisions" / name)
+    write_shard(conform(decided, DECISIONS), out / "decisions" / name)
     gone = pl.col("row").is_in(decided.filter(action="removed")["row"].implode())
     write_shard(conform(rows.filter(gone), schema), out / "removed" / name)
     kept = rows.filter(~gone).join(piece.groups, on="row", how="left", maintain_order="left")

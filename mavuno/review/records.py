@@ -38,7 +38,7 @@ class Records:
             decided = self.table(stage, "decisions", DECISIONS)
             action = pl.col("action").replace({} if stage == _CURATE else {"removed": "withheld"})
             parts.append(decided.with_columns(action, stage=pl.lit(stage)))
-        blank = pl.LazyFrame(schema=DECISIONS | {"value": pl.String, "stage": pl.String})
+        blank = pl.LazyFrame(schema=DECISIONS | {"stage": pl.String})
         return pl.concat([blank, *parts], how="diagonal")
 
     def listing(self, stage: str, name: str) -> pl.DataFrame:

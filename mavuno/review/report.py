@@ -11,14 +11,11 @@ from mavuno.review import verdict
 from mavuno.review.records import Records
 from mavuno.review.run import Run
 from mavuno.runtime.blocks import Section, read_report
+from mavuno.runtime.handover import Curated
 from mavuno.runtime.summary import Finding, Summary
 from mavuno.runtime.workspace import Workspace
 
 _STATES = ("stop", "decide", "warn", "settled", "note")
-
-
-class _Steps(Summary):
-    removed: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class Report:
     def funnel(self) -> list[verdict.FunnelStep]:
         if "curate" not in self.run.stages:
             return []
-        steps = list(self.records.workspace.summary("curate", _Steps).removed)
+        steps = list(self.records.workspace.summary("curate", Curated).removed)
         return verdict.funnel(self.records, steps, self.released)
 
     @cached_property

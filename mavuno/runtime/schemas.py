@@ -89,9 +89,10 @@ DECISIONS: Schema = {
     "row": pl.UInt32,
     "id": pl.String,
     "step": pl.String,
-    "action": pl.String,  # removed or flagged
+    "action": pl.String,  # removed, withheld or flagged
     "reason": pl.String,
     "kept_id": pl.String,  # for a duplicate: the copy that stayed
+    "value": pl.String,  # what decided it, such as a profile's location; it may be personal
 }
 
 # A value is a class, a JSON array of classes (multi-label) or a decimal number, as text.

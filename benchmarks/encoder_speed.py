@@ -2,7 +2,7 @@
 
 Both train on the same AfriSenti rows with the same batch size, schedule and fused AdamW. The stock
 side pads dynamically, and uses bf16 on a GPU or with --stock-bf16. Our training time includes
-loading the model, and the stock side's does not.
+loading the model, and the stock side's does not. On a GPU, run it with `--rows 1810 --epochs 10`.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import json
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -34,17 +35,25 @@ class Side:
         self.validation, self.options, self.folder = parts.validation, options, Path(options.folder)
         self.settings = model_settings(
             {"model": options.model, "epochs": options.epochs, "patience": None, "balance": "none"}
-            | {"batch_size": options.batch_size}
+            | {"batch_size": options.batch_size, "pretrain": False, "pooling": options.pooling}
         )
         self.setup = Setup([self.task], 42, self.folder / "checkpoints")
 
     def train_ours(self) -> dict:
+        import torch
+
         import mavuno.train.neural.encoder  # noqa: F401 (imports are timed on neither side)
 
         learner, started = Learner(self.settings, self.setup), time.perf_counter()
         learner.fit(self.train, Examples.of([]))
         rate = self._rate(len(self.train) * self.options.epochs, started)
         learner.save(self.folder / "ours")
+        if torch.cuda.is_available():  # the next seed finds the weights and graphs on the GPU
+            started = time.perf_counter()
+            Learner(
+                self.settings, replace(self.setup, seed=1, checkpoints=self.folder / "next")
+            ).fit(self.train, Examples.of([]))
+            rate["again"] = self._rate(len(self.train) * self.options.epochs, started)["rate"]
         return rate
 
     def train_stock(self) -> dict:
@@ -52,6 +61,7 @@ class Side:
         import transformers as hf
 
         hf.set_seed(42)
+        torch.backends.cuda.enable_cudnn_sdp(False)  # as on our side: with it on, both are slower
         settings = self.settings
         tokeniser = hf.AutoTokenizer.from_pretrained(settings.checkpoint)
         model = hf.AutoModelForSequenceClassification.from_pretrained(
@@ -118,6 +128,15 @@ def compare():
                     stock_rate = found["rate"]
                 rates = f"{found['rate']:.1f}", f"{found['rate'] / stock_rate:.1f}x"
                 yield [work, side, *rates, f"{cost.gigabytes:.1f}", found.get("quality", "")]
+                if again := found.get("again"):
+                    yield [
+                        work,
+                        "ours, next seed",
+                        f"{again:.1f}",
+                        f"{again / stock_rate:.1f}x",
+                        "",
+                        "",
+                    ]
 
 
 def main() -> None:
@@ -126,6 +145,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=384, help="of 1,810")
     parser.add_argument("--epochs", type=int, default=1)
     parser.add_argument("--batch-size", type=int, default=16)
+    parser.add_argument("--pooling", choices=["mean", "first"], default="mean")
     parser.add_argument("--stock-bf16", action="store_true")
     parser.add_argument("--run", help=argparse.SUPPRESS)
     parser.add_argument("--folder", help=argparse.SUPPRESS)

@@ -17,6 +17,8 @@ from mavuno.train.examples import Examples, Scores, labelled
 from mavuno.train.fitting import Parts, Result, fit
 from mavuno.train.model import Setup
 
+# Where `embeddings` keeps its vectors. Delete it to time a first run.
+_VECTORS = Path(tempfile.gettempdir(), "mavuno-benchmark-vectors")
 _SURVEY_COLUMNS = {
     "literacy": "SubjectiveLit",
     "trust": "TrustPhys",
@@ -36,7 +38,8 @@ class LabelledSet:
     ) -> list[Result]:
         """With `keep`, a network's checkpoints stay there, so a stopped run can resume."""
         with tempfile.TemporaryDirectory() as folder:
-            return fit(model_settings(model), Setup(self.tasks, seed, keep or Path(folder)), parts)
+            setup = Setup(self.tasks, seed, keep or Path(folder), store=_VECTORS)
+            return fit(model_settings(model), setup, parts)
 
     def draws(self, task: Task, parts: Parts, scores: Scores, seed: int = 0) -> np.ndarray:
         """The metric on the test rows, then on 1,000 resamples of them."""

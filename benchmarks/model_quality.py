@@ -1,7 +1,7 @@
 """Test scores of any models on the reference sets, each against the first model named.
 
     python -m benchmarks.model_quality
-    python -m benchmarks.model_quality --sets afrisenti --models ngram xlm-r --average
+    python -m benchmarks.model_quality --sets afrisenti --models embeddings xlm-r-best --average
     python -m benchmarks.model_quality --sets news --models cnn bilstm wmbnn wmbnn-off \\
         --rows 1500 --set max_length=64 epochs=6
 """
@@ -19,7 +19,11 @@ from benchmarks.measure import print_table
 from mavuno.recipe.train import model_settings
 from mavuno.train.examples import Scores
 
-_VARIANTS = {"wmbnn-off": {"model": "wmbnn", "morphology": False}}
+_VARIANTS = {
+    "wmbnn-off": {"model": "wmbnn", "morphology": False},
+    "cnn-fasttext": {"model": "cnn", "vectors": "fasttext"},
+    "xlm-r-best": {"model": "xlm-r", "pretrain": True, "repeats": 3},
+}
 _USUAL = {"survey": ["logistic", "ngram", "respondent"]}
 
 
@@ -82,7 +86,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
-    parser.add_argument("--models", nargs="+", help="names from the catalogue, or wmbnn-off")
+    parser.add_argument("--models", nargs="+", help=f"from the catalogue, or {[*_VARIANTS]}")
     parser.add_argument("--rows", type=int, help="train on a sample of this many rows")
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="change settings")
     parser.add_argument("--average", action="store_true", help="also score the models' mean")

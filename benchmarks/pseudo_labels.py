@@ -48,7 +48,7 @@ def main() -> None:
         default=["afrisenti", "news"],
     )
     parser.add_argument(
-        "--rules", nargs="+", choices=["freematch", "percentile"], default=["freematch"]
+        "--rules", nargs="+", choices=["shares", "freematch", "percentile"], default=["shares"]
     )
     parser.add_argument("--model", default="ngram")
     parser.add_argument("--seeds", type=int, default=5)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -163,6 +164,53 @@ class Project:
         if output is not None:
             joined.write_export(table, Path(output), self.recipe, self.workspace)
         return table.to_pandas()
+
+    def predict(
+        self,
+        texts: str | Iterable[str | None] | pd.DataFrame,
+        *,
+        model: str | None = None,
+        scores: bool = False,
+        column: str | None = None,
+    ) -> pd.DataFrame:
+        """The texts, untouched and under their own index, with a column of labels for each task.
+
+        A DataFrame holds a column of text, which `column` may name, or the survey's questions.
+        Each task uses its best model unless `model` names one. `scores` adds each label's score.
+        """
+        from mavuno.train.predict import Predictor, as_frame
+        from mavuno.train.predict_input import TextTable
+
+        self._load()
+        frame = as_frame(texts)
+        table = TextTable.of(frame, self.recipe, column)
+        with self.workspace.opened():
+            self.update("train")
+            predictor = Predictor.open(self.recipe, self.workspace, model, scores)
+            return predictor.labelled_frame(frame, table)
+
+    def predict_file(
+        self,
+        file: str | PathLike[str],
+        output: str | PathLike[str],
+        *,
+        model: str | None = None,
+        scores: bool = False,
+        column: str | None = None,
+        sheet: str | None = None,
+    ) -> tuple[int, str]:
+        """As `predict`, from a file to a CSV or Parquet file. Returns its row count and models."""
+        from mavuno.train.predict import Predictor, check_output
+        from mavuno.train.predict_input import TextTable
+
+        self._load()
+        check_output(Path(output), Path(file), self.recipe)
+        table = TextTable.read(Path(file), self.recipe, column, sheet)
+        with self.workspace.opened():
+            self.update("train")
+            predictor = Predictor.open(self.recipe, self.workspace, model, scores)
+            predictor.write(table, Path(output))
+        return table.cells.height, predictor.credits
 
     def dataset(self) -> DatasetDict:
         """The release, as `datasets.load_dataset` gives it to others."""

@@ -62,5 +62,6 @@ label:
   reserve: 0
 
 train:
+  seeds: [1, 2, 3]
   models:
     - {model: xlm-r, preset: rideke}

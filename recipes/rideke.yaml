@@ -50,6 +50,7 @@ label:
   reserve: 0  # all of set C is the pool
 
 train:
+  seeds: [1, 2, 3]
   models:
     - ngram
     - {model: distilbert-english, preset: rideke}

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from mavuno.recipe import Recipe
-from mavuno.recipe.train import FAMILIES
+from mavuno.recipe.train_catalogue import MODELS
 from mavuno.recipe.train_models import ModelSettings
-from mavuno.recipe.train_presets import MODELS
 
 PAGE = Path(__file__).parent.parent / "docs" / "recipe.md"
 
@@ -83,13 +82,13 @@ def _model_keys(seen: dict[str, str]) -> Iterator[str]:
     """A model's keys depend on its name, which the schema cannot say. Each class lists its own."""
     classes = dict.fromkeys(
         parent
-        for family in FAMILIES.values()
-        for parent in reversed(family.__mro__)
+        for kind in MODELS.values()
+        for parent in reversed(kind.settings.__mro__)
         if issubclass(parent, ModelSettings) and parent is not ModelSettings
     )
     for settings in classes:
         schema = settings.model_json_schema()
-        names = [n for n, (family, _) in MODELS.items() if issubclass(FAMILIES[family], settings)]
+        names = [name for name, kind in MODELS.items() if issubclass(kind.settings, settings)]
         schema["description"] = f"For {', '.join(f'`{name}`' for name in names)}."
         schema["properties"] = {key: schema["properties"][key] for key in get_annotations(settings)}
         family = settings.__name__.removesuffix("Settings").lower()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     Field,
@@ -15,36 +15,18 @@ from pydantic import (
 )
 
 from mavuno.errors import did_you_mean
-from mavuno.recipe.train_models import (
-    AverageSettings,
-    ClassicalSettings,
-    EncoderSettings,
-    FewShotSettings,
-    FittedSettings,
-    ModelSettings,
-    NgramSettings,
-    ScratchSettings,
-)
-from mavuno.recipe.train_presets import MODELS, PRESETS
+from mavuno.recipe.train_catalogue import MODELS
+from mavuno.recipe.train_models import AverageSettings, FittedSettings, ModelSettings
+from mavuno.recipe.train_presets import PRESETS
 from mavuno.settings import Settings
 
 if TYPE_CHECKING:
     from mavuno.recipe import Recipe
 
 PHASES = ("supervised", "pseudo")  # a pseudo-labelled model also reports as NAME-PHASE
+SWAPPED = "-swapped"
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
-
-
-FAMILIES: dict[str, type[ModelSettings]] = {
-    "trivial": ModelSettings,
-    "ngram": NgramSettings,
-    "classical": ClassicalSettings,
-    "scratch": ScratchSettings,
-    "encoder": EncoderSettings,
-    "few-shot": FewShotSettings,
-    "average": AverageSettings,
-}
 
 
 def model_settings(given: str | dict[str, Any], context: Any = None) -> ModelSettings:
@@ -54,7 +36,7 @@ def model_settings(given: str | dict[str, Any], context: Any = None) -> ModelSet
         raise ValueError("give a model's name, or a mapping such as {model: ngram}")
     if model not in MODELS:
         raise ValueError(f"unknown model {model!r}. {did_you_mean(model, MODELS)}")
-    family, defaults = MODELS[model]
+    family, defaults = MODELS[model].settings, MODELS[model].defaults
     named: dict[str, Any] = {"name": model}
     if (preset := typed.get("preset")) is not None:
         offered = {p: v for p, by in PRESETS.items() if (v := by.get(model, by.get(family)))}
@@ -68,7 +50,14 @@ def model_settings(given: str | dict[str, Any], context: Any = None) -> ModelSet
         # A nested mapping, such as `llm`, keeps the keys of the preset's that it does not name.
         if isinstance(value, dict) and isinstance(under := (defaults | named).get(key), dict):
             values[key] = under | value
-    return FAMILIES[family].model_validate(values, context=context)
+    settings = family.model_validate(values, context=context)
+    if MODELS[model].reads_respondent and _adds_rows(settings):
+        raise ValueError(f"{model} learns from people, so it cannot pseudo-label or repeat rows")
+    return settings
+
+
+def _adds_rows(settings: Any) -> bool:
+    return bool(settings.pseudo_labels or settings.name_swaps or settings.balance == "oversample")
 
 
 class TrainSettings(Settings):
@@ -76,6 +65,9 @@ class TrainSettings(Settings):
 
     models: list[SerializeAsAny[ModelSettings]] | None = None
     """The default is `ngram`, and for a survey `respondent`. `trivial` is always fitted."""
+    preset: Literal["best"] | None = None
+    """`best` adds the strongest models that this machine can fit: `ngram`, with the `neural` extra
+    `embeddings`, and with a GPU also `xlm-r` and `ensemble`, the mean of the last two."""
     seeds: list[Seed] = Field([42], min_length=1)
     """Each model is fitted once for each seed. The first one's is saved."""
 
@@ -117,7 +109,14 @@ class TrainSettings(Settings):
 
     @property
     def listed(self) -> list[ModelSettings]:
-        return self.models or []
+        """The models, each with `name_swaps` as its control and then as NAME-swapped."""
+        found: list[ModelSettings] = []
+        for model in self.models or []:
+            if getattr(model, "name_swaps", False):
+                found.append(model.model_copy(update={"name_swaps": False}))
+                model = model.model_copy(update={"name": model.name + SWAPPED})
+            found.append(model)
+        return found
 
     def check_against(self, recipe: Recipe) -> None:
         for model in self.listed:

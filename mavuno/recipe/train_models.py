@@ -14,14 +14,24 @@ from mavuno.recipe.llm import Endpoint
 from mavuno.settings import RecipePath, Settings
 
 _MOST_TRIALS = 200
-_NOT_SEARCHABLE = {"model", "name", "preset", "tasks", "folds", "grid", "pseudo_labels"}
+_NOT_SEARCHABLE = {
+    "model",
+    "name",
+    "preset",
+    "tasks",
+    "folds",
+    "grid",
+    "pseudo_labels",
+    "name_swaps",
+}
 
 
 class PseudoLabels(Settings):
     """Semi-supervised training, which is kept only if it beats its control on validation."""
 
-    rule: Literal["freematch", "percentile"] = "freematch"
-    """A moving threshold for each class, or RideKE's percentile of each batch."""
+    rule: Literal["shares", "freematch", "percentile"] = "shares"
+    """Each class's surest rows in the labelled rows' shares, a moving threshold for each class,
+    or RideKE's percentile of each batch."""
     epochs: int = Field(2, ge=1)
     """How many times the pool is labelled and trained on."""
     percentile: float = Field(75, ge=0, le=100)
@@ -44,37 +54,27 @@ class ModelSettings(Settings):
     folds: bool = True
     """Also fit once for each cross-validation fold."""
 
-    @property
-    def reads_respondent(self) -> bool:
-        return self.model == "respondent"
-
 
 class FittedSettings(ModelSettings):
     """What every model that learns from the training rows accepts."""
 
     balance: Literal["tuned", "none", "weights", "oversample"] = "none"
-    """How rare classes get a fair hearing. Only the n-gram models have `tuned`."""
+    """How rare classes get a fair hearing. `tuned` moves the decision thresholds on held-out rows,
+    and in a network also weights classes by the square root of their rarity."""
     forms: list[Literal["rideke", "stopwords", "lemmas"]] = []
     """Rewrite texts first: RideKE's cleaning, without stop words, or as lemmas."""
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
     """Settings to search, each with its values. The best on validation data is kept."""
     pseudo_labels: PseudoLabels | None = None
     """Continue on the unlabelled pool. `true` takes the defaults."""
+    name_swaps: bool = False
+    """Also fit NAME-swapped, on further copies of the training texts with the names of ethnic
+    groups, religions and genders exchanged. NAME stays as its control."""
 
     @field_validator("pseudo_labels", mode="before")
     @classmethod
     def _switch(cls, given: Any) -> Any:
         return ({} if given else None) if isinstance(given, bool) else given
-
-    @model_validator(mode="after")
-    def _check_balance(self) -> Self:
-        if self.balance == "tuned" and not isinstance(self, NgramSettings):
-            raise ValueError(f"{self.model} has no `tuned` balance; use weights or oversample")
-        if self.reads_respondent and (self.pseudo_labels or self.balance == "oversample"):
-            raise ValueError(
-                "respondent learns from people, so it cannot pseudo-label or repeat rows"
-            )
-        return self
 
     @model_validator(mode="after")
     def _check_grid(self) -> Self:
@@ -105,6 +105,33 @@ class NgramSettings(FittedSettings):
     """`tuned` moves the decision thresholds to where F1 is best on held-out training rows."""
     penalty: float = Field(1.0, gt=0)
     """Multiplies the ridge penalty."""
+
+
+class PretrainedSettings(FittedSettings):
+    """Where a pretrained encoder comes from."""
+
+    checkpoint: str | None = None
+    """Its name on the Hub."""
+    path: RecipePath | None = None
+    """Or a folder that holds it, with safetensors weights and its tokenizer."""
+    revision: str | None = None
+    """A commit of the checkpoint, to pin it."""
+
+    @model_validator(mode="after")
+    def _needs_weights(self) -> Self:
+        if not (self.checkpoint or self.path):
+            raise ValueError("give `checkpoint` (a name on the Hub) or `path` (a folder)")
+        return self
+
+
+class EmbeddingsSettings(NgramSettings, PretrainedSettings):
+    """A frozen encoder's vectors, stacked with n-grams. It needs the `neural` extra."""
+
+    layers: list[Annotated[int, Field(ge=0)]] = []
+    """The layers whose mean token is read. The default is 10, 14 and 18 of 24, or the same
+    depths in another encoder."""
+    max_length: int = Field(128, ge=8)
+    """Tokens that the encoder reads from the start of each text."""
 
 
 class ClassicalSettings(FittedSettings):
@@ -142,7 +169,7 @@ class NeuralSettings(FittedSettings):
     patience: int | None = Field(3, ge=1)
     """Stop after this many epochs without a better validation score; null keeps the last."""
     batch_size: int = Field(32, ge=1)
-    """Rows a step, on each device."""
+    """Rows a step, however many processes share them."""
     learning_rate: float = Field(1e-3, gt=0)
     """Adam's highest step size."""
     schedule: Literal["constant", "linear"] = "constant"
@@ -155,10 +182,12 @@ class NeuralSettings(FittedSettings):
     """The share of activations dropped in training."""
     max_length: int = Field(200, ge=8)
     """Tokens read from the start of each text."""
-    precision: Literal["auto", "fp32", "bf16"] = "auto"
-    """`auto` is bf16 where the GPU or CPU computes it natively."""
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    """`auto` is bf16 where the GPU or CPU computes it natively, and fp16 on an older GPU."""
     processes: int | None = Field(None, ge=1)
-    """Data-parallel processes. The default is one for each GPU."""
+    """Data-parallel processes, at most one for each GPU. The default is one."""
+    repeats: int = Field(1, ge=1, le=20)
+    """Train this many networks from different seeds, and average their scores."""
 
 
 class ScratchSettings(NeuralSettings):
@@ -188,21 +217,16 @@ class ScratchSettings(NeuralSettings):
         return self
 
 
-class EncoderSettings(NeuralSettings):
+class EncoderSettings(NeuralSettings, PretrainedSettings):
     """A pretrained Hugging Face encoder: a named one, or `encoder` with `checkpoint` or `path`."""
 
-    checkpoint: str | None = None
-    """Its name on the Hub."""
-    path: RecipePath | None = None
-    """Or a folder that holds it, with safetensors weights."""
-    revision: str | None = None
-    """A commit of the checkpoint, to pin it."""
-
-    @model_validator(mode="after")
-    def _needs_weights(self) -> Self:
-        if not (self.checkpoint or self.path):
-            raise ValueError("give `checkpoint` (a name on the Hub) or `path` (a folder)")
-        return self
+    pooling: Literal["mean", "first"] = "mean"
+    """Classify from the mean of a text's tokens, or from its first token."""
+    pretrain: bool | Literal["auto"] = "auto"
+    """First continue masked-language training on the training rows and the pool. `auto` does so
+    when there is a GPU."""
+    pretrain_epochs: int | None = Field(None, ge=1)
+    """The default reads about four million tokens, in at most 30 epochs."""
 
 
 class FewShotSettings(ModelSettings):

@@ -1,51 +1,12 @@
-"""The models that a recipe can name, and each paper's exact settings for them."""
+"""Each paper's exact settings for the models that it used."""
 
-from typing import Any
+from mavuno.recipe.train_catalogue import Values
+from mavuno.recipe.train_models import EncoderSettings, ScratchSettings
 
-Values = dict[str, Any]
-
-_FINE_TUNING: Values = {
-    "epochs": 5,
-    "patience": 2,
-    "batch_size": 16,
-    "learning_rate": 2e-5,
-    "balance": "weights",
-    "schedule": "linear",
-    "dropout": 0.1,
-    "max_length": 128,
-}
-_CHECKPOINTS = {
-    "encoder": None,
-    "distilbert": "distilbert/distilbert-base-multilingual-cased",
-    "distilbert-english": "distilbert/distilbert-base-uncased",
-    "mbert": "google-bert/bert-base-multilingual-cased",
-    "xlm-r": "FacebookAI/xlm-roberta-base",
-    "afriberta": "castorini/afriberta_large",
-    "afroxlmr": "Davlan/afro-xlmr-base",
-    "swahbert": "pranaydeeps/SwahBERT-base-cased",
-}
-
-# By name: the family of settings that it takes, and its defaults.
-MODELS: dict[str, tuple[str, Values]] = {
-    "trivial": ("trivial", {}),
-    "ngram": ("ngram", {}),
-    "respondent": ("ngram", {}),
-    "logistic": ("classical", {"ngrams": 3, "sublinear": False}),
-    "naive-bayes": ("classical", {}),
-    "linear-svm": ("classical", {}),
-    "rbf-svm": ("classical", {}),
-    "random-forest": ("classical", {}),
-    "cnn": ("scratch", {}),
-    "lstm": ("scratch", {}),
-    "bilstm": ("scratch", {}),
-    "cnn-lstm": ("scratch", {}),
-    "wmbnn": ("scratch", {"dimension": 50, "filters": 50}),
-    **{name: ("encoder", {**_FINE_TUNING, "checkpoint": c}) for name, c in _CHECKPOINTS.items()},
-    "few-shot": ("few-shot", {"llm": {"shots": 3}}),
-    "average": ("average", {}),
-}
-
+# The papers fine-tune the stock classifier, with nothing before it.
+_STOCK_ENCODER: Values = {"pooling": "first", "pretrain": False, "max_length": 128}
 _HEALTH_ENCODER: Values = {
+    **_STOCK_ENCODER,
     "shared": False,
     "folds": True,
     "epochs": 5,
@@ -75,11 +36,12 @@ _KISWAHILI_WORDS: Values = {
     "dimension": 300,
 }
 
-# By preset, then by model or family. What a paper leaves unsaid keeps the model's default.
-PRESETS: dict[str, dict[str, Values]] = {
+# By preset, then by model or class of settings. What a paper leaves unsaid keeps its default.
+PRESETS: dict[str, dict[str | type, Values]] = {
     # Etori and Gini, "RideKE", section 4.2
     "rideke": {
-        "encoder": {
+        EncoderSettings: {
+            **_STOCK_ENCODER,
             "forms": ["rideke"],
             "balance": "none",
             "epochs": 10,
@@ -96,7 +58,7 @@ PRESETS: dict[str, dict[str, Values]] = {
     # The Swahili health taxonomy paper, appendix C
     "health": {
         "logistic": {"ngrams": 3, "max_features": 30_000, "regression_features": 10_000},
-        "encoder": {
+        EncoderSettings: {
             **_HEALTH_ENCODER,
             "objective": "classification",
             "batch_size": 16,
@@ -105,7 +67,7 @@ PRESETS: dict[str, dict[str, Values]] = {
         "few-shot": {**_HEALTH_LLM, "objective": "classification"},
     },
     "health-regression": {
-        "encoder": {
+        EncoderSettings: {
             **_HEALTH_ENCODER,
             "objective": "regression",
             "batch_size": 8,
@@ -119,8 +81,9 @@ PRESETS: dict[str, dict[str, Values]] = {
         "linear-svm": _KISWAHILI_TEXT,
         "rbf-svm": _KISWAHILI_TEXT,
         "random-forest": {**_KISWAHILI_TEXT, "trees": 200, "depth": 10},
-        "scratch": _KISWAHILI_WORDS,
+        ScratchSettings: _KISWAHILI_WORDS,
         "bilstm": {**_KISWAHILI_WORDS, "layers": 2},
+        EncoderSettings: {**_STOCK_ENCODER, "patience": 3, "balance": "weights", "folds": True},
         "wmbnn": {**_KISWAHILI_NETWORK, "forms": ["stopwords"], "dimension": 25, "filters": 50},
     },
 }

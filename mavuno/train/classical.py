@@ -20,6 +20,7 @@ from mavuno.tasks import HIGH, VALUE, Task
 from mavuno.train.continuous import ScoreScaler
 from mavuno.train.examples import Examples, Scores
 from mavuno.train.model import Model
+from mavuno.train.thresholds import shifted
 
 # Terms, one a line, and their weights. skops takes minutes over a vectoriser's own dictionary.
 Words = tuple[str, np.ndarray]
@@ -81,6 +82,8 @@ class Classical(Model[ClassicalSettings]):
 
     def _fitted_classifier(self, features: sparse.csr_matrix, column: np.ndarray) -> Any:
         known = ~np.isnan(column)
+        if not known.any():  # no row was coded for this label, so it is never predicted
+            return DummyClassifier().fit(features[:1], [0])
         classes = column[known].astype(int)
         count, balanced = len(np.unique(classes)), self.settings.balance == "weights"
         classifier = self._classifier(count) if count > 1 else DummyClassifier()
@@ -116,17 +119,24 @@ class Classical(Model[ClassicalSettings]):
             ),
         }.get(settings.model)
 
+    def shift(self, task: Task, offsets: np.ndarray) -> None:
+        self._fitted["offsets"] = self._fitted.get("offsets", 0) + offsets
+
     def predict(self, examples: Examples) -> Scores:
+        scores, offsets = self._scores(examples), self._fitted.get("offsets")
+        return {self.task.name: scores if offsets is None else shifted(self.task, scores, offsets)}
+
+    def _scores(self, examples: Examples) -> np.ndarray:
         fitted, texts = self._fitted, self.read(examples.texts).to_list()
         features, classifiers = self._features(fitted["words"], texts), fitted["classifiers"]
         if self.task.type == "single":
-            return {self.task.name: _probabilities(classifiers[0], features, len(self.task.labels))}
+            return _probabilities(classifiers[0], features, len(self.task.labels))
         scores = np.column_stack([_probabilities(c, features, 2)[:, HIGH] for c in classifiers])
         if self.task.type == "continuous":
             words, regressor = fitted.get("regression", (None, None))
             value = None if words is None else regressor.predict(self._features(words, texts))
             scores = ScoreScaler(**fitted["scale"]).scores(value, scores[:, 0])
-        return {self.task.name: scores}
+        return scores
 
     def save(self, folder: Path) -> None:
         import skops.io

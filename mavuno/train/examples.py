@@ -54,7 +54,8 @@ class Examples:
 
     def labelled_for(self, tasks: Sequence[Task]) -> np.ndarray:
         """Which rows have a label for any of the tasks."""
-        return np.logical_or.reduce([labelled(self.targets[task.name]) for task in tasks])
+        each = [labelled(self.targets[task.name]) for task in tasks]
+        return np.logical_or.reduce([np.zeros(len(self), bool), *each])
 
     def questions_of(self, task: Task) -> frozenset[str | None]:
         """The survey questions whose answers have this task's labels; None stands for posts."""

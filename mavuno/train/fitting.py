@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from mavuno.recipe.train import PHASES
-from mavuno.recipe.train_models import FittedSettings, ModelSettings, NeuralSettings
+from mavuno.recipe.train_catalogue import MODELS
+from mavuno.recipe.train_models import FittedSettings, ModelSettings, NeuralSettings, NgramSettings
+from mavuno.tasks import Task
 from mavuno.train.examples import Examples, Scores, group_folds
 from mavuno.train.learner import Learner
 from mavuno.train.model import Setup
@@ -28,18 +30,36 @@ class Parts:
     validation: Examples
     test: Examples  # only predicted
     pool: Examples = field(default_factory=lambda: Examples.of([]))
+    extra: Examples = field(default_factory=lambda: Examples.of([]))  # predicted, and never scored
+
+    def safe_pool(self) -> Examples:
+        """A group is an author with all duplicates, so no judged row has a relative in it."""
+        judged = np.concatenate([self.validation.groups, self.test.groups])
+        return self.pool.take(~np.isin(self.pool.groups, judged))
+
+    def about(self, tasks: list[Task], whole_people: bool) -> "Parts":
+        """Without other tasks' labels, nor the rows that have only those."""
+
+        def own(examples: Examples) -> Examples:
+            narrow = Examples(examples.rows, {t.name: examples.targets[t.name] for t in tasks})
+            return narrow if whole_people else narrow.take(narrow.labelled_for(tasks))
+
+        return Parts(own(self.train), own(self.validation), own(self.test), self.safe_pool())
 
 
 @dataclass(frozen=True)
 class Result:
     report: TrainedModel
-    scores: Scores  # of the validation rows, then the test rows
+    scores: Scores  # of the validation rows, then the test rows, then the extra ones
 
 
-def _needs_validation(settings: ModelSettings) -> bool:
+def _needs_validation(settings: ModelSettings, tasks: list[Task]) -> bool:
     stops_early = isinstance(settings, NeuralSettings) and settings.patience is not None
     chooses = isinstance(settings, FittedSettings) and (settings.grid or settings.pseudo_labels)
-    return stops_early or bool(chooses)
+    tunes = getattr(settings, "balance", None) == "tuned" and not isinstance(
+        settings, NgramSettings
+    )
+    return stops_early or bool(chooses) or (tunes and any(t.type != "continuous" for t in tasks))
 
 
 def _with_validation(parts: Parts, setup: Setup) -> Parts:
@@ -54,12 +74,6 @@ def _with_validation(parts: Parts, setup: Setup) -> Parts:
     aside = np.isin(train.groups, groups[group_folds(groups, _VALIDATION_SHARE, setup.seed) == 0])
     validation = parts.validation.joined(train.take(aside))
     return replace(parts, train=train.take(~aside), validation=validation)
-
-
-def _safe_pool(parts: Parts, most: int) -> Examples:
-    """A group is an author with all duplicates, so no judged row has a relative in the pool."""
-    judged = np.concatenate([parts.validation.groups, parts.test.groups])
-    return parts.pool.take(np.flatnonzero(~np.isin(parts.pool.groups, judged))[:most])
 
 
 def _search(settings: ModelSettings, setup: Setup, parts: Parts) -> tuple[Learner, list[Trial]]:
@@ -81,14 +95,18 @@ def _search(settings: ModelSettings, setup: Setup, parts: Parts) -> tuple[Learne
 class _Fit:
     def __init__(self, settings: ModelSettings, setup: Setup, parts: Parts) -> None:
         self.settings, self.given = settings, parts
-        self.parts = _with_validation(parts, setup) if _needs_validation(settings) else parts
+        self.parts = (
+            _with_validation(parts, setup) if _needs_validation(settings, setup.tasks) else parts
+        )
         self.rule = getattr(settings, "pseudo_labels", None)
-        self.pool = _safe_pool(self.parts, self.rule.pool if self.rule else len(parts.pool))
-        self.setup = replace(setup, unlabelled=self.pool.texts)
+        pool = self.parts.safe_pool()
+        self.setup = replace(setup, unlabelled=pool.texts, shared=setup.scratch)
+        self.pool = pool.take(np.arange(min(len(pool), self.rule.pool if self.rule else 0)))
 
     def run(self, save: Callable[[Learner], None]) -> list[Result]:
         started = time.perf_counter()
         learner, trials = _search(self.settings, self.setup, self.parts)
+        self._match_shares(learner)
         control, control_score = self._judge(learner, time.perf_counter() - started)
         control.report.trials = trials
         save(learner)
@@ -96,6 +114,7 @@ class _Fit:
             return [control]
         started = time.perf_counter()
         counts = self_train(learner, self.parts.train, self.pool, self.rule)
+        self._match_shares(learner)
         seconds = control.report.train_seconds + time.perf_counter() - started
         pseudo, pseudo_score = self._judge(learner, seconds)
         run = PseudoRun(
@@ -118,19 +137,28 @@ class _Fit:
             ),
         ]
 
+    def _match_shares(self, learner: Learner) -> None:
+        """With few labels this is most of what the pool is worth, so the control gets it too."""
+        if self.rule and self.rule.rule != "percentile" and len(self.pool):
+            learner.tune(self.parts.train, self.pool, self.parts.validation, learner.parts)
+
     def _judge(self, learner: Learner, train_seconds: float) -> tuple[Result, float]:
         """The model's answers, and its score on the rows that choose between models."""
         asked = self.given.validation.joined(self.given.test)
         started = time.perf_counter()
         scores = learner.predict(asked)
         seconds = time.perf_counter() - started
+        if len(extra := self.given.extra):
+            more = learner.predict(extra)
+            scores = {task: np.vstack([own, more[task]]) for task, own in scores.items()}
         validation = self.given.validation
         found = {task: answers[: len(validation)] for task, answers in scores.items()}
         report = TrainedModel(
             name=self.settings.name,
             kind=self.settings.model,
             tasks=[task.name for task in learner.tasks],
-            reads_respondent=self.settings.reads_respondent,
+            reads_respondent=learner.reads_respondent,
+            description=MODELS[self.settings.model].description,
             train_seconds=train_seconds,
             predict_seconds_per_1000=1000 * seconds / max(len(asked), 1),
             validation=task_scores(learner.tasks, validation, found),

@@ -1,25 +1,43 @@
-"""A fit as a job for any worker. A finished job outlives a kill, so it is never done twice."""
+"""A fit as a job for any worker. It is kept by content, so it is never done twice."""
 
+import os
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
-from secrets import token_hex
 
+import numpy as np
 import polars as pl
 from pydantic import TypeAdapter
 from threadpoolctl import threadpool_limits
 
-from mavuno.recipe.train_models import ModelSettings, NeuralSettings
-from mavuno.runtime.atomic import replacing_folder
-from mavuno.runtime.schemas import HOLDOUT, PREDICTIONS
+from mavuno.recipe.train_catalogue import MODELS
+from mavuno.recipe.train_models import EncoderSettings, ModelSettings, PretrainedSettings
+from mavuno.runtime.atomic import replacing_folder, sweep
+from mavuno.runtime.fingerprints import files_under, hash_of
+from mavuno.runtime.schemas import PREDICTIONS
 from mavuno.runtime.tables import conform
-from mavuno.train.examples import labelled
+from mavuno.train import swaps
+from mavuno.train.examples import Examples, labelled
 from mavuno.train.fitting import Parts, Result, fit
 from mavuno.train.inputs import Inputs
+from mavuno.train.keys import code_key, encoder_key, folder_key, frame_key
 from mavuno.train.model import Setup
 from mavuno.train.summary import TrainedModel
 
 _REPORTS = TypeAdapter(list[TrainedModel])
+_SEAL = ".seal"  # the hash of a fit's files, which a half-finished copy would not match
+_PRETRAINING_POOL = 100_000
+_MOST_UNUSED_BYTES = 5 << 30
+# What a fit's weights do not depend on, or depend on only through what else is in its key.
+_NOT_IN_KEY = {"name", "preset", "tasks", "folds", "processes", "path", "checkpoint", "revision"}
+_TASK_IN_KEY = {"name", "type", "labels", "range", "median", "ties"}
+
+
+def pool_size(settings: ModelSettings) -> int:
+    rule = getattr(settings, "pseudo_labels", None)
+    pretrains = isinstance(settings, EncoderSettings) and settings.pretrain
+    reads_pool = pretrains or getattr(settings, "vectors", None) == "fasttext"
+    return max(rule.pool if rule else 0, _PRETRAINING_POOL if reads_pool else 0)
 
 
 @dataclass(frozen=True)
@@ -27,41 +45,85 @@ class Job:
     settings: ModelSettings
     setup: Setup
     fold: int
-    saves: bool
+    saves: bool = False
+    probes: bool = False  # it also predicts copies of its texts with groups' names swapped
+    surveys: bool = False  # it also predicts its share of the unlabelled rows
+    done: Path = Path()  # its finished files
 
-    @property
-    def done(self) -> Path:
-        return self.setup.checkpoints / "done"
+    def parts(self, inputs: Inputs) -> Parts:
+        """Only the rows that it reads, so that no others are in its key."""
+        parts = inputs.parts(self.fold, pool_size(self.settings))
+        parts = parts.about(self.setup.tasks, MODELS[self.settings.model].reads_respondent)
+        extra = parts.test.take(np.arange(0))
+        if self.probes:
+            extra = extra.joined(swaps.probes(parts.validation.joined(parts.test)))
+        if self.surveys:
+            extra = extra.joined(inputs.unlabelled_in(self.fold))
+        return replace(parts, extra=extra)
 
-    def move_model(self, destination: Path) -> None:
-        """The job then counts as not done, should the run be killed before it ends."""
-        taken = self.done.rename(self.done.with_name(f"taken-{token_hex(4)}"))
-        (taken / "model").rename(destination)
+    def key(self, inputs: Inputs) -> str:
+        settings, parts = self.settings, self.parts(inputs)
+        made_with = [
+            code_key(),
+            settings.model_dump(mode="json", exclude=_NOT_IN_KEY),
+            isinstance(settings, PretrainedSettings) and encoder_key(settings),
+            [task.model_dump(mode="json", include=_TASK_IN_KEY) for task in self.setup.tasks],
+            [self.setup.seed, self.fold, self.saves],
+            [_examples_key(examples) for examples in vars(parts).values()],
+        ]
+        # Groups are numbered anew in every run, and only their order matters.
+        groups = np.concatenate([e.groups for e in (parts.train, parts.validation, parts.pool)])
+        return frame_key(
+            pl.DataFrame({"group": np.unique(groups, return_inverse=True)[1]}), made_with
+        )
 
-    def reports(self) -> list[TrainedModel]:
-        return _REPORTS.validate_json((self.done / "reports.json").read_bytes())
+    def is_kept(self) -> bool:
+        seal = self.done / _SEAL
+        return seal.exists() and seal.read_text() == folder_key(self.done)
 
-    def predictions(self) -> pl.DataFrame:
-        """Scores are null where an LLM has not answered yet."""
-        return pl.read_parquet(self.done / "predictions.parquet", glob=False)
+    def copy_model(self, destination: Path) -> None:
+        shutil.copytree(self.done / "model", destination, copy_function=_link_or_copy)
+
+    def results(self) -> tuple[list[TrainedModel], pl.DataFrame]:
+        """Under the model's present name. Scores are null where an LLM has not answered yet."""
+        reports = _REPORTS.validate_json((self.done / "reports.json").read_bytes())
+        then, now = reports[0].name, self.settings.name
+        names = {report.name: now + report.name.removeprefix(then) for report in reports}
+        for report in reports:
+            report.name, report.phase_of = names[report.name], report.phase_of and now
+        predictions = pl.read_parquet(self.done / "predictions.parquet", glob=False)
+        return reports, predictions.with_columns(pl.col("model").replace(names))
+
+
+def _examples_key(examples: Examples) -> str:
+    rows = examples.rows.select(pl.col("^(id|text|question|person)$"))
+    targets = {name: frame_key(pl.DataFrame(target)) for name, target in examples.targets.items()}
+    return frame_key(rows, hash_of(targets)) if len(examples) else ""
+
+
+def _link_or_copy(source: str, destination: str) -> None:
+    """An encoder is a gigabyte, which a link does not store twice. Google Drive has no links."""
+    try:
+        os.link(source, destination)
+    except OSError:
+        shutil.copy2(source, destination)
 
 
 def run_job(inputs: Inputs, job: Job) -> None:
-    if job.done.exists():
-        return
-    parts, progress = inputs.parts(job.fold), job.setup.checkpoints / "progress"
+    parts = job.parts(inputs)
     # One thread sums in one order, so the number of workers changes no score.
-    threads = None if isinstance(job.settings, NeuralSettings) else 1
+    threads = None if MODELS[job.settings.model].needs_torch else 1
     with replacing_folder(job.done) as folder, threadpool_limits(threads):
-        setup = replace(job.setup, checkpoints=progress)
-        results = fit(job.settings, setup, parts, folder / "model" if job.saves else None)
+        results = fit(job.settings, job.setup, parts, folder / "model" if job.saves else None)
         _table(job, parts, results).write_parquet(folder / "predictions.parquet")
         (folder / "reports.json").write_bytes(_REPORTS.dump_json([r.report for r in results]))
-    shutil.rmtree(progress, ignore_errors=True)
+        (folder / _SEAL).write_text(folder_key(folder))
+    shutil.rmtree(job.setup.checkpoints, ignore_errors=True)
 
 
 def _table(job: Job, parts: Parts, results: list[Result]) -> pl.DataFrame:
-    asked, frames = parts.validation.joined(parts.test), [pl.DataFrame(schema=PREDICTIONS)]
+    asked = parts.validation.joined(parts.test).joined(parts.extra)
+    frames = [pl.DataFrame(schema=PREDICTIONS)]
     for result in results:
         for task, scores in result.scores.items():
             frame = pl.DataFrame({"id": asked.rows["id"], "scores": scores}).with_columns(
@@ -75,15 +137,11 @@ def _table(job: Job, parts: Parts, results: list[Result]) -> pl.DataFrame:
     return pl.concat(frames)
 
 
-def plan(settings: ModelSettings, setup: Setup, seeds: list[int], folds: list[int]) -> list[Job]:
-    """The model's jobs, the one that is saved first."""
-    return [
-        Job(
-            settings,
-            replace(setup, seed=seed, checkpoints=setup.checkpoints / f"{seed}-{fold}"),
-            fold,
-            saves=(seed, fold) == (seeds[0], HOLDOUT),
-        )
-        for seed in seeds
-        for fold in [HOLDOUT, *(folds if settings.folds else [])]
-    ]
+def prune(fits: Path, used: set[Path]) -> None:
+    """Fits that the recipe no longer asks for stay, newest first, while they take little room."""
+    sweep(fits)
+    room = _MOST_UNUSED_BYTES
+    for folder in sorted(set(fits.glob("*")) - used, key=os.path.getmtime, reverse=True):
+        room -= sum(file.stat().st_size for file in files_under(folder))
+        if room < 0:
+            shutil.rmtree(folder, ignore_errors=True)

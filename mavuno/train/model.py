@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, TypeVar
 
+import numpy as np
 import polars as pl
 
 from mavuno.recipe.train_models import ModelSettings
@@ -25,10 +26,18 @@ class Setup:
     unlabelled: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
     vault: Vault | None = None
     may_spend: bool = False
+    store: Path | None = None  # the project's work folder, where texts' vectors are kept
+    shared: Path | None = None  # like `checkpoints`, but for all the fits of a run
+
+    @property
+    def scratch(self) -> Path:
+        return self.shared or self.checkpoints
 
 
 class Model(ABC, Generic[S]):
     """Learns all of its tasks from one set of examples."""
+
+    tunes_itself = False  # it sets its own thresholds, on held-out training rows
 
     def __init__(self, settings: S, setup: Setup) -> None:
         self.settings, self.setup, self.tasks = settings, setup, setup.tasks
@@ -43,6 +52,10 @@ class Model(ABC, Generic[S]):
 
     @abstractmethod
     def predict(self, examples: Examples) -> Scores: ...
+
+    def shift(self, task: Task, offsets: np.ndarray) -> None:
+        """Add to the logits of a classification task from now on, which moves its thresholds."""
+        raise NotImplementedError
 
     @abstractmethod
     def save(self, folder: Path) -> None:

@@ -1,25 +1,61 @@
-"""`mavuno predict`: saved models' labels for every row of a user's file."""
+"""`mavuno predict`: saved models' labels for every row of a user's file or DataFrame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
+from mavuno.io.files.json_values import as_text
 from mavuno.recipe import Recipe
+from mavuno.runtime.atomic import replacing
 from mavuno.runtime.progress import say, track
+from mavuno.runtime.spreadsheets import write_csv
 from mavuno.runtime.workspace import Workspace
+from mavuno.settings import paths_in
 from mavuno.tasks import HIGH, NO_LABELS, VALUE, Task
 from mavuno.text.normalise import normalise
 from mavuno.text.redaction import redact_column
 from mavuno.train.examples import Examples, labelled
 from mavuno.train.learner import Average, Learner, load
 from mavuno.train.model import Setup
-from mavuno.train.predict_input import Sheet
+from mavuno.train.predict_input import TextTable
 from mavuno.train.summary import TrainSummary
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _ROWS_AT_ONCE = 25_000
+
+
+def as_frame(texts: Any) -> "pd.DataFrame":
+    """A DataFrame as it is; a text, or any sequence of them, as the column `text`."""
+    import pandas as pd
+
+    if isinstance(texts, pl.DataFrame):
+        return texts.to_pandas()
+    if isinstance(texts, pd.DataFrame):
+        return texts
+    if isinstance(texts, pd.Series):
+        return texts.to_frame("text")
+    is_sequence = isinstance(texts, Iterable) and not isinstance(texts, Mapping | Set | bytes)
+    rows = [texts] if isinstance(texts, str) else list(texts) if is_sequence else None
+    if rows is None or not all(map(pd.api.types.is_scalar, rows)):
+        raise InputError("predict takes a text, a list or Series of texts, or a DataFrame.")
+    return pd.DataFrame({"text": pd.Series(rows, dtype=object)})
+
+
+def check_output(output: Path, file: Path, recipe: Recipe) -> None:
+    if output.suffix.lower() not in (".csv", ".parquet") or output.is_dir():
+        raise InputError(
+            f"The output is a CSV or Parquet file, so {output} cannot be it. Try OUT.csv."
+        )
+    inputs = [file, *paths_in(recipe.model_dump())]
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output} is an input, and would be overwritten. Name another file.")
 
 
 @dataclass(frozen=True)
@@ -46,7 +82,7 @@ class Predictor:
         setup = Setup([], 0, folder, vault=workspace.vault, may_spend=bool(name))
         models = []
         for chosen in dict.fromkeys(serving.values()):
-            model = load(folder / chosen, setup)
+            model = load(folder / chosen, setup, recipe.train.listed)
             models.append(
                 (model, [task for task in model.tasks if serving.get(task.name) == chosen])
             )
@@ -58,43 +94,62 @@ class Predictor:
             f"{t.name} by {m.settings.name}" for m, tasks in self.models for t in tasks
         )
 
-    def labelled(self, sheet: Sheet) -> pl.DataFrame:
-        """The sheet's rows with their labels. A row with no text gets none."""
-        self._check(sheet)
-        starts = range(0, max(sheet.cells.height, 1), _ROWS_AT_ONCE)
-        labels = pl.concat([self._labels(sheet, start) for start in track(starts, "Predicting")])
-        return _renamed_aside(sheet.cells, labels.columns).hstack(labels)
+    def labels(self, table: TextTable) -> pl.DataFrame:
+        """A row of labels for each of the table's. A row with no text gets none."""
+        self._check(table)
+        starts = range(0, max(table.cells.height, 1), _ROWS_AT_ONCE)
+        return pl.concat([self._labels(table, start) for start in track(starts, "Predicting")])
 
-    def _check(self, sheet: Sheet) -> None:
+    def labelled_frame(self, frame: "pd.DataFrame", table: TextTable) -> "pd.DataFrame":
+        """A copy of the DataFrame that `table` came from, with its labels."""
+        labels = self.labels(table).to_pandas()
+        found = frame.rename(columns=_names_aside(list(frame.columns), list(labels.columns)))
+        return found.assign(**{name: labels[name].array for name in labels.columns})
+
+    def write(self, table: TextTable, output: Path) -> None:
+        labels = self.labels(table)
+        rows = table.cells.rename(_names_aside(table.cells.columns, labels.columns)).hstack(labels)
+        if output.suffix.lower() == ".parquet":
+            with replacing(output) as aside:
+                rows.write_parquet(aside)
+        else:
+            write_csv(
+                rows.with_columns(
+                    as_text(c.to_list()).alias(c.name) for c in rows if c.dtype.is_nested()
+                ),
+                output,
+            )
+
+    def _check(self, table: TextTable) -> None:
         for model, tasks in self.models:
-            if model.reads_respondent and None in sheet.texts:
+            if model.reads_respondent and None in table.texts:
                 raise InputError(
                     f"{model.settings.name} reads all of a person's answers, so it needs a file "
                     "with the survey's question columns. Choose another --model."
                 )
             for task in tasks:
-                if not self._questions(task, sheet):
+                if not self._questions(task, table):
                     say(
                         f"warning: {task.name} is left blank: the file lacks its question.",
                         "yellow",
                     )
 
-    def _questions(self, task: Task, sheet: Sheet) -> list[str | None]:
+    def _questions(self, task: Task, table: TextTable) -> list[str | None]:
         """Which of a row's texts the task is about: the answer to its question, or else all."""
         asked = [name for s in self.recipe.sources if s.survey for name in s.survey.questions]
         question = self.recipe.tasks[task.name].question or task.name
-        if question not in asked or None in sheet.texts:
-            return list(sheet.texts)
-        return [question] if question in sheet.texts else []
+        if question not in asked or None in table.texts:
+            return list(table.texts)
+        return [question] if question in table.texts else []
 
-    def _labels(self, sheet: Sheet, start: int) -> pl.DataFrame:
-        rows = sheet.answers(start, _ROWS_AT_ONCE)
+    def _labels(self, table: TextTable, start: int) -> pl.DataFrame:
+        rows = table.answers(start, _ROWS_AT_ONCE)
         everyone = rows.select("group").unique(maintain_order=True)
         rows = rows.with_columns(text=self._cleaned(rows["text"]), person=pl.col("group"))
         examples = Examples(rows.filter(pl.col("text").str.contains(r"\S")))
         found = {}
         for model, tasks in self.models:
-            wanted = {t.name: examples.answering(self._questions(t, sheet)) for t in tasks}
+            wanted = {t.name: examples.answering(self._questions(t, table)) for t in tasks}
             scores = model.predict(examples, wanted)
             for task in tasks:
                 own = scores[task.name][wanted[task.name]]
@@ -137,11 +192,11 @@ class Predictor:
             yield from (pl.Series(f"{task.name}: {name}", p.round(4)) for name, p in detail.items())
 
 
-def _renamed_aside(cells: pl.DataFrame, taken: list[str]) -> pl.DataFrame:
+def _names_aside(headers: list[str], taken: list[str]) -> dict[str, str]:
     """An input column that is named after a task keeps its values, under NAME_given."""
     names = {}
-    for name in set(taken) & set(cells.columns):
+    for name in set(taken) & set(headers):
         names[name] = f"{name}_given"
-        while names[name] in [*cells.columns, *taken]:
+        while names[name] in [*headers, *taken]:
             names[name] += "_"
-    return cells.rename(names)
+    return names

@@ -1,8 +1,8 @@
-"""A file to predict on: a table of texts, a survey export, or a dump of posts."""
+"""What to predict on: a table of texts, a survey export, or a dump of posts."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
@@ -11,13 +11,17 @@ from mavuno.io.files.headers import find_column, require_column, shown
 from mavuno.io.files.log import FileLog
 from mavuno.io.files.post_tables import KNOWN_HEADERS, recognise
 from mavuno.io.files.posts import holds_dump, read_post_frame
+from mavuno.io.files.streams import format_of, open_bytes
 from mavuno.io.files.tables import read_table
 from mavuno.recipe import Recipe
 from mavuno.runtime.progress import say
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @dataclass(frozen=True)
-class Sheet:
+class TextTable:
     cells: pl.DataFrame
     texts: dict[str | None, str]  # the header of each question's answers, or under None of the text
 
@@ -27,40 +31,69 @@ class Sheet:
             raise InputError(f"There is no file at {path}. Check the path and its spelling.")
         if not column and holds_dump(path):
             return cls(_posts(path), {None: "text"})
-        asked = [
-            q for source in recipe.sources if source.survey for q in source.survey.questions.items()
-        ]
-        named = [name for source in recipe.sources if (name := source.columns.get("text"))]
-        known = (
-            [column]
-            if column
-            else [*named, *(question.column for _, question in asked), *KNOWN_HEADERS]
-        )
+        asked = [question.column for _, question in _questions(recipe)]
+        known = [column] if column else [*_text_headers(recipe), *asked, *KNOWN_HEADERS]
         cells = read_table(path, sheet, known)
-        if column:
-            return cls(cells, {None: require_column(cells.columns, column, path)})
-        texts: dict[str | None, str] = {
-            name: header for name, q in asked if (header := find_column(cells.columns, q.column))
-        }
-        usual = [find_column(cells.columns, name) for name in named]
-        if not texts and (text := next(filter(None, usual), recognise(cells.columns).get("text"))):
-            texts[None] = text
-        if not texts:
-            raise InputError(
-                f"{path} has no column that is recognised as the text. Name it with --column. "
-                f"Its headers: {', '.join(shown(cells.columns))}."
+        if format_of(path) == "parquet":  # which has just proved readable, and keeps its types
+            with open_bytes(path) as file:
+                cells = pl.read_parquet(file.read())
+        return cls(cells, _text_columns(cells.columns, recipe, column, path))
+
+    @classmethod
+    def of(cls, frame: "pd.DataFrame", recipe: Recipe, column: str | None) -> Self:
+        """Just the columns of a DataFrame that hold its texts."""
+        headers = list(map(str, frame.columns))
+        if len(set(headers)) < len(headers):
+            raise InputError("The DataFrame's columns need one name each, and no name twice.")
+        texts = _text_columns(headers, recipe, column, Path("The DataFrame"))
+        cells = {}
+        for header in texts.values():
+            given = frame.iloc[:, headers.index(header)].astype(object)
+            # Half of a surrogate pair, from an emoji that was cut in two, cannot be stored.
+            whole = given.map(lambda text: str(text).encode(errors="replace").decode())
+            cells[header] = pl.Series(whole.to_list(), dtype=pl.String).set(
+                pl.Series(given.isna().to_numpy()), None
             )
-        return cls(cells, texts)
+        return cls(pl.DataFrame(cells), texts)
 
     def answers(self, start: int, count: int) -> pl.DataFrame:
         """Each text of these rows, with its `question` and, as `group`, its row among them."""
         cells = self.cells.slice(start, count)
         return pl.concat(
-            pl.DataFrame({"text": cells[header]})
+            pl.DataFrame({"text": cells[header].cast(pl.String)})
             .with_columns(question=pl.lit(question, pl.String))
             .with_row_index("group")
             for question, header in self.texts.items()
         )
+
+
+def _questions(recipe: Recipe) -> list[tuple[str, Any]]:
+    return [
+        q for source in recipe.sources if source.survey for q in source.survey.questions.items()
+    ]
+
+
+def _text_headers(recipe: Recipe) -> list[str]:
+    return [name for source in recipe.sources if (name := source.columns.get("text"))]
+
+
+def _text_columns(
+    headers: list[str], recipe: Recipe, column: str | None, path: Path
+) -> dict[str | None, str]:
+    if column:
+        return {None: require_column(headers, column, path)}
+    texts: dict[str | None, str] = {
+        name: header for name, q in _questions(recipe) if (header := find_column(headers, q.column))
+    }
+    usual = [find_column(headers, name) for name in _text_headers(recipe)]
+    if not texts and (text := next(filter(None, usual), recognise(headers).get("text"))):
+        texts[None] = text
+    if not texts:
+        raise InputError(
+            f"{path} has no column that is recognised as the text. Name it with --column, or in "
+            f"Python with column=. Its headers: {', '.join(shown(headers))}."
+        )
+    return texts
 
 
 def _posts(path: Path) -> pl.DataFrame:

@@ -9,7 +9,9 @@ from mavuno.tasks import HIGH, Task
 from mavuno.train.examples import Examples
 from mavuno.train.learner import Learner
 from mavuno.train.summary import PseudoCount
+from mavuno.train.thresholds import label_shares, matching_offsets, shifted
 
+_TAUGHT_PART = 0.5  # of the pool, by the last epoch of the `shares` rule
 _USUAL_BATCH = 32  # for the percentile rule, with a model that has no batches
 
 
@@ -35,6 +37,30 @@ class Selection:
     predicted: np.ndarray
     accepted: np.ndarray  # the answer for this cell is taught, whether it is yes or no
     thresholds: np.ndarray
+
+
+def _surest(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """For each column, the score that this share of the rows reaches."""
+    ranked = np.vstack([np.ones(scores.shape[1]), -np.sort(-scores, axis=0)])
+    return ranked[np.round(shares * len(scores)).astype(int), np.arange(len(shares))]
+
+
+def select_by_share(task: Task, scores: np.ndarray, shares: np.ndarray, part: float) -> Selection:
+    """This part of the pool: each class's surest rows, in the shares of the labelled rows.
+
+    A fixed threshold would teach the model mostly its commonest class, which it favours already.
+    """
+    if task.type == "continuous":
+        task = task.model_copy(update={"type": "single", "labels": ["low", "high"]})
+        scores, shares = (np.stack([1 - m[..., HIGH], m[..., HIGH]], -1) for m in (scores, shares))
+    scores = shifted(task, scores, matching_offsets(task, scores, shares))
+    predicted, thresholds = task.decide(scores), _surest(scores, shares * part)
+    accepted = predicted & (scores >= thresholds)
+    if task.type == "single":
+        accepted = accepted.any(axis=1, keepdims=True)
+    else:
+        accepted |= ~predicted & (1 - scores >= _surest(1 - scores, (1 - shares) * part))
+    return Selection(*np.broadcast_arrays(predicted, accepted, thresholds))
 
 
 def select(task: Task, scores: np.ndarray, rule: PseudoLabels, batch: int) -> Selection:
@@ -92,7 +118,12 @@ def self_train(
         for task in learner.tasks:
             if (fitting := wanted[task.name]).any():
                 given = scores[task.name][fitting]
-                selection = select(task, given, rule, batch)
+                if rule.rule == "shares":
+                    shares = label_shares(train.targets[task.name])
+                    part = _TAUGHT_PART * (epoch + 1) / rule.epochs
+                    selection = select_by_share(task, given, shares, part)
+                else:
+                    selection = select(task, given, rule, batch)
                 targets[task.name][fitting] = _taught(task, given, selection)
                 counts += _counts(task, selection, epoch)
         learner.refine(train, Examples(shuffled.rows, targets), epoch, rule.epochs)

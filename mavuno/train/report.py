@@ -23,7 +23,9 @@ def _overview(summary: TrainSummary, models: list[TrainedModel]) -> Iterator[Blo
         f"Models were fitted on the train split{folds}. "
         f"Seeds: {', '.join(map(str, summary.seeds))}. "
         "The validation score is macro F1, or AUC for a continuous task. It chooses between "
-        "models, so it flatters the winner: quote the scores under evaluation instead."
+        "models, so it flatters the winner: quote the scores under evaluation instead. "
+        "A task with no validation split is scored on a fifth of the training authors, by a "
+        "further fit that leaves them out."
     )
     rows = [
         [

@@ -2,19 +2,21 @@
 
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from mavuno.io.llm.cache import opened
+from mavuno.recipe.train import SWAPPED
 from mavuno.recipe.train_models import AverageSettings, FewShotSettings
 from mavuno.runtime.handover import TRIVIAL
 from mavuno.runtime.schemas import HOLDOUT, PREDICTIONS
 from mavuno.runtime.summary import Finding
 from mavuno.runtime.tables import conform
 from mavuno.tasks import Task
-from mavuno.train.inputs import Inputs
+from mavuno.train.inputs import SELECTION, Inputs
 from mavuno.train.jobs import Job
 from mavuno.train.learner import write_manifest
-from mavuno.train.scoring import task_scores
+from mavuno.train.scoring import ranks_by_chance, task_score
 from mavuno.train.summary import TrainedModel, TrainSummary
 
 _KEY = ["id", "task", "fold", "seed"]
@@ -27,25 +29,33 @@ class TrainResults:
         self._paid: set[str] = set()  # models that cost money to ask
         self._findings: list[Finding] = []
         self._can_buy_more = False
+        self._judges = {
+            HOLDOUT: inputs.parts(HOLDOUT).validation,
+            SELECTION: inputs.parts(SELECTION).test,
+        }
         self.predictions = pl.DataFrame(schema=PREDICTIONS)
 
     def add(self, jobs: list[Job]) -> None:
         """One model's jobs, the saved one first."""
-        settings, reports = jobs[0].settings, jobs[0].reports()
-        predictions = pl.concat(job.predictions() for job in jobs)
+        results = [job.results() for job in jobs]
+        settings, reports = jobs[0].settings, results[0][0]
+        predictions = pl.concat(table for _, table in results)
+        if getattr(settings, "name_swaps", False):
+            reports[0].control = settings.name.removesuffix(SWAPPED)
+        if getattr(settings, "pretrain", False):
+            reports[0].description += " after masked-language training on this dataset's texts"
         if isinstance(settings, FewShotSettings):
             self._paid.add(settings.name)
             predictions = self._fully_answered(jobs[0], settings, reports[0], predictions)
-        reports[0].pseudo = [
-            run for job in jobs if job.fold == HOLDOUT for run in job.reports()[0].pseudo
-        ]
+        holdouts = (own for job, (own, _) in zip(jobs, results, strict=True) if job.fold == HOLDOUT)
+        reports[0].pseudo = [run for own in holdouts for run in own[0].pseudo]
         if getattr(settings, "pseudo_labels", None) and not reports[0].pseudo:
             self._warn(
                 f"{settings.name} stayed supervised: no unlabelled row is free to pseudo-label."
             )
         if reports[0].tasks:
             self._folder.mkdir(exist_ok=True)
-            jobs[0].move_model(self._folder / settings.name)
+            jobs[0].copy_model(self._folder / settings.name)
             self._keep(reports, predictions)
 
     def _fully_answered(
@@ -84,7 +94,7 @@ class TrainResults:
             self._warn(f"{settings.name} is left out: the models that it averages share no task.")
             return
         own = self.predictions.filter(
-            pl.col("model").is_in(settings.of), (pl.col("fold") == HOLDOUT) | settings.folds
+            pl.col("model").is_in(settings.of), (pl.col("fold") < 0) | settings.folds
         )
         means = pl.concat(_mean(own, task, settings) for task in tasks)
         report = TrainedModel(
@@ -94,38 +104,53 @@ class TrainResults:
             reads_respondent=any(member.reads_respondent for member in members),
             train_seconds=sum(member.train_seconds for member in members),
             predict_seconds_per_1000=sum(member.predict_seconds_per_1000 for member in members),
-            validation=self._validation_scores(tasks, means),
+            description=f"the mean of {' and '.join(settings.of)}",
         )
         if self._paid & set(settings.of):
             self._paid.add(settings.name)
         write_manifest(settings, [tasks], self._folder / settings.name)
         self._keep([report], means)
 
-    def _validation_scores(self, tasks: list[Task], predictions: pl.DataFrame) -> dict[str, float]:
-        validation = self._inputs.parts(HOLDOUT).validation
-        first = predictions.filter(fold=HOLDOUT).unique(["id", "task"], keep="first")
-        scores = {}
-        for task in tasks:
-            own = validation.rows.join(
-                first.filter(task=task.name), "id", "left", maintain_order="left"
-            )
-            scores[task.name] = own["scores"].list.to_array(task.width).to_numpy()
-        return task_scores(tasks, validation, scores)
+    def _judged(self, task: Task, own: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The labels that choose between models, and one model's scores for their rows."""
+        fold = HOLDOUT if self._judges[HOLDOUT].labelled_for([task]).any() else SELECTION
+        rows, target = self._judges[fold].rows, self._judges[fold].targets[task.name]
+        first = own.filter(task=task.name, fold=fold).unique("id", keep="first")
+        found = rows.select("id").with_row_index().join(first, "id", maintain_order="left")
+        scores = found["scores"].list.to_array(task.width).to_numpy()
+        return target[found["index"].to_numpy()], scores.reshape(-1, task.width)
 
     def _keep(self, reports: list[TrainedModel], predictions: pl.DataFrame) -> None:
         self._models |= {report.name: report for report in reports}
         self.predictions = pl.concat([self.predictions, predictions])
+        model, useless = reports[0], []
+        trivial = self._models.get(TRIVIAL, model)
+        for task in (task for task in self._tasks if task.name in model.tasks):
+            target, scores = self._judged(task, predictions.filter(model=model.name))
+            if (score := task_score(task, target, scores)) is None:
+                continue
+            model.validation[task.name] = score
+            floor = trivial.validation.get(task.name, 0.0) if trivial is not model else 0.0
+            if score <= floor or ranks_by_chance(task, target, scores):
+                useless.append(task.name)
+        if useless and model.kind != TRIVIAL:
+            self._warn(
+                f"{model.name} is no better than the trivial baseline on {', '.join(useless)}, by "
+                "the validation rows. Label more rows or try another model before you rely on it."
+            )
 
     def _warn(self, message: str) -> None:
         self._findings.append(Finding(level="warn", message=message))
 
     def _serving(self, task: str) -> str | None:
-        """The best on validation among free models that read one text; else the first listed."""
+        """The best on validation among free models that read one text."""
         able = [
             model
             for model in self._models.values()
             if task in model.tasks and not model.phase_of and model.name not in self._paid
         ]
+        controls = {model.control for model in able}
+        able = [model for model in able if model.name not in controls]
 
         def merit(model: TrainedModel) -> tuple[bool, bool, float]:
             return model.kind != TRIVIAL, not model.reads_respondent, model.validation.get(task, 0)

@@ -8,11 +8,12 @@ from safetensors.numpy import load_file, save_file
 from mavuno.recipe.train_models import ModelSettings
 from mavuno.train.examples import Examples, Scores
 from mavuno.train.model import Model
+from mavuno.train.thresholds import label_shares
 
 
 class Trivial(Model[ModelSettings]):
     def fit(self, train: Examples, validation: Examples) -> None:
-        self._means = {t.name: np.nanmean(train.targets[t.name], axis=0) for t in self.tasks}
+        self._means = {t.name: label_shares(train.targets[t.name]) for t in self.tasks}
 
     def predict(self, examples: Examples) -> Scores:
         return {task: np.tile(mean, (len(examples), 1)) for task, mean in self._means.items()}

@@ -1,3 +1,5 @@
+import multiprocessing
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,42 +9,26 @@ transformers = pytest.importorskip("transformers")
 
 from mavuno.errors import InputError  # noqa: E402
 from mavuno.recipe.train import model_settings  # noqa: E402
+from mavuno.tasks import Task  # noqa: E402
 from mavuno.train.examples import Examples  # noqa: E402
 from mavuno.train.fitting import Parts, fit  # noqa: E402
 from mavuno.train.learner import load  # noqa: E402
-from mavuno.train.neural import loop  # noqa: E402
+from mavuno.train.neural import encoder as encoder_module  # noqa: E402
+from mavuno.train.neural import loop, network  # noqa: E402
+from mavuno.train.neural.encoder import _pool_by_mean  # noqa: E402
 from mavuno.train.neural.fasttext import fasttext_vectors  # noqa: E402
+from mavuno.train.neural.heads import Heads  # noqa: E402
 from mavuno.train.neural.layers import TextNetwork  # noqa: E402
+from mavuno.train.neural.masked import MaskedTokens  # noqa: E402
 from mavuno.train.scoring import task_scores  # noqa: E402
 
 SMALL = {"dimension": 16, "filters": 12, "hidden": 16, "dropout": 0.1, "precision": "fp32"}
 SMALL |= {"epochs": 10, "learning_rate": 0.02}
-UNSEEN = [f"neno{number}" for number in range(40)]
 
 
 @pytest.fixture(autouse=True)
 def one_thread():
     torch.set_num_threads(1)
-
-
-@pytest.fixture
-def encoder(rides, tmp_path):
-    """Settings for a tiny BERT with random weights, most of whose vocabulary the corpus lacks."""
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *UNSEEN, *rides.words]
-    folder = tmp_path / "tiny"
-    transformers.BertTokenizer({word: id for id, word in enumerate(words)}).save_pretrained(folder)
-    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 4}
-    sizes["initializer_range"] = 0.15  # the usual 0.02 suits a width of 768
-    config = transformers.BertConfig(vocab_size=len(words), num_hidden_layers=1, **sizes)
-    torch.manual_seed(0)
-    transformers.BertModel(config).save_pretrained(folder)
-    return {
-        "model": "encoder",
-        "path": folder,
-        "learning_rate": 0.004,
-        "epochs": 12,
-        "precision": "fp32",
-    }
 
 
 def assert_learns_and_reloads(rides, settings):
@@ -64,8 +50,8 @@ def assert_learns_and_reloads(rides, settings):
     [
         {"model": "cnn", "vectors": "fasttext"},
         {"model": "lstm", "balance": "oversample"},
-        {"model": "bilstm", "layers": 2, "pooling": "last", "hidden": 32, "learning_rate": 0.01},
-        {"model": "cnn-lstm", "objective": "regression", "hidden": 32, "learning_rate": 0.01},
+        {"model": "bilstm", "layers": 2, "pooling": "last", "hidden": 32, "epochs": 20},
+        {"model": "cnn-lstm", "objective": "regression", "hidden": 48, "learning_rate": 0.01},
         {"model": "wmbnn"},
         {"model": "wmbnn", "morphology": False},
     ],
@@ -107,7 +93,7 @@ def test_an_encoder_learns_and_loads_in_plain_transformers_with_its_whole_vocabu
     assert saved.config.id2label[0] == "mood: negative"
     before = transformers.AutoModel.from_pretrained(encoder["path"]).get_input_embeddings().weight
     changed = (saved.get_input_embeddings().weight != before).any(dim=1)
-    assert not changed[tokeniser.convert_tokens_to_ids(UNSEEN)].any()
+    assert not changed[tokeniser.convert_tokens_to_ids(rides.unseen)].any()
     assert changed[tokeniser.convert_tokens_to_ids(rides.words)].all()
 
 
@@ -156,7 +142,7 @@ def test_several_passes_or_processes_give_the_gradient_of_one_batch(rides, monke
         return rides.fitted(settings | changes, train, folder=folder).predict(train)["mood"]
 
     whole = scores("whole")
-    assert np.allclose(scores("processes", processes=2, batch_size=16), whole, atol=1e-4)
+    assert np.allclose(scores("processes", processes=2), whole, atol=1e-4)
     monkeypatch.setattr(TextNetwork, "tokens_a_pass", 40)
     assert np.allclose(scores("passes"), whole, atol=1e-4)
 
@@ -164,7 +150,81 @@ def test_several_passes_or_processes_give_the_gradient_of_one_batch(rides, monke
 def test_early_stopping_keeps_the_best_epoch(rides, monkeypatch):
     settings, train = SMALL | {"model": "cnn", "patience": 2}, rides.examples(40)
     scores = iter([0.1, 0.9, 0.3, 0.2])  # a fifth epoch would find none
-    monkeypatch.setattr(loop, "mean_score", lambda *_: next(scores))
+    monkeypatch.setattr(network, "mean_score", lambda *_: next(scores))
     stopped = rides.fitted(settings, train).predict(train)
     second = rides.fitted(settings | {"epochs": 2, "patience": None}, train, folder="two")
     assert np.array_equal(stopped["mood"], second.predict(train)["mood"])
+
+
+def test_a_cluster_worker_trains_in_one_process(rides, monkeypatch):
+    monkeypatch.setitem(multiprocessing.current_process()._config, "daemon", True)
+    train = rides.examples(40)
+    settings = SMALL | {"model": "cnn", "epochs": 1}
+    several = rides.fitted(settings | {"processes": 2}, train).predict(train)["mood"]
+    assert np.array_equal(several, rides.fitted(settings, train).predict(train)["mood"])
+
+
+def test_tasks_weigh_the_same_whatever_their_labels_and_missing_cells():
+    tasks = [
+        Task(name="three", labels=list("abc")),
+        Task(name="nine", type="multi", labels=list("abcdefghi")),
+    ]
+    targets = {"three": np.eye(3)[[0, 1, 2, 0]], "nine": np.eye(9)[:4]}
+    targets["three"][0] = targets["nine"][1:, 5:] = np.nan
+    examples = Examples.of(["a"] * 4, targets)
+    objective = Heads.fitted(tasks, "both", examples).objective_of(examples, "none")
+    losses = objective.losses(torch.zeros(4, 12), torch.from_numpy(objective.targets)).numpy()
+    each = losses * objective.shares(np.arange(4))
+    assert [each[:, :3].sum(), each[:, 3:].sum()] == pytest.approx([1, 1])
+
+
+@pytest.mark.parametrize("model", ["encoder", "embeddings"])
+def test_a_folder_without_a_tokenizer_is_refused(rides, encoder, model):
+    for file in encoder["path"].glob("tokenizer*"):
+        file.unlink()
+    with pytest.raises(InputError, match="no tokenizer files"):
+        rides.fitted({"model": model, "path": encoder["path"]}, rides.examples(8))
+
+
+@pytest.mark.parametrize("kind", ["bert", "xlm-roberta", "distilbert"])
+def test_the_added_layer_turns_the_first_token_into_the_mean(kind):
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.AutoConfig.for_model(kind, vocab_size=20, **sizes)
+    model = transformers.AutoModelForSequenceClassification.from_config(config).eval()
+    ids, mask = torch.tensor([[0, 7, 9, 2, 1]]), torch.tensor([[1, 1, 1, 1, 0]])
+    mean = model.base_model(ids, mask).last_hidden_state[0, :4].mean(dim=0)
+    _pool_by_mean(model)
+    first = model.base_model(ids, mask).last_hidden_state[0, 0]
+    assert torch.allclose(first, torch.nn.functional.layer_norm(mean, [16]), atol=0.02)
+
+
+def test_pretraining_reads_train_and_pool_once_and_never_a_judged_text(rides, encoder, monkeypatch):
+    corpora, pretrain = [], encoder_module.pretrain
+
+    def spy(settings, texts, folder):
+        corpora.append(set(texts))
+        pretrain(settings, texts, folder)
+        adapted, given = (
+            transformers.AutoModel.from_pretrained(f) for f in (folder, settings.path)
+        )
+        changed = adapted.get_input_embeddings().weight != given.get_input_embeddings().weight
+        assert changed.any(dim=1)[-1] and not changed.any(dim=1)[10]
+
+    monkeypatch.setattr(encoder_module, "pretrain", spy)
+    train, validation, test, free = (rides.examples(40, seed) for seed in range(4))
+    pool = Examples(validation.joined(test).joined(free).rows)
+    changes = {"pretrain": True, "pretrain_epochs": 2, "epochs": 1, "repeats": 2}
+    fit(model_settings(encoder | changes), rides.setup(), Parts(train, validation, test, pool))
+    assert corpora == [{*train.texts, *free.texts}]
+
+
+def test_a_fifth_of_the_ordinary_tokens_are_hidden_and_only_they_are_scored():
+    ids = np.random.default_rng(0).integers(5, 50, (200, 30))
+    ids[:, 0], mask = 2, np.tile(np.arange(30) < 21, (200, 1))
+    objective, rows = MaskedTokens(np.full(200, 21), np.arange(5), 4, 50), np.arange(200)
+    shown, _, targets, weights = objective.arrays(rows, ids, mask, objective.shares(rows), 0)
+    hidden = weights > 0
+    assert hidden[:, 1:21].mean() == pytest.approx(0.2, abs=0.02)
+    assert not hidden[:, 0].any() and not hidden[~mask].any()
+    assert (shown[hidden] == 4).mean() == pytest.approx(0.8, abs=0.04)
+    assert (shown == ids)[~hidden].all() and (targets == ids).all()

@@ -2,7 +2,8 @@ import pytest
 
 from mavuno.errors import InputError
 from mavuno.recipe.train import model_settings
-from mavuno.recipe.train_presets import MODELS, PRESETS
+from mavuno.recipe.train_catalogue import MODELS
+from mavuno.recipe.train_presets import PRESETS
 
 LLM = {"model": "m", "base_url": "http://127.0.0.1:9/v1", "budget": 0}
 REQUIRED = {
@@ -14,7 +15,7 @@ REQUIRED = {
 
 @pytest.mark.parametrize("model", MODELS)
 def test_every_model_and_preset_resolves_and_survives_being_saved(model):
-    family = MODELS[model][0]
+    family = MODELS[model].settings
     for preset in [None, *(name for name, by in PRESETS.items() if {model, family} & set(by))]:
         settings = model_settings({"model": model, "preset": preset, **REQUIRED.get(model, {})})
         assert model_settings(settings.model_dump(mode="json")) == settings

@@ -18,32 +18,6 @@ from mavuno.train import jobs, learner
 from mavuno.train.report import sections
 
 
-def distinct(texts, seed=0):
-    """Each text with a made-up word of its own, so that curation keeps them all."""
-    letters = np.random.default_rng(seed).choice(list("bdgkmnptaeiou"), (len(texts), 14))
-    return [f"{text} {''.join(word)}" for text, word in zip(texts, letters, strict=True)]
-
-
-@pytest.fixture
-def posts(project, rides):
-    """150 labelled posts and 60 unlabelled ones."""
-    examples = rides.examples(210)
-    table = {task.name: task.decode(examples.targets[task.name]) for task in rides.tasks[:2]}
-    rows = pl.DataFrame(table).select(pl.when(pl.int_range(210) < 150).then(pl.all()).name.keep())
-    rows.with_columns(text=pl.Series(distinct(examples.texts))).write_csv(
-        project.root / "posts.csv"
-    )
-    project.content |= {
-        "sources": [{"path": "posts.csv"}],
-        "tasks": {
-            "mood": {"column": "mood", "by": "human"},
-            "topics": {"column": "topics", "type": "multi", "by": "human"},
-        },
-        "label": {"folds": 2, "reserve": 0},
-    }
-    return project
-
-
 def predict(project, monkeypatch, table, *options):
     YAML().dump(project.content, project.root / "recipe.yaml")
     pl.DataFrame(table).write_csv(project.root / "new.csv")
@@ -176,8 +150,8 @@ def test_a_few_shot_model_answers_a_score_either_way(rides, project, preset, rep
 def test_the_respondent_model_reads_answers_that_no_task_labels(project, rides, monkeypatch):
     examples = rides.examples(120)
     table = {
-        "Why": distinct(rides.examples(120, seed=1).texts),  # says nothing about the score
-        "Else": distinct(examples.texts, seed=1),
+        "Why": rides.distinct(rides.examples(120, seed=1).texts),  # says nothing about the score
+        "Else": rides.distinct(examples.texts, seed=1),
         "Rating": examples.targets["stars"][:, 0].round(),
     }
     pl.DataFrame(table).write_csv(project.root / "survey.csv")
@@ -199,13 +173,15 @@ def test_the_respondent_model_reads_answers_that_no_task_labels(project, rides, 
         predict(project, monkeypatch, {"text": ["poa"]}, "--model", "respondent")
 
 
-def test_the_rideke_recipe_reads_the_papers_twelve_columns(project):
+def test_the_rideke_recipe_reads_the_papers_twelve_columns(project, rides):
     openings = [
         "The driver was very late and",
         "Thank you for the lovely ride, it",
         "I booked a car and",
     ]
-    texts = distinct([f"{openings[i % 3]} took me to the office number {i}" for i in range(60)])
+    texts = rides.distinct(
+        [f"{openings[i % 3]} took me to the office number {i}" for i in range(60)]
+    )
     counts = ["reply count", "retweet count", "like count", "verified"]
     counts += ["user followers", "user following", "user tweets"]
     rows = pl.DataFrame(

@@ -1,5 +1,6 @@
 """Any Hugging Face encoder, saved as a plain sequence classifier with its whole vocabulary."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,12 +9,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 import torch
-import transformers
-from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+from torch import nn
+from transformers import AutoModelForSequenceClassification
 
-from mavuno.errors import InputError
 from mavuno.recipe.train_models import EncoderSettings
+from mavuno.train.keys import encoder_key, frame_key
+from mavuno.train.neural import step
+from mavuno.train.neural.devices import best_device
+from mavuno.train.neural.masked import pretrain
 from mavuno.train.neural.network import Network
+from mavuno.train.neural.pretrained import Checkpoint, Transformer
 
 _DROPOUTS = (
     "hidden_dropout_prob",
@@ -21,100 +26,125 @@ _DROPOUTS = (
     "dropout",
     "seq_classif_dropout",
 )
-_CHARACTERS_A_TOKEN = 32  # a generous bound: what lies beyond is never read, so never tokenised
+_MEAN_GAIN = 500.0  # drowns the first token's own state, and still fits in fp16
 
-
-class _Classifier(torch.nn.Module):
-    tokens_a_pass = 768
-
-    def __init__(self, pretrained: Any, padding: int) -> None:
-        super().__init__()
-        self.pretrained, self.padding = pretrained, padding
-
-    def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        return self.pretrained(input_ids=ids, attention_mask=mask).logits
+# The last encoder that was read, which stays on a GPU for the next fold or seed to copy.
+_untrained: dict[object, tuple[Checkpoint, Any]] = {}
 
 
 class Encoder(Network[EncoderSettings]):
-    def build(self, texts: pl.Series) -> torch.nn.Module:
+    _checkpoint: Checkpoint
+
+    def build(self, texts: pl.Series) -> nn.Module:
+        settings, device = self.settings, best_device()
+        folder = self._pretrained_on(texts) if settings.pretrain is True else None
+        key = (
+            encoder_key(settings),
+            folder,
+            tuple(self.heads.names),
+            self._problem,
+            settings.dropout,
+        )
+        if key not in _untrained:
+            _untrained.clear()
+            checkpoint = self._configured(Checkpoint(settings, folder))
+            _untrained[key] = checkpoint, checkpoint.weights(AutoModelForSequenceClassification)
+        self._checkpoint, loaded = _untrained[key]
+        module = Transformer(loaded.to(device), self._checkpoint)
+        if step.recorder_for(module, device):
+            module = copy.deepcopy(module)
+        else:
+            _untrained.clear()
+        for layer in _head_layers(module.pretrained):
+            layer.weight.data.copy_(0.02 * torch.randn(layer.weight.shape))
+            if layer.bias is not None:
+                layer.bias.data.zero_()
+        if settings.pooling == "mean" and self._checkpoint.is_like_bert:
+            _pool_by_mean(module.pretrained)
+        return module
+
+    def _pretrained_on(self, texts: pl.Series) -> Path:
+        """The adapted encoder's folder, which seeds and grid points with the same texts share."""
         settings = self.settings
-        if settings.path and not settings.path.is_dir():
-            raise InputError(f"{settings.name}: there is no model folder at {settings.path}.")
-        return self._load(str(settings.path or settings.checkpoint), settings.revision)
+        corpus = pl.concat([texts, self.read(self.setup.unlabelled)]).unique().sort()
+        made_of = encoder_key(settings), settings.max_length, settings.pretrain_epochs
+        folder = self.setup.scratch / f"pretrained-{frame_key(corpus.to_frame(), made_of)}"
+        if not folder.exists():
+            _untrained.clear()
+            pretrain(settings, corpus, folder)
+            torch.manual_seed(self.setup.seed)
+        return folder
 
-    def _load(self, source: str, revision: str | None = None) -> torch.nn.Module:
-        transformers.logging.set_verbosity_error()  # it would warn that the heads are new
-        transformers.logging.disable_progress_bar()
-        options = {"revision": revision, "trust_remote_code": False}
-        try:
-            config = self._configured(AutoConfig.from_pretrained(source, **options))
-            self._tokeniser = AutoTokenizer.from_pretrained(source, **options)
-            pretrained = AutoModelForSequenceClassification.from_pretrained(
-                source,
-                config=config,
-                dtype=torch.float32,
-                use_safetensors=True,
-                ignore_mismatched_sizes=True,
-                **options,
-            )
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"{self.settings.name}: cannot load {source}. Check its name and your connection, "
-                "or give `path`, a folder that holds it. Only safetensors weights are read, "
-                f"since a pickle can run code. ({str(error).splitlines()[0]})"
-            ) from error
-        if self._tokeniser.pad_token_id is None:
-            raise InputError(
-                f"{self.settings.name}: {source} has no padding token; use an encoder."
-            )
-        return _Classifier(pretrained, self._tokeniser.pad_token_id)
+    @property
+    def _problem(self) -> str:
+        exclusive = [task.type for task in self.tasks] == ["single"]
+        return f"{'single' if exclusive else 'multi'}_label_classification"
 
-    def _configured(self, config: Any) -> Any:
+    def _configured(self, checkpoint: Checkpoint) -> Checkpoint:
+        config = checkpoint.config
         config.id2label = dict(enumerate(self.heads.names))
         config.label2id = {name: index for index, name in config.id2label.items()}
-        exclusive = [task.type for task in self.tasks] == ["single"]
-        config.problem_type = f"{'single' if exclusive else 'multi'}_label_classification"
+        config.problem_type = self._problem
         for name in _DROPOUTS:
             if hasattr(config, name):
                 setattr(config, name, self.settings.dropout)
-        return config
+        return checkpoint
 
     def tokenise(self, texts: pl.Series) -> list[np.ndarray]:
-        config = self.module.pretrained.config
-        # RoBERTa's positions start after its padding id.
-        positions = getattr(config, "max_position_embeddings", 10**6) - 2
-        limit = min(self.settings.max_length, self._tokeniser.model_max_length, positions)
-        starts = texts.str.head(limit * _CHARACTERS_A_TOKEN).to_list()
-        encoded = self._tokeniser(
-            starts,
-            truncation=True,
-            max_length=limit,
-            return_attention_mask=False,
-            return_token_type_ids=False,
-        )
-        return [np.array(ids or [self.module.padding], np.int32) for ids in encoded["input_ids"]]
+        return self._checkpoint.tokenise(texts, self.settings.max_length)
 
     @contextmanager
     def trainable(self, tokens: Sequence[np.ndarray]) -> Iterator[Sequence[np.ndarray]]:
-        """Train only the embeddings of the corpus's tokens: the rest get no gradient anyway.
+        """Train only the embeddings of the corpus's tokens: the rest get no gradient anyway."""
+        recorded = step.recorder_for(self.module, best_device()) is not None
+        used = self._checkpoint.used_ids(tokens, rounded=recorded)
+        with self.module.vocabulary(used):
+            yield [np.searchsorted(used, text) for text in tokens]
 
-        In XLM-R they are two thirds of all weights, which Adam would store and visit each step.
-        """
-        table = self.module.cpu().pretrained.get_input_embeddings()
-        whole = table.weight
-        # Models compare ids with special ones, such as padding, so those keep their places.
-        special = [i for i in self._tokeniser.all_special_ids if i != self._tokeniser.mask_token_id]
-        kept = np.union1d(np.arange(max(special) + 1), np.concatenate(tokens))
-        table.weight = torch.nn.Parameter(whole.data[torch.from_numpy(kept)])
-        try:
-            yield [np.searchsorted(kept, text) for text in tokens]
-        finally:
-            whole.data[torch.from_numpy(kept)] = table.weight.data.cpu()
-            table.weight = whole
+    @property
+    def output_layer(self) -> nn.Linear:
+        return _head_layers(self.module.pretrained)[-1]
 
     def save_module(self, folder: Path) -> None:
         self.module.pretrained.save_pretrained(folder)
-        self._tokeniser.save_pretrained(folder)
+        self._checkpoint.tokeniser.save_pretrained(folder)
 
-    def restore_module(self, folder: Path) -> torch.nn.Module:
-        return self._load(str(folder))
+    def restore_module(self, folder: Path) -> nn.Module:
+        self._checkpoint = checkpoint = Checkpoint(self.settings, folder)
+        return Transformer(checkpoint.weights(AutoModelForSequenceClassification), checkpoint)
+
+
+def _inside(module: nn.Module, kind: type) -> list[Any]:
+    return [part for part in module.modules() if isinstance(part, kind)]
+
+
+def _head_layers(pretrained: Any) -> list[nn.Linear]:
+    body = set(pretrained.base_model.modules())
+    return [layer for layer in _inside(pretrained, nn.Linear) if layer not in body]
+
+
+@torch.no_grad()
+def _pool_by_mean(pretrained: Any) -> None:
+    """Add a fixed layer that attends to all tokens equally, so that the first becomes their mean.
+
+    The classifier stays a stock one, which transformers can load without any code of ours.
+    """
+    (layers,) = _inside(pretrained.base_model, nn.ModuleList)
+    above = [
+        layer for layer in _inside(pretrained, nn.Linear) if layer not in set(layers.modules())
+    ]
+    added = copy.deepcopy(layers[-1]).requires_grad_(False)
+    for weight in added.parameters():
+        weight.zero_()
+    for norm in _inside(added, nn.LayerNorm):
+        norm.weight.fill_(1)
+    for dropout in _inside(added, nn.Dropout):
+        dropout.p = 0.0
+    _query, _key, value, output, *_ = _inside(added, nn.Linear)
+    value.weight.fill_diagonal_(1)
+    output.weight.fill_diagonal_(_MEAN_GAIN)
+    layers.append(added)
+    pretrained.config.num_hidden_layers = len(layers)
+    for layer in above[:-1]:  # the head's hidden layer starts by passing the mean on
+        layer.weight.zero_().fill_diagonal_(1)
+        layer.bias.zero_()

@@ -86,6 +86,7 @@ class Morphemes(nn.Module):
 class TextNetwork(nn.Module):
     padding = PADDING
     tokens_a_pass = 16_384
+    replayable = False
 
     def __init__(
         self, words: WordEmbedding | Morphemes, settings: ScratchSettings, outputs: int

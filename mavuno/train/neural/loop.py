@@ -1,45 +1,63 @@
 """The training loop of every neural model, which resumes from its checkpoint after a kill."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 
 from mavuno.errors import InputError
 from mavuno.recipe.train_models import NeuralSettings
 from mavuno.runtime.atomic import replacing
 from mavuno.runtime.progress import track
-from mavuno.train.examples import Examples
-from mavuno.train.neural.batches import padded, passes, training_batches
-from mavuno.train.neural.devices import autocast, best_device
-from mavuno.train.neural.heads import Heads
-from mavuno.train.scoring import mean_score
+from mavuno.train.neural.batches import TokenBudget, padded, training_batches
+from mavuno.train.neural.devices import (
+    best_device,
+    dtype_of,
+    in_processes,
+    rank_and_count,
+    seed_dropout,
+    usable_processes,
+)
+from mavuno.train.neural.step import Arrays, Losses, StepSettings, stepper_for
 
 CHECKPOINT_SECONDS = 120.0
 _WARM_UP = 0.1
+_LENGTH_STEP = 16  # recorded steps have lengths that are multiples of this, so that few are needed
+
+
+class Objective(Protocol):
+    """What a network is taught about its texts."""
+
+    @property
+    def losses(self) -> Losses: ...
+
+    def shares(self, batch: np.ndarray) -> np.ndarray:
+        """The weights of these rows' losses in one step."""
+
+    def arrays(
+        self, rows: np.ndarray, ids: np.ndarray, mask: np.ndarray, shares: np.ndarray, seed: int
+    ) -> Arrays:
+        """The ids, mask, targets and weights of one pass."""
 
 
 @dataclass(frozen=True)
-class TrainingJob:
+class TrainingRun:
     """Everything that one stretch of training needs."""
 
-    # Takes token ids and their mask. It names its `padding` id and its `tokens_a_pass` on a CPU.
+    # Takes token ids and their mask. It names its `padding` id, its `tokens_a_pass` on a CPU and
+    # whether it is `replayable`; if so, also its `architecture` and its `longest` input.
     module: torch.nn.Module
     settings: NeuralSettings
-    heads: Heads
     tokens: Sequence[np.ndarray]
-    targets: np.ndarray
-    weights: np.ndarray
-    validation: Examples  # empty to keep the last epoch
-    validation_tokens: Sequence[np.ndarray]
-    epochs: int
-    decay: tuple[float, float] | None  # the learning rate's first and last factor, if not scheduled
+    objective: Objective
     seed: int
     folder: Path
+    judge: Callable[[torch.nn.Module], float] | None = None  # without one, the last epoch is kept
+    decay: tuple[float, float] | None = None  # the rate's first and last factor, if not scheduled
 
     @property
     def result(self) -> Path:
@@ -52,134 +70,144 @@ class Progress:
     step: int = 0  # within the epoch
     best_epoch: int = -1
     best_score: float = -1.0
+    best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
 
 
-def outputs_of(module: torch.nn.Module, tokens: Sequence[np.ndarray], precision: str) -> np.ndarray:
-    """The network's raw outputs for at least one text, in their order."""
-    device = next(module.parameters()).device
-    batches = passes(np.array([len(text) for text in tokens]), module.tokens_a_pass, device)
-    module.eval()
-    # Unlike inference mode, no_grad lets autocast convert each weight once for all batches.
-    with torch.no_grad(), autocast(precision, device):
-        parts = [module(*padded(tokens, rows, module.padding, device)) for rows in batches]
-    return torch.cat(parts).float().cpu().numpy()[np.argsort(np.concatenate(batches))]
+def learn(run: TrainingRun) -> None:
+    """Train the run's module, or give it the weights that a killed run had already reached."""
+    if not run.result.exists():
+        if (processes := usable_processes(run.settings.processes)) == 1:
+            _train(run)
+            return
+        run.module.cpu()
+        in_processes(_train, run, processes, run.folder)
+    run.module.load_state_dict(torch.load(run.result, map_location="cpu", weights_only=True))
 
 
-def learn(job: TrainingJob) -> None:
-    """Train, in this process or as one of several, and leave the weights in `job.result`."""
-    _Trainer(job).run()
+def _train(run: TrainingRun) -> None:
+    _Trainer(run).train()
 
 
 class _Trainer:
-    def __init__(self, job: TrainingJob) -> None:
-        self.job, self.settings = job, job.settings
-        self.accelerator = Accelerator(cpu=best_device().type == "cpu")
-        self.module = job.module.to(self.accelerator.device)
-        self.parallel = self.accelerator.prepare_model(self.module)
-        self.optimiser = torch.optim.AdamW(
-            self.module.parameters(), weight_decay=self.settings.weight_decay, fused=True
+    def __init__(self, run: TrainingRun) -> None:
+        self.run, self.settings, self.device = run, run.settings, best_device()
+        dtype = dtype_of(self.settings.precision, self.device)
+        step = StepSettings(
+            run.objective.losses, dtype, self.settings.weight_decay, self.settings.max_grad_norm
         )
-        self.lengths = np.array([len(text) for text in job.tokens])
-        self.checkpoint, self.best = job.folder / "checkpoint.pt", job.folder / "best.pt"
+        self.stepper = stepper_for(run.module, step, self.device)
+        self.module = self.stepper.module
+        self.budget = TokenBudget(self.module.tokens_a_pass, self.device)
+        self.rank, self.processes = rank_and_count()
+        self.lengths = np.array([len(text) for text in run.tokens])
+        self.checkpoint = run.folder / "checkpoint.pt"
         self.progress, self.saved_at = Progress(), time.monotonic()
 
-    def run(self) -> None:
+    def train(self) -> None:
         if self.checkpoint.exists():
-            state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
-            self.module.load_state_dict(state.pop("module"))
-            self.optimiser.load_state_dict(state.pop("optimiser"))
-            self.progress = Progress(**state)
-        progress, patience = self.progress, self.settings.patience or 0
-        watching = len(self.job.validation) > 0
-        while progress.epoch < self.job.epochs:
+            self._resume()
+        progress, started = self.progress, time.monotonic()
+        while progress.epoch < self.settings.epochs:
             self._epoch()
             self._refuse_divergence()
-            if watching:
-                self._validate()
-                if progress.epoch - progress.best_epoch >= patience:
-                    break
+            if self.run.judge and self._has_stalled(self.run.judge(self.module)):
+                break
             progress.epoch, progress.step = progress.epoch + 1, 0
-        if not watching:
-            self._write(self.module.state_dict(), self.job.result)
-        elif self.accelerator.is_main_process:
-            self.best.replace(self.job.result)
-        self.accelerator.wait_for_everyone()
+        weights = progress.best_weights or self.module.state_dict()
+        self.run.module.load_state_dict(weights)
+        self.run.module.zero_grad()
+        # A quick fit is sooner repeated than written.
+        slow = time.monotonic() - started > CHECKPOINT_SECONDS / 4 or self.checkpoint.exists()
+        if slow or self.processes > 1:
+            self._write(weights, self.run.result)
         self.checkpoint.unlink(missing_ok=True)
 
+    def _resume(self) -> None:
+        state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
+        self.module.load_state_dict(state.pop("module"))
+        for own, saved in zip(self.stepper.moments, state.pop("moments"), strict=True):
+            own.copy_(saved)
+        self.progress = Progress(**state)
+
     def _epoch(self) -> None:
-        job, progress = self.job, self.progress
-        size = self.settings.batch_size * self.accelerator.num_processes
-        rng = np.random.default_rng([job.seed, progress.epoch])
-        batches = training_batches(self.lengths, size, rng)
+        progress, settings = self.progress, self.settings
+        rng = np.random.default_rng([self.run.seed, progress.epoch])
+        batches = training_batches(self.lengths, settings.batch_size, rng)
         seeds = rng.integers(2**31, size=len(batches))
-        self.parallel.train()
-        title = f"{self.settings.name}, epoch {progress.epoch + 1}"
+        self.module.train()
+        title = f"{settings.name}, epoch {progress.epoch + 1}"
         for step in track(range(progress.step, len(batches)), title):
-            # Seeding each step makes a resumed run equal to an unbroken one.
-            torch.manual_seed(int(seeds[step]) + self.accelerator.process_index)
-            done = (progress.epoch + (step + 0.5) / len(batches)) / job.epochs
-            self._step(batches[step], self.settings.learning_rate * self._rate_factor(done))
+            done = (progress.epoch + (step + 0.5) / len(batches)) / settings.epochs
+            rate = settings.learning_rate * self._rate_factor(done)
+            self._step(batches[step], rate, int(seeds[step]) + self.rank)
             progress.step = step + 1
             if time.monotonic() - self.saved_at >= CHECKPOINT_SECONDS:
-                state = {
-                    "module": self.module.state_dict(),
-                    "optimiser": self.optimiser.state_dict(),
-                }
-                self._write(state | asdict(progress), self.checkpoint)
+                state = {"module": self.module.state_dict(), "moments": self.stepper.moments}
+                self._write(state | vars(progress), self.checkpoint)
                 self.saved_at = time.monotonic()
 
     def _rate_factor(self, done: float) -> float:
-        if self.job.decay:
-            return float(np.interp(done, [0, 1], self.job.decay))
+        if self.run.decay:
+            return float(np.interp(done, [0, 1], self.run.decay))
         if self.settings.schedule == "linear":
             return float(np.interp(done, [0, _WARM_UP, 1], [0, 1, 0]))
         return 1.0
 
-    def _step(self, batch: np.ndarray, rate: float) -> None:
-        accelerator, processes = self.accelerator, self.accelerator.num_processes
+    def _step(self, batch: np.ndarray, rate: float, seed: int) -> None:
         # Every process must take part in every step, even in a last batch of one row.
-        batch = np.resize(batch, max(len(batch), processes))
-        shares = self.job.heads.shares(self.job.weights[batch]) * processes
-        own = slice(accelerator.process_index, None, processes)
-        rows, shares = batch[own], shares[own]
-        # Long texts take several passes, which bounds memory and gives the same gradient.
-        *early, last = passes(self.lengths[rows], self.module.tokens_a_pass, accelerator.device)
-        with accelerator.no_sync(self.parallel):
-            for part in early:
-                self._backward(rows[part], shares[part])
-        self._backward(rows[last], shares[last])
-        if self.settings.max_grad_norm:
-            accelerator.clip_grad_norm_(self.module.parameters(), self.settings.max_grad_norm)
-        self.optimiser.param_groups[0]["lr"] = rate
-        self.optimiser.step()
-        self.optimiser.zero_grad()
+        shares = self.run.objective.shares(batch)
+        rows, shares = _filled(batch, shares, self.processes)
+        rows, shares = rows[self.rank :: self.processes], shares[self.rank :: self.processes]
+        while True:
+            seed_dropout(seed, self.device)  # which makes a resumed run equal to an unbroken one
+            try:
+                return self.stepper.take(self._passes(rows, shares, seed), rate)
+            except torch.OutOfMemoryError:
+                pass  # leaving the handler frees the tensors that its traceback holds
+            recording = self.stepper.recorder is not None
+            self.stepper.stop_recording()  # the graphs' memory is the first to give up
+            if not recording:
+                self.budget.shrink(self.lengths[rows])
 
-    def _backward(self, rows: np.ndarray, shares: np.ndarray) -> None:
-        job, device = self.job, self.accelerator.device
-        with autocast(self.settings.precision, device):
-            outputs = self.parallel(*padded(job.tokens, rows, self.module.padding, device))
-        losses = job.heads.losses(outputs, torch.from_numpy(job.targets[rows]).to(device))
-        self.accelerator.backward((losses * torch.from_numpy(shares).to(device)).sum())
+    def _passes(self, rows: np.ndarray, shares: np.ndarray, seed: int) -> list[Arrays]:
+        """Long texts take several passes, which bounds memory and gives the same gradient."""
+        parts, length = self.budget.passes(self.lengths[rows]), 0
+        if self.stepper.recorder and len(parts) == 1:
+            rounded = -(-self.lengths[rows].max() // _LENGTH_STEP) * _LENGTH_STEP
+            length = min(rounded, self.module.longest)
+            rows, shares = _filled(rows, shares, self.settings.batch_size)
+            parts = [np.arange(len(rows))]
+        passes = []
+        for part in parts:
+            ids, mask = padded(self.run.tokens, rows[part], self.module.padding, length)
+            passes.append(self.run.objective.arrays(rows[part], ids, mask, shares[part], seed))
+        return passes
 
     def _refuse_divergence(self) -> None:
-        if not all(weights.isfinite().all() for weights in self.module.parameters()):
+        if not torch.stack([weight.isfinite().all() for weight in self.module.parameters()]).all():
             raise InputError(
                 f"Training {self.settings.name} diverged. Lower its learning_rate in the recipe."
             )
 
-    def _validate(self) -> None:
-        job, progress = self.job, self.progress
-        outputs = outputs_of(self.module, job.validation_tokens, self.settings.precision)
-        score = mean_score(job.heads.tasks, job.validation, job.heads.scores(outputs))
-        # Averaged, so that all processes stop together.
-        own = torch.tensor(score, device=self.accelerator.device)
-        score = self.accelerator.reduce(own, "mean").item()
+    def _has_stalled(self, score: float) -> bool:
+        progress = self.progress
+        if self.processes > 1:  # they must all stop together
+            agreed = torch.tensor(score, device=self.device)
+            torch.distributed.broadcast(agreed, 0)
+            score = agreed.item()
         # A tie goes to the later epoch: at first, a network often gives one class for a while.
         if score >= progress.best_score:
             progress.best_score, progress.best_epoch = score, progress.epoch
-            self._write(self.module.state_dict(), self.best)
+            progress.best_weights = {n: w.clone() for n, w in self.module.state_dict().items()}
+        return progress.epoch - progress.best_epoch >= (self.settings.patience or 0)
 
     def _write(self, state: dict, path: Path) -> None:
-        if self.accelerator.is_main_process:
+        if self.rank == 0:
             with replacing(path) as aside, aside.open("wb") as file:
                 torch.save(state, file)
+
+
+def _filled(rows: np.ndarray, shares: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """At least `size` rows. Those added are copies that weigh nothing: an empty row gives NaN."""
+    extra = max(size - len(rows), 0)
+    return np.pad(rows, (0, extra), "edge"), np.pad(shares, ((0, extra), (0, 0)))

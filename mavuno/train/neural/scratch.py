@@ -82,8 +82,9 @@ class Scratch(Network[ScratchSettings]):
         return (codes + _FIRST_ID).fill_null(_UNKNOWN).to_numpy()
 
     def _encoded(self, tokens: pl.Series) -> list[np.ndarray]:
-        words = tokens.explode().fill_null("?")  # an empty text is read as one mark
-        ends = tokens.list.len().clip(1).cum_sum().to_numpy()[:-1]
+        # An empty text is read as one mark. Left empty, it would vanish and shift the later rows.
+        tokens = pl.select(pl.when(tokens.list.len() > 0).then(tokens).otherwise(["?"])).to_series()
+        words, ends = tokens.explode(), tokens.list.len().cum_sum().to_numpy()[:-1]
         if not self._by_morpheme:
             return np.split(self._ids(words), ends)
         distinct = words.unique()
@@ -97,6 +98,10 @@ class Scratch(Network[ScratchSettings]):
 
     def tokenise(self, texts: pl.Series) -> list[np.ndarray]:
         return self._encoded(self._tokens(texts))
+
+    @property
+    def output_layer(self) -> torch.nn.Linear:
+        return self.module.head
 
     def save_module(self, folder: Path) -> None:
         save_file(self.module.cpu().state_dict(), folder / "weights.safetensors")

@@ -8,16 +8,18 @@ import numpy as np
 import polars as pl
 from safetensors.numpy import load_file, save_file
 
+from mavuno.recipe.train_catalogue import MODELS
 from mavuno.recipe.train_models import NgramSettings
 from mavuno.tasks import HIGH, VALUE, Task
 from mavuno.train.continuous import ScoreScaler
 from mavuno.train.examples import Examples, Scores, group_folds, labelled
 from mavuno.train.model import Model
 from mavuno.train.ngram.features import Vocabulary
-from mavuno.train.ngram.ridge import fit_ridge
+from mavuno.train.ngram.ridge import Linear, fit_ridge
 from mavuno.train.ngram.stack import Link, fit_stack, linked, tuned_shift
 
 _INNER_FOLDS = 5
+_NEVER = -20.0  # as a logit
 _ENOUGH_HELD_OUT = 4_000  # rows that calibrate well, so a large set needs only one inner fold
 _MOST_PSEUDO_WEIGHT = 0.5  # of one row; together they never outweigh the real labels
 
@@ -40,7 +42,12 @@ def _ridge_target(task: Task, target: np.ndarray) -> np.ndarray:
 class Ngram(Model[NgramSettings]):
     _questions: list[str]
     _vocabularies: list[Vocabulary]
-    _arrays: dict[str, np.ndarray]
+    arrays: dict[str, np.ndarray]
+    tunes_itself = True
+
+    @property
+    def reads_respondent(self) -> bool:
+        return MODELS[self.settings.model].reads_respondent
 
     def fit(self, train: Examples, validation: Examples) -> None:
         self._fit(train, trusted=len(train))
@@ -54,7 +61,7 @@ class Ngram(Model[NgramSettings]):
         examples = Examples(
             examples.rows.with_columns(real=pl.int_range(pl.len()) < trusted), examples.targets
         )
-        if self.settings.reads_respondent:
+        if self.reads_respondent:
             examples = _by_person(examples, self._questions)
         examples = examples.take(examples.labelled_for(self.tasks))
         real = examples.rows["real"].to_numpy()
@@ -62,14 +69,12 @@ class Ngram(Model[NgramSettings]):
         task_of = np.repeat(range(len(parts)), [part.shape[1] for part in parts])
         folds = self._inner_folds(examples, real)
         weights = np.where(real, 1, min(_MOST_PSEUDO_WEIGHT, real.sum() / max((~real).sum(), 1)))
-        self._vocabularies, self._arrays, held_out = [], {}, []
-        for index, texts in enumerate(self._readings(examples)):
-            vocabulary, features = Vocabulary.learn(texts)
+        self._vocabularies, self.arrays, held_out = [], {}, []
+        for index, features in enumerate(self.views(examples, learning=True)):
             solution = fit_ridge(
                 features, np.hstack(parts), weights, folds, task_of, self.settings.penalty
             )
-            self._vocabularies.append(vocabulary)
-            self._arrays[f"ridge {index}"] = np.ascontiguousarray(solution.weights)
+            self.arrays[f"ridge {index}"] = np.ascontiguousarray(solution.weights)
             held_out.append(solution.held_out)
         columns = np.arange(len(held_out) * len(task_of)).reshape(len(held_out), -1)
         for index, task in enumerate(self.tasks):
@@ -108,48 +113,63 @@ class Ngram(Model[NgramSettings]):
                 stack[-1] += tuned_shift(link, linked(link, scores @ stack[:-1] + stack[-1]))
         if self.settings.balance == "weights":
             stack[-1] += _even_odds(task, target)
-        self._arrays[f"stack {task.name}"] = stack
+        stack[-1, np.isnan(whole).all(axis=0)] = _NEVER  # no row was coded for these labels
+        self.arrays[f"stack {task.name}"] = stack
 
-    def _readings(self, examples: Examples) -> Iterator[pl.Series]:
+    def views(self, examples: Examples, learning: bool) -> Iterator[Linear]:
+        """The sets of features that each get a ridge."""
+        for index, texts in enumerate(self.readings(examples)):
+            if learning:
+                vocabulary, features = Vocabulary.learn(texts)
+                self._vocabularies.append(vocabulary)
+                yield features
+            else:
+                yield self._vocabularies[index].features(texts)
+
+    def readings(self, examples: Examples) -> Iterator[pl.Series]:
         yield self.read(examples.texts)
-        if self.settings.reads_respondent:
+        if self.reads_respondent:
             for index in range(len(self._questions)):
                 yield self.read(examples.rows[f"answer {index}"])
 
     def predict(self, examples: Examples) -> Scores:
         rows: np.ndarray | slice = slice(None)
-        if self.settings.reads_respondent:
+        if self.reads_respondent:
             rows = _people(examples)
             examples = _by_person(examples, self._questions)
         scores = np.hstack(
             [
-                self._vocabularies[index].features(texts).scores(self._arrays[f"ridge {index}"])
-                for index, texts in enumerate(self._readings(examples))
+                features.scores(self.arrays[f"ridge {index}"])
+                for index, features in enumerate(self.views(examples, learning=False))
             ]
         )
         found = {}
         for task in self.tasks:
-            stack, links = self._arrays[f"stack {task.name}"], _links(task)
+            stack, links = self.arrays[f"stack {task.name}"], _links(task)
             parts = np.split(scores @ stack[:-1] + stack[-1], len(links), axis=1)
             found[task.name] = np.hstack(list(map(linked, links, parts)))[rows]
         return found
 
+    def shift(self, task: Task, offsets: np.ndarray) -> None:
+        self.arrays[f"stack {task.name}"][-1] += offsets
+
     def save(self, folder: Path) -> None:
-        save_file(self._arrays, folder / "weights.safetensors")
+        save_file(self.arrays, folder / "weights.safetensors")
         (folder / "questions.json").write_text(json.dumps(self._questions))
         for index, vocabulary in enumerate(self._vocabularies):
             vocabulary.save(folder / f"vocabulary-{index}.parquet")
 
     def restore(self, folder: Path) -> None:
-        self._arrays = load_file(folder / "weights.safetensors")
+        self.arrays = load_file(folder / "weights.safetensors")
         self._questions = json.loads((folder / "questions.json").read_text())
-        readings = range(sum(name.startswith("ridge ") for name in self._arrays))
+        readings = range(1 + len(self._questions) * self.reads_respondent)
         self._vocabularies = [Vocabulary.load(folder / f"vocabulary-{i}.parquet") for i in readings]
 
 
 def _even_odds(task: Task, target: np.ndarray) -> np.ndarray:
     """The change of intercepts that class weights amount to in a calibrated model."""
-    share = (target.sum(axis=0).clip(0, len(target)) + 0.5) / (len(target) + 1)
+    rows = (~np.isnan(target)).sum(axis=0)
+    share = (np.nansum(target, axis=0).clip(0, rows) + 0.5) / (rows + 1)
     shift = -np.log(share if task.type == "single" else share / (1 - share))
     return shift * [0, 1] if task.type == "continuous" else shift
 

@@ -2,15 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
-
-from mavuno.train.ngram.features import Features
 
 PENALTIES = np.array([0.5, 1.5, 4.0, 12.0], np.float32)
 _TOLERANCE = 0.02  # of the residual's length: a closer solution predicts no better
 _MOST_STEPS = 60
 _COLUMNS_AT_ONCE = 48  # bounds memory when a task has hundreds of classes
+
+
+class Linear(Protocol):
+    """A matrix of texts by features, known only by its products."""
+
+    def weights(self, dual: np.ndarray) -> np.ndarray: ...
+
+    def scores(self, weights: np.ndarray) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ def solve_shifted(
 
 
 def fit_ridge(
-    features: Features,
+    features: Linear,
     targets: np.ndarray,
     row_weights: np.ndarray,
     folds: np.ndarray,
@@ -78,7 +85,7 @@ def fit_ridge(
 
 
 def _fit_all_ways(
-    features: Features,
+    features: Linear,
     targets: np.ndarray,
     row_weights: np.ndarray,
     folds: np.ndarray,

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, log_softmax, logit, softmax
 
 from mavuno.stats.metrics import class_f1
 
@@ -31,7 +31,8 @@ def fit_stack(link: Link, scores: np.ndarray, own: np.ndarray, target: np.ndarra
     readings, outputs = own.shape
     design = np.column_stack([scores, np.ones(len(scores))]).astype(np.float64)
     usual = np.zeros((design.shape[1], outputs))
-    smoothed = (target.sum(axis=0) + 0.5) / (len(target) + 1)
+    known, target = ~np.isnan(target), np.nan_to_num(target)
+    smoothed = (target.sum(axis=0) + 0.5) / (known.sum(axis=0) + 1)
     usual[-1] = {"softmax": np.log, "logistic": logit, "identity": np.zeros_like}[link](smoothed)
     usual[own, np.arange(outputs)] = _USUAL_SLOPE[link] / readings
     penalties = np.full(usual.shape, _BORROWING_PENALTY * (25 if link == "identity" else 1))
@@ -44,10 +45,10 @@ def fit_stack(link: Link, scores: np.ndarray, own: np.ndarray, target: np.ndarra
 
     def objective(changes: np.ndarray) -> tuple[float, np.ndarray]:
         linear = design @ matrix(changes)
-        slope = design.T @ (linked(link, linear) - target)
+        slope = design.T @ (known * (linked(link, linear) - target))
         gradient = np.r_[slope[own, np.arange(outputs)].sum(axis=1), slope.ravel()]
         pull = np.r_[np.full(readings, _SLOPE_PENALTY), penalties.ravel()] * changes
-        return _loss(link, linear, target) + pull @ changes / 2, gradient + pull
+        return (known * _losses(link, linear, target)).sum() + pull @ changes / 2, gradient + pull
 
     # A slope of zero or less would turn noise in a small sample into an inverted model.
     bounds = [(-0.95 * _USUAL_SLOPE[link] / readings, None)] * readings + [
@@ -58,13 +59,12 @@ def fit_stack(link: Link, scores: np.ndarray, own: np.ndarray, target: np.ndarra
     return matrix(minimize(objective, start, jac=True, bounds=bounds, options=options).x)
 
 
-def _loss(link: Link, linear: np.ndarray, target: np.ndarray) -> float:
+def _losses(link: Link, linear: np.ndarray, target: np.ndarray) -> np.ndarray:
     if link == "identity":
-        return ((linear - target) ** 2).sum() / 2
+        return (linear - target) ** 2 / 2
     if link == "logistic":
-        return (np.logaddexp(0, linear) - target * linear).sum()
-    shifted = linear - linear.max(axis=1, keepdims=True)
-    return np.log(np.exp(shifted).sum(axis=1)).sum() - (target * shifted).sum()
+        return np.logaddexp(0, linear) - target * linear
+    return -target * log_softmax(linear, axis=1)
 
 
 def tuned_shift(link: Link, probabilities: np.ndarray) -> np.ndarray:

@@ -1,0 +1,40 @@
+import pandas as pd
+import polars as pl
+import pytest
+
+from mavuno import Project
+from mavuno.errors import InputError
+
+TEXTS = ["@dereva  rude mbaya wizi ", None, "", "=poa asante sana"]
+MOODS = ["negative", "-", "-", "positive"]
+
+
+@pytest.fixture
+def trained(posts, monkeypatch):
+    monkeypatch.chdir(posts.root)
+    posts.content["label"]["folds"] = 0
+    return Project(posts.content, workers=1)
+
+
+def test_texts_come_back_untouched_and_in_line_whatever_holds_them(trained):
+    series = pd.Series(TEXTS, index=[7, 7, 3, 1], dtype=object)
+    frame = pd.DataFrame({"Tweet": series, "mood": [1, 2, 3, 4]})
+    for given in (TEXTS, iter(TEXTS), series, pl.DataFrame({"text": TEXTS}), frame):
+        found = trained.predict(given)
+        assert found["mood"].fillna("-").tolist() == MOODS
+        assert found.iloc[[0, 2, 3], 0].tolist() == [TEXTS[0], "", TEXTS[3]]
+    assert found.index.tolist() == [7, 7, 3, 1] and found["mood_given"].tolist() == [1, 2, 3, 4]
+    assert frame.columns.tolist() == ["Tweet", "mood"]
+    assert trained.predict("poa asante \ud83d", scores=True)["mood: positive"][0] > 0.5
+    assert trained.predict([]).columns.tolist() == ["text", "mood", "topics"]
+    with pytest.raises(InputError, match="a list or Series of texts"):
+        trained.predict({"text": "poa"})
+
+
+def test_parquet_keeps_texts_and_types(trained):
+    given = pl.DataFrame({"text": TEXTS, "likes": [1, None, 3, 4], "tags": [["a"], None, [], []]})
+    given.write_parquet("new.parquet")
+    trained.predict_file("new.parquet", "out.parquet")
+    found = pl.read_parquet("out.parquet")
+    assert found[given.columns].equals(given) and found["mood"].fill_null("-").to_list() == MOODS
+    assert trained.predict_file("new.parquet", "out.csv")[0] == pl.read_csv("out.csv").height == 4

@@ -13,8 +13,8 @@ from typing import IO, Any
 import msgspec
 
 from mavuno.errors import InputError
-from mavuno.io.files.dump_shapes import Post, whole_text
 from mavuno.io.files.json_values import Values, decoded
+from mavuno.io.platforms.x import Post, whole_text
 from mavuno.io.x.client import Stopped
 from mavuno.io.x.pages import Page, PageStore, Span
 from mavuno.io.x.search import covered_from

@@ -51,7 +51,10 @@ def _files(entries: list[OutsidePredictions], specs: list[Task]) -> Iterator[Pre
             raise InputError(f"evaluate.predictions: there is no file at {path}.")
         sharing = list(run)
         named = [name for e in sharing for name in (e.id, e.text, e.column, *e.columns.values())]
-        rows = read_rows(path, sheet, [*filter(None, named), *(spec.name for spec in specs)])
+        known = [*filter(None, named), *(spec.name for spec in specs)]
+        rows = read_rows(
+            path, sheet, known, unread=() if any(e.text for e in sharing) else ["text"]
+        )
         yield from (PredictionFile(entry, rows.cells, rows.lines) for entry in sharing)
 
 

@@ -13,7 +13,7 @@ import polars as pl
 from mavuno.errors import InputError, did_you_mean
 from mavuno.io.files.headers import header_key, require_column
 from mavuno.io.files.ids import exact_or_null
-from mavuno.io.files.streams import format_of, open_text
+from mavuno.io.files.streams import format_of, open_text, refuse_if_not_utf8
 from mavuno.io.files.tables import read_rows
 from mavuno.recipe.curate import country_code, county_name, language_code
 from mavuno.runtime.summary import FINDING_PREFIX
@@ -168,6 +168,9 @@ def rulings_in(sheet: Sheet, path: Path) -> Overrides:
     at = sheet.position("id") or 0
     has_id = pl.Series([value_at(line, at) is not None for line in sheet.body()], dtype=pl.Boolean)
     cells = sheet.cells().filter(rules | pl.lit(has_id))
+    damaged = pl.any_horizontal(pl.col(["id", *READERS]).str.contains("\ufffd", literal=True))
+    for line in cells.filter(damaged)["line"].head(1):
+        refuse_if_not_utf8(path, line)
     # Pasted blocks repeat the header.
     skipped = (key.str.to_lowercase() == "id") | (key.str.starts_with(COMMENT) & ~rules)
     cells = cells.filter(~skipped.fill_null(False))

@@ -69,7 +69,7 @@ class Source(Settings):
     """Where the posts come from, such as x, youtube or whatsapp, if the file does not show it.
     `none` says that they are from no platform."""
     encoding: str | None = None
-    """The file's encoding, such as cp1250, if it is not UTF-8, UTF-16 or Windows-1252."""
+    """The file's encoding, such as windows-1252, if it is not UTF-8."""
     dates: Literal["day-first", "month-first"] | None = None
     """How to read 01/02/2024, where the file's other dates do not show it."""
     attributes: dict[str, str | None] = {}

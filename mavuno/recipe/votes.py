@@ -43,6 +43,8 @@ class VoteFile(Settings):
     """For a wide table: the columns that each hold one annotator's votes."""
     sheets: list[str] = []
     """The sheets to read. Left out, every sheet with an id column."""
+    encoding: str | None = None
+    """The file's encoding, such as windows-1252, if it is not UTF-8."""
     columns: VoteColumns = VoteColumns()
     """Headers that are not recognised."""
 

@@ -23,6 +23,7 @@ from mavuno.votes.tables import ID_HEADERS, LABEL_HEADERS, MACHINE, VoteTable, k
 from mavuno.votes.values import check_votes, joined_sets, settled_tasks
 
 _NOT_VOTES = ("~$*", "*.md", "*.xml", "desktop.ini", "Thumbs.db")  # ~$ marks Excel's lock files
+_FOR_READING = ("text", "tweet", "question", "note", "notes", "comment", "comments")
 _COPY = re.compile(r"^copy of | ?\([0-9]+\)$| (- )?copy$", re.IGNORECASE)
 
 
@@ -91,7 +92,7 @@ def _sheets(path: Path, settings: VoteFile, tasks: list[str]) -> dict[str | None
     if settings.sheets:
         return {name: read_rows(path, name, known) for name in settings.sheets}
     if len(names) < 2:
-        return {None: read_rows(path, None, known)}
+        return {None: read_rows(path, None, known, settings.encoding, unread=_FOR_READING)}
     telling = [*ID_HEADERS, *LABEL_HEADERS, *tasks, *filter(None, [settings.columns.id])]
     found: dict[str | None, Rows] = {}
     for name in workbook.own_sheets(path, names):

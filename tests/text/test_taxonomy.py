@@ -50,11 +50,17 @@ def test_a_recipe_extends_the_lexicons(tmp_path):
     assert [tag for _, tag in word_tags(texts, lexicons)[2]] == ["sw", "neutral", "neutral", "sw"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_reads_a_list_as_editors_save_it(tmp_path, encoding):
     path = tmp_path / "list.txt"
     path.write_bytes('# mine\r\n"ng’ara", mbogi ;\r\n\r\n- kula  fare\r\n'.encode(encoding))
     assert read_entries(path) == ("ng’ara", "mbogi", "kula fare")
+
+
+def test_a_list_in_another_encoding_is_refused(tmp_path):
+    (tmp_path / "list.txt").write_bytes("mbogi\nng’ara".encode("cp1252"))
+    with pytest.raises(InputError, match="line 2: this is not UTF-8"):
+        read_entries(tmp_path / "list.txt")
 
 
 def test_a_bad_list_is_refused_with_its_place(tmp_path):

@@ -205,7 +205,9 @@ def _token_blocks(
         text, unfinished = following, tokens.unfinished
 
 
-def stream_delimited(path: Path, known: Collection[str], encoding: str | None) -> Iterator[Rows]:
+def stream_delimited(
+    path: Path, known: Collection[str], encoding: str | None, keep_blank: bool
+) -> Iterator[Rows]:
     def read() -> Iterator[bytes]:
         return map(str.encode, text_blocks(path, encoding))
 
@@ -224,7 +226,7 @@ def stream_delimited(path: Path, known: Collection[str], encoding: str | None) -
             if not (found := header_of(tokens.head(), known)):
                 raise InputError(f"{path} holds no table. Export it again, with a header row.")
             header, skipped = found
-            layout = Layout(header, path, known)
+            layout = Layout(header, path, known, keep_blank)
             named = max(position for position, cell in enumerate(header, start=1) if cell)
         counts, width = tokens.line_counts(), len(layout.names)
         lines = line_series(line + np.cumsum(counts) - counts)

@@ -9,7 +9,9 @@ from urllib.parse import parse_qs, unquote_plus
 import msgspec
 import polars as pl
 
-from mavuno.io.files.dump_shapes import (
+from mavuno.io.files.json_values import Values, as_text, decoded, stream_values
+from mavuno.io.files.rows import Broken, Rows, line_series
+from mavuno.io.platforms.x import (
     FIELDS,
     NO_LOOKUP,
     PLACEHOLDERS,
@@ -18,8 +20,6 @@ from mavuno.io.files.dump_shapes import (
     Post,
     flatten,
 )
-from mavuno.io.files.json_values import Values, as_text, decoded, stream_values
-from mavuno.io.files.rows import Broken, Rows, line_series
 
 _BATCH_ROWS = 20_000
 _HEAD_RECORDS = 50

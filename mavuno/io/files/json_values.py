@@ -22,7 +22,7 @@ from mavuno.io.files.rows import (
     line_series,
     trimmed,
 )
-from mavuno.io.files.streams import encoding_of, line_blocks, open_bytes
+from mavuno.io.files.streams import checked_for_damage, encoding_of, line_blocks, open_bytes
 
 # An array, as an account archive or `json.dump` writes it; the messages of a Telegram chat, which
 # can be too many for one record; or an indented object.
@@ -184,7 +184,8 @@ def table_of(values: Values, path: Path, unpack: Unpack | None = None) -> Rows:
 def stream_json_table(
     path: Path, encoding: str | None = None, unpack: Unpack | None = None
 ) -> Iterator[Rows]:
-    return (table_of(values, path, unpack) for values in stream_values(path, encoding))
+    batches = (table_of(values, path, unpack) for values in stream_values(path, encoding))
+    return checked_for_damage(batches, path, encoding)
 
 
 def later_keys(path: Path, encoding: str | None, unpack: Unpack) -> Iterator[str]:

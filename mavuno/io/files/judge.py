@@ -20,7 +20,7 @@ from mavuno.io.files.log import FileLog
 from mavuno.io.files.nesting import WRAPPING_KEYS, posts_in
 from mavuno.io.files.post_tables import KNOWN_HEADERS, fields_of, names_x, shape_of
 from mavuno.io.files.rows import Rows
-from mavuno.io.files.streams import format_of, opening_text
+from mavuno.io.files.streams import checked_for_damage, format_of, opening_text
 from mavuno.io.files.tables import stream_rows
 from mavuno.io.platforms import PLATFORMS, Platform, Shape
 from mavuno.io.platforms.table import ARGILLA, SHAPES, X_DUMP
@@ -129,7 +129,7 @@ def _unpacked(records: list[dict[str, Any]], reading: ReadOptions) -> list[list[
 
 def _batches(path: Path, reading: ReadOptions, own: Shape | None) -> Iterator[Rows]:
     if own and own.read:
-        return own.read(path, reading.encoding)
+        return checked_for_damage(own.read(path, reading.encoding), path, reading.encoding)
     if format_of(path) == "json":
         return stream_json_table(path, reading.encoding, lambda found: _unpacked(found, reading))
     known = [*KNOWN_HEADERS, *filter(None, reading.columns.values()), *reading.extras]

@@ -9,9 +9,11 @@ import polars as pl
 
 from mavuno.errors import InputError
 from mavuno.io.files.headers import Row, column_names, header_key, known_count
+from mavuno.io.files.post_tables import TEXT_KEYS
 from mavuno.io.files.rows import Broken, Rows
 
 _TOTAL = re.compile(r"(grand )?totals?:?|jumla:?", re.IGNORECASE)
+_LEFT_OUT = "left out, as a second table that holds no posts"
 _NEARBY = 20  # rows
 _MOST_DOUBTED = 50
 _LONGEST_HEADER = 40
@@ -22,21 +24,31 @@ _QUALTRICS_OWN = {
 }
 
 
+def second_table(path: Path, line: int) -> InputError:
+    return InputError(
+        f"{path}, line {line}: a second table with other columns seems to start here. Move it to "
+        "a file or sheet of its own. If the row is data, move it up among the other rows."
+    )
+
+
 class Layout:
     """A table's header, applied to each batch of the grid below it."""
 
-    def __init__(self, header: Row, path: Path, known: Collection[str]) -> None:
+    def __init__(
+        self, header: Row, path: Path, known: Collection[str], keep_blank: bool = False
+    ) -> None:
         self.names = column_names(header, path)
         self._path, self._known = path, set(known)
         self._keys = [header_key(cell) if cell else None for cell in header]
-        self._order = self.names  # the columns as the current one of the stacked tables has them
-        self._at_top = True
+        # The columns as the current one of the stacked tables has them; None if it is left out.
+        self._order: list[str] | None = self.names
+        self._at_top, self._keep_blank = True, keep_blank
         self._wording: dict[str, str] = {}
 
     def rows(self, grid: pl.DataFrame, lines: pl.Series, faults: pl.Series) -> Iterator[Rows]:
         """`faults` holds the reason why a row is broken, or null."""
         filled = grid.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
-        data = ((filled > 0) | faults.is_not_null()).to_numpy(writable=True)
+        data = ((filled > 0) | faults.is_not_null() | self._keep_blank).to_numpy(writable=True)
         start = self._extra_header_rows(grid) if self._at_top else 0
         if start and not _names_ids(grid.row(0)):
             self._wording = {
@@ -44,8 +56,9 @@ class Layout:
             }
         self._at_top = self._at_top and grid.is_empty()
         for index in self._later_headers(grid, filled):
-            data[_title_start(filled, index) : index + 1] = False
-            if (order := self._reordered(grid.row(index), lines[index])) != self._order:
+            order = self._reordered(grid.row(index), lines[index])
+            data[_title_start(filled, index) : index + (order is not None)] = False
+            if order != self._order:
                 yield self._part(grid, lines, faults, start + np.flatnonzero(data[start:index]))
                 self._order, start = order, index
         yield self._part(grid, lines, faults, start + np.flatnonzero(data[start:]))
@@ -53,6 +66,9 @@ class Layout:
     def _part(
         self, grid: pl.DataFrame, lines: pl.Series, faults: pl.Series, chosen: np.ndarray
     ) -> Rows:
+        if self._order is None:
+            nothing = pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
+            return Rows(nothing, lines.clear(), left_out={_LEFT_OUT: lines.gather(chosen)})
         faulty = faults.is_not_null().to_numpy()[chosen]
         bad, good = chosen[faulty], chosen[~faulty]
         broken = list(map(Broken, lines.gather(bad), faults.gather(bad)))
@@ -94,10 +110,17 @@ class Layout:
             gap = after_gap[index]
             if (
                 repeats
+                or (words and self._lists_no_posts(row))
                 or (words and gap and self._starts_table(grid, index, keys))
                 or (words and novel[index] and _content_changes(grid, filled, index, gap))
             ):
                 yield index
+
+    def _lists_no_posts(self, row: Row) -> bool:
+        """Whether a row under a table of posts plainly heads one of something else, as of users."""
+        known, shared = known_count(row, self._known), known_count(row, {*filter(None, self._keys)})
+        is_header = known >= 3 and known_count(row, self._known - {*self._keys}) and shared
+        return bool(is_header and TEXT_KEYS & {*self._keys} and not known_count(row, TEXT_KEYS))
 
     def _starts_table(self, grid: pl.DataFrame, index: int, keys: set[str]) -> bool:
         """Whether a row of words below a gap names columns, or stands where numbers stood."""
@@ -110,17 +133,15 @@ class Layout:
             for cell, count, column in zip(row, numbers, above, strict=True)
         ) and not any(cell and cell[0].isdigit() for cell in row)
 
-    def _reordered(self, row: Row, line: int) -> list[str]:
+    def _reordered(self, row: Row, line: int) -> list[str] | None:
         keys = [header_key(cell) if cell else None for cell in row]
         if keys == self._keys:
             return self.names
         if len(set(keys)) == len(keys) and set(keys) == set(self._keys):
             return [self.names[self._keys.index(key)] for key in keys]
-        raise InputError(
-            f"{self._path}, line {line}: a second table with other columns starts here. "
-            "Move it to a file or sheet of its own, or, if the row is data, delete the empty row "
-            "above it."
-        )
+        if self._lists_no_posts(row):
+            return None
+        raise second_table(self._path, line)
 
 
 def _names_ids(row: Row) -> bool:
@@ -146,14 +167,29 @@ def _content_changes(grid: pl.DataFrame, filled: pl.Series, index: int, after_ga
     rows = (filled > 1).arg_true()
     above = grid[rows.filter(rows < index).tail(_NEARBY)]
     below = grid[rows.filter(rows > index).head(_NEARBY)]
+    pairs = list(zip(above, below, strict=True))
+    if below.height and _texts_and_classes_end(pairs):
+        return True
     if min(above.height, below.height) < (1 if after_gap else 3):
         return False
-    pairs = list(zip(above, below, strict=True))
     if after_gap:
         return any(_differ(old, new) for old, new in pairs)
     # With no gap, a table that is only sorted differs as much, so numbers must start or stop.
     changes = [({"number"}, {"word"}), ({"word"}, {"number"})]
     return any((_kinds(old), _kinds(new)) in changes for old, new in pairs)
+
+
+def _texts_and_classes_end(pairs: list[tuple[pl.Series, pl.Series]]) -> bool:
+    """Whether one column's sentences stop just where another's few, repeated values do."""
+
+    def sentences(cells: pl.Series) -> int:
+        return sum(cell.count(" ") > 2 and not cell.istitle() for cell in cells.drop_nulls())
+
+    texts_end = any(sentences(old) > len(old) / 2 and not sentences(new) for old, new in pairs)
+    return texts_end and any(
+        2 * old.n_unique() <= old.count() and new.count() and {*old.drop_nulls()}.isdisjoint(new)
+        for old, new in pairs
+    )
 
 
 def _differ(old: pl.Series, new: pl.Series) -> bool:

@@ -59,10 +59,7 @@ class FileLog:
         self.broken += rows.broken
         for why, lines in rows.left_out.items():
             self.remark(why, lines)
-        if pl.String in rows.cells.dtypes:
-            damaged = pl.any_horizontal(pl.col(pl.String).str.contains("\ufffd", literal=True))
-            lines = rows.lines.filter(rows.cells.select(damaged).to_series())
-            self.remark("had a damaged character, shown as \ufffd", lines)
+        self.remark("had a damaged character, shown as \ufffd", rows.damaged_lines())
         if len(self.broken) > _ENOUGH_TO_JUDGE:
             self.refuse_if_mostly_broken()
 

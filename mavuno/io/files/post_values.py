@@ -7,7 +7,6 @@ import polars as pl
 
 from mavuno.io.files.annotations import NO_SPANS, SPANS
 from mavuno.io.files.dates import DateReader
-from mavuno.io.files.dump_shapes import FIELDS
 from mavuno.io.files.ids import exact_or_null, settle_ids
 from mavuno.io.files.judge import NO_PLATFORM, Judgement, platform_called
 from mavuno.io.files.log import FileLog
@@ -15,6 +14,7 @@ from mavuno.io.files.numbers import parse_counts, parse_numbers
 from mavuno.io.files.rows import Rows, where
 from mavuno.io.platforms import PLATFORMS
 from mavuno.io.platforms.table import COMMENTS, X_DUMP
+from mavuno.io.platforms.x import FIELDS
 from mavuno.runtime.schemas import RECORDS
 from mavuno.runtime.tables import conform
 

@@ -1,6 +1,6 @@
 """What every reader yields, and the limits that they share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -59,6 +59,14 @@ class Rows:
             return self
         left_out = {**self.left_out, why: self.lines.filter(marked)}
         return replace(self.filter(~marked), left_out=left_out)
+
+    def damaged_lines(self, unread: Collection[str] = ()) -> pl.Series:
+        """Where a character could not be decoded, outside the `unread` columns."""
+        read = [c for c in self.cells if c.dtype == pl.String and c.name.lower() not in unread]
+        if not read:
+            return self.lines.clear()
+        marked = pl.any_horizontal(pl.all().str.contains("\ufffd", literal=True))
+        return self.lines.filter(pl.DataFrame(read).select(marked).to_series())
 
     def within_limits(self) -> "Rows":
         lengths = pl.col(pl.String).str.len_bytes()

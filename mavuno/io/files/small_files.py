@@ -34,6 +34,8 @@ def _part(log: FileLog, texts: Sequence[str]) -> Part:
     if not (is_json or suffix in (".csv", ".tsv")) or log.path.stat().st_size > _SMALL:
         return Part(log)
     content = log.path.read_bytes().removeprefix(b"\xef\xbb\xbf").rstrip() + b"\n"
+    if content.decode(errors="ignore").encode() != content:  # its encoding is its own matter
+        return Part(log)
     if is_json:
         opening = re.match(rb"\[?\s*(?=\{(\s*\n)?)", content)
         try:

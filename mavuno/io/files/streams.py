@@ -6,7 +6,7 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import IO, AnyStr, Literal, TypeVar, cast
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from mavuno.errors import InputError
-from mavuno.io.files.rows import BLOCK, MOST_LINE_BYTES
+from mavuno.io.files.rows import BLOCK, MOST_LINE_BYTES, Rows
 
 T = TypeVar("T")
 Format = Literal["workbook", "parquet", "spss", "stata", "json", "delimited"]
@@ -32,15 +32,6 @@ _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".js"}
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*\{|window\.YTD)')
 _CHAT_IN_ZIP = re.compile(r"(?:[^/]*/)?(?:_chat|[^/.]*WhatsApp[^/]*)\.txt")
 _OPENING = 1 << 16
-
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    """Excel on Windows saves these bytes. Read singly, they cannot spoil the UTF-8 around them."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("cp1252", _as_windows_1252)
 
 
 def _unpacked(file: IO[bytes]) -> IO[bytes]:
@@ -76,7 +67,7 @@ def encoding_of(start: bytes, stated: str | None) -> str:
     try:
         name = io.TextIOWrapper(io.BytesIO(), stated or "utf-8").encoding
     except LookupError as error:
-        raise InputError(f"{stated!r} is not an encoding. Use one such as cp1252.") from error
+        raise InputError(f"{stated!r} is not an encoding. Use one such as windows-1252.") from error
     return json.detect_encoding(start) if codecs.lookup(name).name == "utf-8" else name
 
 
@@ -93,9 +84,40 @@ def open_text(
     with open_bytes(path) as file:
         name = encoding_of(file.read(4), encoding)
         file.seek(0)
-        errors = "cp1252" if name.startswith("utf-8") and not encoding else "replace"
-        with io.TextIOWrapper(file, name, errors, newline) as text:
+        with io.TextIOWrapper(file, name, "replace", newline) as text:
             yield text
+
+
+def refuse_if_not_utf8(path: Path, line: int) -> None:
+    """For a line with a damaged character: stop, unless that is a stray in a UTF-8 file."""
+    valid = undecodable = 0
+    with open_bytes(path) as file:
+        if not encoding_of(file.read(4), None).startswith("utf-8"):
+            return
+        file.seek(0)
+        for block in line_blocks(file, path):
+            text = block.decode(errors="ignore")
+            valid += len(text) - len(text.encode("ascii", "ignore"))
+            undecodable += len(block.decode(errors="replace")) - len(text)
+    if undecodable > valid:
+        raise InputError(
+            f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8 (in Excel, CSV "
+            "UTF-8). For a source or a file of votes you can instead name its encoding: Excel's "
+            "plain CSV needs `encoding: windows-1252` in the recipe, or `--encoding windows-1252`. "
+            "If only a stray byte is wrong, name utf-8."
+        )
+
+
+def checked_for_damage(
+    batches: Iterator[Rows], path: Path, encoding: str | None, unread: Collection[str] = ()
+) -> Iterator[Rows]:
+    """The batches, unless a column that will be read shows that the encoding is another."""
+    settled = bool(encoding)
+    for rows in batches:
+        if not settled and len(lines := rows.damaged_lines(unread)):
+            refuse_if_not_utf8(path, lines[0])
+            settled = True
+        yield rows
 
 
 def text_blocks(path: Path, encoding: str | None = None) -> Iterator[str]:

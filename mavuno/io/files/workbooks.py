@@ -83,7 +83,9 @@ def _choose(book: fastexcel.ExcelReader, known: Collection[str], path: Path) -> 
     return best
 
 
-def stream_sheet(path: Path, sheet: str | None, known: Collection[str]) -> Iterator[Rows]:
+def stream_sheet(
+    path: Path, sheet: str | None, known: Collection[str], keep_blank: bool
+) -> Iterator[Rows]:
     with _opened(path) as book:
         name = _choose(book, known, path) if sheet is None else find_column(book.sheet_names, sheet)
         if name is None:
@@ -98,7 +100,7 @@ def stream_sheet(path: Path, sheet: str | None, known: Collection[str]) -> Itera
     header, start = found
     lines = line_series(range(start + 1, grid.height + 1))
     faults = pl.repeat(None, len(lines), dtype=pl.String, eager=True).set(lines.is_in(strays), _FAR)
-    *parts, last = Layout(header, path, known).rows(grid[start:], lines, faults)
+    *parts, last = Layout(header, path, known, keep_blank).rows(grid[start:], lines, faults)
     yield from parts
     outside = [Broken(line, _FAR) for line in strays if not start < line <= grid.height]
     yield replace(last, broken=last.broken + outside)

@@ -18,7 +18,7 @@ _WHOLE = "note_tweet.note_tweet_results.result.text legacy.full_text"
 _RETWEETED = "legacy.retweeted_status_result.result legacy.retweeted_status_result.result.tweet"
 _CITED = f"{_RETWEETED} quoted_status_result.result quoted_status_result.result.tweet"
 
-# These are decoded straight into structs, for speed: see dump_shapes.
+# These are decoded straight into structs, for speed: see x.py.
 X_DUMP = Shape(
     "X dump",
     fields={"text": f"{_under('note_tweet note_post extended_tweet', 'text full_text')} rawContent "

@@ -58,8 +58,6 @@ SAVED = {
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": table(delimiter="\t").encode("utf-16"),
     "utf-16 with no mark": CLEAN.encode("utf-16-le"),
-    "windows-1252 with cr": CLEAN.replace("\n", "\r").encode("cp1252"),
-    "windows-1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -151,9 +149,17 @@ def test_a_long_quoted_cell_costs_one_row_and_so_does_a_stray_quote(
     assert (rows.cells.height, rows.lines[-1], rows.cells[-1, 0]) == (1 + after, 64, "poa")
 
 
-def test_a_stray_byte_leaves_the_rest_in_utf8_and_a_named_encoding_is_used(save):
-    path = save("text\npoa 😂 café\n".encode() + b"caf\xe9\n")
-    assert read_table(path)["text"].to_list() == ["poa 😂 café", "café"]
+def test_a_stray_byte_costs_one_character(save):
+    path = save("text\npoa 😂\n".encode() + b"caf\xe9\n")
+    assert read_table(path)["text"].to_list() == ["poa 😂", "caf\ufffd"]
+
+
+def test_another_encoding_stops_the_run_until_it_is_named(save):
+    path = save(CLEAN.encode("cp1252"))
+    with pytest.raises(InputError, match=r"line 2: this is not UTF-8.*encoding: windows-1252"):
+        read_table(path)
+    assert read_rows(path, encoding="windows-1252").cells.rows() == ROWS
+    assert read_rows(path, unread=["text"]).cells["label"][0] == "pos"
     path = save("text\nŁódź\n".encode("cp1250"))
     assert joined(stream_rows(path, encoding="cp1250")).cells.item() == "Łódź"
     with pytest.raises(InputError, match="'latin-99' is not an encoding"):
@@ -175,6 +181,17 @@ def test_a_lone_carriage_return_is_part_of_its_cell(save):
 def test_the_first_row_of_a_table_with_no_header_stays_a_row(save, content):
     frame = read_table(save(content), known=["text"])
     assert (frame.columns, frame.height) == (["column 1", "column 2"], 2)
+
+
+def test_blank_rows_are_kept_on_request(save):
+    rows = read_rows(save("text,label\nsawa,pos\n\n,\npoa,neg\n"), keep_blank=True)
+    assert rows.cells["text"].to_list() == ["sawa", None, None, "poa"]
+
+
+def test_a_table_of_names_right_below_the_posts_is_not_taken_for_posts(save):
+    posts = "".join(f"stima imepotea siku ya {n},{'pos' if n % 2 else 'neg'}\n" for n in range(9))
+    with pytest.raises(InputError, match="line 11: a second table"):
+        read_table(save(f"text,label\n{posts}Enumerator,Area\nGrace Wambui Njeri Mfano,Kibera\n"))
 
 
 def test_far_formatting_is_no_content(tmp_path):

@@ -1,5 +1,7 @@
 """Counts of labels and splits, for the summary."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from mavuno.label.assignment import truths
@@ -7,9 +9,9 @@ from mavuno.label.corpus import SPLITS, Corpus
 from mavuno.label.evidence import LabelQuality
 from mavuno.label.groups import OWN_AUTHOR
 from mavuno.label.splits import REASONS
-from mavuno.label.summary import Annotator, SplitReport, TaskReport
+from mavuno.label.summary import Annotator, PickYield, SplitReport, TaskReport
 from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
-from mavuno.tasks import Task
+from mavuno.tasks import Task, is_coded
 from mavuno.votes.annotators import public_names
 from mavuno.votes.merge import RULING, TIE
 
@@ -31,11 +33,14 @@ def with_truth(task: Task, labels: pl.DataFrame, kept: pl.DataFrame) -> Task:
     return task.settled(task.name, truth=truth, median=median)
 
 
-def task_report(task: Task, kept: pl.DataFrame, evidence: LabelQuality) -> TaskReport:
+def task_report(
+    task: Task, kept: pl.DataFrame, evidence: LabelQuality, assigned: pl.DataFrame
+) -> TaskReport:
+    merged = evidence.labels.filter(task=task.name)
     placed = evidence.rows.select("id", "split", "group_split", "claim")
     own = kept.filter(task=task.name).join(placed, on="id")
     by_split = {split: part for split in SPLITS if (part := own.filter(split=split)).height}
-    ties = evidence.labels.filter(task=task.name, method=TIE).join(placed, on="id")
+    ties = merged.filter(method=TIE).join(placed, on="id")
     # A row that is withheld for its claim to another split is not waiting for a ruling.
     ties = ties.filter(pl.col("origin") != "llm", group_split=pl.coalesce("claim", "group_split"))
     test_ties = ties.filter(group_split="test")
@@ -61,7 +66,32 @@ def task_report(task: Task, kept: pl.DataFrame, evidence: LabelQuality) -> TaskR
         ],
         agreement=evidence.among_annotators(task),
         llms=evidence.of_llms(task),
+        among_llms=evidence.among_llms(task),
+        uncoded={
+            label: count
+            for label in task.labels
+            if (count := int((~is_coded(merged["codebook"], label)).sum()))
+        },
+        picks=list(_picks(task, merged, assigned)),
     )
+
+
+def _picks(task: Task, labels: pl.DataFrame, assigned: pl.DataFrame) -> Iterator[PickYield]:
+    if task.type == "continuous":
+        return
+    rows = assigned.filter(pl.col("control").any().over("batch"), task=task.name)
+    done = labels.filter(origin="human").drop_nulls("value")
+    rows = rows.unique(["batch", "id"]).join(done.select("id", "value"), on="id").sort("batch")
+    for own in rows.partition_by("batch"):
+        picked, control = (own.filter(control=flag)["value"] for flag in (False, True))
+        yield PickYield(
+            batch=own["batch"][0],
+            pick=own["pick"][0],
+            picked=_counts(task.classes(picked).explode()),
+            picked_rows=len(picked),
+            control=_counts(task.classes(control).explode()),
+            control_rows=len(control),
+        )
 
 
 def _annotators(task: Task, evidence: LabelQuality) -> pl.DataFrame:

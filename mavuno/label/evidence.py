@@ -1,33 +1,30 @@
 """What the labels are worth: agreement among annotators, and each LLM against the humans."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import polars as pl
 
+from mavuno.label import comparison
 from mavuno.label.assignment import PEOPLE
+from mavuno.label.coding import peoples_answers
+from mavuno.label.comparison import MOST_CLASSES_SHOWN, codes, pair_alpha, paired
 from mavuno.label.corpus import Corpus
 from mavuno.label.summary import (
     Agreement,
-    AltTest,
-    LlmAgreement,
     LlmEvidence,
     PairAgreement,
 )
 from mavuno.runtime.stage import Context
 from mavuno.stats.agreement import cohen_kappa, fleiss_kappa, interval_alpha, nominal_alpha
-from mavuno.stats.alt_test import alt_test
-from mavuno.stats.bootstrap import Bootstrap, estimate
-from mavuno.stats.estimate import Estimate
-from mavuno.tasks import Task
-from mavuno.votes.merge import TIE
+from mavuno.tasks import Task, is_coded
+from mavuno.votes.merge import fullest
 
 _MOST_PAIRED_ANNOTATORS = 30
 _MOST_PAIRS = 15
 _MOST_LLMS = 12
-_MOST_CLASSES_SHOWN = 30
+_VOTER = ["id", "annotator"]
 
 
 @dataclass(frozen=True)
@@ -37,65 +34,62 @@ class LabelQuality:
     rows: pl.DataFrame  # placed in their splits
     votes: pl.DataFrame  # rulings marked; a null value is an abstention
     labels: pl.DataFrame  # every merged label, ties included
-    assigned: pl.DataFrame
-    scopes: Mapping[str, pl.Expr]
 
     def _votes(self, task: Task, kind: str) -> pl.DataFrame:
         """One vote for each annotator and row. Someone who contradicted themself is left out."""
-        own = self.votes.filter(task=task.name, kind=kind).drop_nulls("value")
-        distinct = own.select("id", "annotator", "value").unique()
-        return distinct.filter(pl.len().over("id", "annotator") == 1).sort("id", "annotator")
+        own = fullest(self.votes.filter(task=task.name, kind=kind).drop_nulls("value"), *_VOTER)
+        distinct = own.select(*_VOTER, "value", "codebook").unique([*_VOTER, "value"])
+        return distinct.filter(pl.len().over(_VOTER) == 1).sort(_VOTER)
 
     def among_annotators(self, task: Task) -> list[Agreement]:
         """Among the humans or, where there are none, the voters of unstated origin."""
         votes = self._votes(task, "human")
         votes = votes if votes.height else self._votes(task, "unstated")
-        shared = votes.filter(pl.len().over("id") > 1).with_columns(item=pl.col("id").rle_id())
-        if shared.is_empty():
-            return []
+        parts: dict[str | None, pl.DataFrame] = {}
         if task.type != "multi":
-            return [_agreement(shared.with_columns(code=_codes(shared["value"], task)), task)]
-        chosen = task.classes(shared["value"])
+            parts[None] = fullest(votes.with_columns(code=codes(votes["value"], task)), "id")
+        for label in task.labels[:MOST_CLASSES_SHOWN] if task.type == "multi" else ():
+            chosen = task.classes(votes["value"]).list.contains(label).cast(int)
+            parts[label] = votes.with_columns(code=chosen).filter(
+                is_coded(votes["codebook"], label)
+            )
         return [
-            _agreement(shared.with_columns(code=chosen.list.contains(label).cast(int)), task, label)
-            for label in task.labels[:_MOST_CLASSES_SHOWN]
+            _agreement(shared.with_columns(item=pl.col("id").rle_id()), task, label)
+            for label, part in parts.items()
+            if (shared := part.filter(pl.len().over("id") > 1)).height
         ]
 
-    def of_llms(self, task: Task) -> list[LlmEvidence]:
+    def _llms(self, task: Task) -> dict[str, pl.DataFrame]:
         machines = self._votes(task, "llm")
-        if machines.is_empty():
+        names = machines["annotator"].unique().sort().head(_MOST_LLMS)
+        return {name: machines.filter(annotator=name) for name in names}
+
+    def among_llms(self, task: Task) -> list[PairAgreement]:
+        return list(comparison.among_llms(self._llms(task), task))
+
+    def of_llms(self, task: Task) -> list[LlmEvidence]:
+        if not (llms := self._llms(task)):
             return []
-        truth = self.labels.filter(pl.col("origin").is_in(PEOPLE), task=task.name)
-        settled = truth.filter(pl.col("method") != TIE).select("id", truth="value")
-        described = self.corpus.details(settled["id"], "language_group").join(settled, on="id")
-        humans = self._votes(task, "human")
-        evidence = []
-        for name in machines["annotator"].unique().sort().head(_MOST_LLMS):
-            own = machines.filter(annotator=name).select("id", llm="value")
-            evidence.append(
-                LlmEvidence(
-                    name=name,
-                    against_humans=_by_language(described.join(own, on="id").sort("id"), task),
-                    alt_test=_alt_test(humans.join(own, on="id"), task, self.context),
-                )
+        by_people = self.labels.filter(pl.col("origin").is_in(PEOPLE))
+        truth = peoples_answers(self.votes, by_people, task)
+        groups = self.corpus.details(truth["id"], "language_group").select("id", "language_group")
+        truth = common = truth.join(groups, on="id", maintain_order="left")
+        pairs = {name: paired(truth, own) for name, own in llms.items()}
+        if len(compared := [both for both in pairs.values() if both.height]) < 2:
+            common = truth.clear()
+        for both in compared:
+            common = common.join(both, "id", "semi", maintain_order="left")
+        humans, epsilon = self._votes(task, "human"), self.context.recipe.label.epsilon
+        return [
+            LlmEvidence(
+                name=name,
+                against_humans=comparison.by_language(pairs[name], task),
+                by_class=list(comparison.by_class(pairs[name], task)),
+                on_common_rows=comparison.agreement(paired(common, own), task),
+                alt_test=comparison.alternative_annotator(paired(humans, own), task, epsilon),
             )
-        return evidence
-
-
-def _codes(values: pl.Series, task: Task) -> pl.Series:
-    if task.type == "continuous":
-        return values.cast(pl.Float64)
-    if task.type == "multi":  # each set of labels is one class
-        return values.rank("dense").cast(pl.Int64) - 1
-    return values.cast(pl.Enum(task.labels)).to_physical().cast(pl.Int64)
-
-
-def _paired_codes(one: pl.Series, other: pl.Series, task: Task) -> list[np.ndarray]:
-    return np.split(_codes(pl.concat([one, other.rename(one.name)]), task).to_numpy(), 2)
-
-
-def _pair_alpha(first: np.ndarray, second: np.ndarray) -> Estimate:
-    return interval_alpha(np.tile(np.arange(len(first)), 2), np.concatenate([first, second]))
+            for name, own in llms.items()
+        ]
 
 
 def _agreement(votes: pl.DataFrame, task: Task, label: str | None = None) -> Agreement:
@@ -127,37 +121,10 @@ def _pairs(votes: pl.DataFrame, task: Task) -> list[PairAgreement]:
         first, second = both["code"].to_numpy(), both["code_right"].to_numpy()
         pair = PairAgreement(first=one, second=other, rows=both.height)
         if task.type == "continuous":
-            pair.alpha = _pair_alpha(first, second)
+            pair.alpha = pair_alpha(first, second)
         else:
             pair.kappa = cohen_kappa(first, second)
-        if task.type == "single" and (k := len(task.labels)) <= _MOST_CLASSES_SHOWN:
+        if task.type == "single" and (k := len(task.labels)) <= MOST_CLASSES_SHOWN:
             pair.confusion = np.bincount(first * k + second, minlength=k * k).reshape(k, k).tolist()
         pairs.append(pair)
     return pairs
-
-
-def _by_language(compared: pl.DataFrame, task: Task) -> list[LlmAgreement]:
-    groups = compared["language_group"].drop_nulls().unique().sort()
-    parts = {"all": compared, **{group: compared.filter(language_group=group) for group in groups}}
-    found = []
-    for group, part in parts.items() if compared.height else ():
-        truth, llm = _paired_codes(part["truth"], part["llm"], task)
-        bootstrap = Bootstrap(np.arange(part.height))
-        if task.type == "continuous":
-            match, beyond = np.sqrt(bootstrap.means((truth - llm) ** 2)[0]), _pair_alpha(truth, llm)
-        else:
-            match, beyond = bootstrap.means(truth == llm)[0], cohen_kappa(truth, llm)
-        found.append(
-            LlmAgreement(group=group, rows=part.height, match=estimate(match), beyond_chance=beyond)
-        )
-    return found
-
-
-def _alt_test(votes: pl.DataFrame, task: Task, context: Context) -> AltTest | None:
-    if votes.is_empty():
-        return None
-    items, humans = (votes[column].rank("dense").to_numpy() for column in ("id", "annotator"))
-    own, llm = _paired_codes(votes["value"], votes["llm"], task)
-    epsilon, scores = context.recipe.label.epsilon, task.type == "continuous"
-    result = alt_test(items, humans, own, llm, epsilon, scores)
-    return AltTest(**asdict(result)) if result else None

@@ -18,7 +18,6 @@ _MOST_VALUES = 50
 _MOST_IN_A_MESSAGE = 5
 _MOST_IDS = 20
 _LONGEST_VALUE = 40
-_IF_MOSTLY_INVALID = " Try `shots`, a higher `max_tokens` or a stronger model."
 _TYPO_RATIO = 10  # a class this much rarer than one spelt almost alike is likely a slip
 
 
@@ -70,9 +69,9 @@ def about_invalid(mistakes: list[InvalidVotes]) -> list[Finding]:
 
 
 def about_labels(summary: LabelSummary, recipe: Recipe, votes: pl.DataFrame) -> list[Finding]:
-    messages = []
+    messages, endpoints = [], [llm.name for llm in summary.llms]
     for task, report in zip(summary.tasks, summary.reports, strict=True):
-        messages += [f"{task.name}: {message}" for message in _about_task(task, report)]
+        messages += [f"{task.name}: {message}" for message in _about_task(task, report, endpoints)]
         if not recipe.tasks[task.name].labels:
             messages += [f"{task.name}: {message}" for message in _likely_typos(report)]
     voters = votes["annotator"].unique().sort().to_list()
@@ -84,25 +83,31 @@ def about_labels(summary: LabelSummary, recipe: Recipe, votes: pl.DataFrame) -> 
     return [Finding(level="warn", message=message) for message in messages]
 
 
-def _about_task(task: Task, report: TaskReport) -> Iterator[str]:
+def _about_task(task: Task, report: TaskReport, endpoints: list[str]) -> Iterator[str]:
     if not report.annotators:
-        yield "nobody has voted yet. `mavuno annotate` writes a batch for annotators."
+        yield "nobody has voted yet. `mavuno annotate RECIPE` writes a batch for annotators."
     if report.open_ties:
         yield (
             f"open ties ({report.open_ties:,}) stay out of validation and test until settled: "
-            "run `mavuno annotate --pick disagreements`."
+            "run `mavuno annotate RECIPE --pick disagreements`."
         )
     if report.rare_classes:
         yield (
             "too rare to appear in every split: "
             f"{', '.join(report.rare_classes)}. Label more rows, or merge classes with `aliases`."
         )
+    if report.uncoded:
+        counted = ", ".join(f"{label} ({rows:,} rows)" for label, rows in report.uncoded.items())
+        yield (
+            f"some rows were labelled before a label existed, and are uncoded for it: {counted}. "
+            "`mavuno annotate RECIPE --pick uncoded` assigns them again."
+        )
     for voter in report.annotators:
-        if voter.abstentions:
+        if voter.abstentions and voter.kind == "llm" and voter.name not in endpoints:
             yield (
                 f"{voter.abstentions:,} of {voter.name}'s {voter.abstentions + voter.votes:,} "
                 "answers are not valid, and count as abstentions."
-            ) + (_IF_MOSTLY_INVALID if voter.abstentions > voter.votes else "")
+            )
 
 
 def _likely_typos(report: TaskReport) -> Iterator[str]:
@@ -119,7 +124,7 @@ def _likely_typos(report: TaskReport) -> Iterator[str]:
 def about_batches(
     assigned: pl.DataFrame, votes: pl.DataFrame, rows: pl.DataFrame, recipe: Recipe
 ) -> list[Finding]:
-    """A row is assigned once, so one that nobody fills in would be missed for good."""
+    """A row that nobody fills in stays out of later batches, so it must not be forgotten."""
     asked = assigned.filter(pl.col("task").is_in(list(recipe.tasks))).join(rows, "id", "semi")
     voted = votes.filter(pl.col("kind") != "llm").join(asked, ["id", "task"], "semi")
     waiting = asked.join(voted, ["id", "task"], "anti")
@@ -127,8 +132,9 @@ def about_batches(
         return []
     batches = ", ".join(f"batch-{number:03d}" for number in waiting["batch"].unique().sort())
     message = (
-        f"{waiting['id'].n_unique():,} rows of {batches} still await a vote. They are not assigned "
-        "again; to pass a workbook to someone else, change the name in its `annotator` column."
+        f"{waiting['id'].n_unique():,} rows of {batches} still await a vote. To pass a workbook to "
+        "someone else, change the name in its `annotator` column. To have the rows assigned again, "
+        "delete the batch's folder."
     )
     return [Finding(level="note", message=message)]
 
@@ -151,7 +157,7 @@ def about_splits(summary: LabelSummary, settings: LabelSettings) -> list[Finding
     if "train" in splits.rows and "test" not in splits.rows and settings.test:
         message = "The test split is empty."
         if "unlabelled" in splits.rows:
-            message += " `mavuno annotate` writes a random batch for it."
+            message += " `mavuno annotate RECIPE` writes a random batch for it."
         findings.append(Finding(level="warn", message=message))
     if withheld := splits.rows.get("withheld"):
         message = f"{withheld:,} rows are withheld, so that no author or duplicate crosses splits."

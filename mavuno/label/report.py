@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from mavuno.label.summary import Agreement, LabelSummary, LlmEvidence, SplitReport, TaskReport
+from mavuno.label.llm_report import llm_blocks, shown, use_table
+from mavuno.label.summary import (
+    Agreement,
+    LabelSummary,
+    PickYield,
+    SplitReport,
+    TaskReport,
+)
 from mavuno.runtime.blocks import (
     Block,
     Bullets,
@@ -10,15 +17,13 @@ from mavuno.runtime.blocks import (
     Heading,
     Notice,
     Paragraph,
+    RowList,
     Section,
     Table,
     stand_in_notice,
 )
-from mavuno.stats.estimate import Estimate
 from mavuno.tasks import Task
 
-_SMALLEST_PUBLIC_GROUP = 20
-_PASS_MARK = 0.5
 _KINDS = {"human": "human", "llm": "LLM", "survey": "survey score", "unstated": "unstated"}
 _TRUTHS = {
     "human": "Validation and test labels are human only.",
@@ -43,21 +48,13 @@ def sections(summary: LabelSummary, *, public: bool) -> list[Section]:
         )
         blocks.append(Paragraph(f"{rule} {_MERGES[summary.merge]} Brackets hold 95% intervals."))
     if summary.llms:
-        blocks.append(_llm_use(summary, public))
+        blocks.append(use_table(summary, public))
     for task, report in zip(summary.tasks, summary.reports, strict=True):
         blocks += [Heading(task.name), *_task(task, report, summary.epsilon, public)]
+    if summary.notes and not public:
+        blocks.append(RowList(summary.notes, "Annotators' notes and LLMs' rationales", folded=True))
     splits = Section("Splits", list(_splits(summary.splits, public)), rests_on_votes=True)
     return [Section("Labels", blocks), splits] if blocks else [splits]
-
-
-def _shown(figure: Estimate | None) -> str | None:
-    if figure is None:
-        return None
-    if figure.value is None:
-        return f"undefined: {figure.reason}"
-    if figure.low is None or figure.high is None:
-        return f"{figure.value:.3f}"
-    return f"{figure.value:.3f} [{figure.low:.3f}, {figure.high:.3f}]"
 
 
 def _invalid(summary: LabelSummary) -> Table:
@@ -71,16 +68,6 @@ def _invalid(summary: LabelSummary) -> Table:
     )
 
 
-def _llm_use(summary: LabelSummary, public: bool) -> Table:
-    columns = ["LLM", "Model", "Examples", "Answers", "Missing", "Requests", "Budget", "Tokens"]
-    rows = [
-        (x.name, x.model, x.shots, x.answers, x.missing, x.requests, x.budget, x.tokens)
-        for x in summary.llms
-    ]
-    width = 4 if public else len(columns)
-    return Table(columns[:width], [row[:width] for row in rows], "LLMs asked, on redacted text")
-
-
 def _task(task: Task, report: TaskReport, epsilon: float, public: bool) -> Iterator[Block]:
     if not report.annotators:
         yield Paragraph("No row has been labelled yet.")
@@ -92,7 +79,7 @@ def _task(task: Task, report: TaskReport, epsilon: float, public: bool) -> Itera
     yield from _counts(task, report)
     if report.annotator_count > 1 or task.truth == "llm":
         yield Table(
-            ["Voter", "Kind", "Votes", "Invalid answers"],
+            ["Voter", "Kind", "Votes", "Abstentions"],
             [
                 [a.public_name if public else a.name, _KINDS[a.kind], a.votes, a.abstentions]
                 for a in report.annotators
@@ -113,8 +100,18 @@ def _task(task: Task, report: TaskReport, epsilon: float, public: bool) -> Itera
     elif task.truth in ("human", "unstated"):
         who = "humans" if task.truth == "human" else "voters of unstated origin"
         yield Paragraph(f"No row has votes from two {who}, so their agreement is not measured.")
-    for llm in report.llms:
-        yield from _llm(task, llm, epsilon, public)
+    yield from llm_blocks(task, report, epsilon, public)
+    yield from () if public else map(_pick_yield, report.picks)
+
+
+def _pick_yield(found: PickYield) -> Table:
+    parts = ((found.picked, found.picked_rows), (found.control, found.control_rows))
+    rows: list[Sequence[Cell]] = [
+        (label, *(f"{counts.get(label, 0):,} of {total:,}" for counts, total in parts))
+        for label in sorted({*found.picked, *found.control})
+    ]
+    caption = f"What batch-{found.batch:03d} found with --pick {found.pick}"
+    return Table(["Label", "Picked", "Random control"], rows, caption)
 
 
 def _counts(task: Task, report: TaskReport) -> Iterator[Block]:
@@ -133,6 +130,10 @@ def _counts(task: Task, report: TaskReport) -> Iterator[Block]:
         yield Notice(
             "warn", f"Too rare to appear in every split: {', '.join(report.rare_classes)}."
         )
+    for label, count in report.uncoded.items():
+        yield Notice(
+            "note", f"{count:,} rows were labelled before {label} existed, and are uncoded for it."
+        )
     if task.median is not None:
         yield Paragraph(f"The median is {task.median:.4g}; a score on it counts as {task.ties}.")
 
@@ -142,7 +143,7 @@ def _agreement(
 ) -> Iterator[Block]:
     yield Table(
         ["On", "Rows with several votes", "Krippendorff's alpha", "Fleiss' kappa"],
-        [[a.label or task.name, a.rows, _shown(a.alpha), _shown(a.fleiss)] for a in agreements],
+        [[a.label or task.name, a.rows, shown(a.alpha), shown(a.fleiss)] for a in agreements],
         "Agreement among annotators, before adjudication",
     )
     pairs = [
@@ -154,7 +155,7 @@ def _agreement(
     yield Table(
         ["On", "Pair", "Rows", measure],
         [
-            [a.label or task.name, f"{one} and {other}", p.rows, _shown(p.kappa or p.alpha)]
+            [a.label or task.name, f"{one} and {other}", p.rows, shown(p.kappa or p.alpha)]
             for a, p, one, other in pairs
         ],
         "Agreement by pair",
@@ -166,39 +167,6 @@ def _agreement(
                 (label, *row) for label, row in zip(task.labels, pair.confusion, strict=True)
             ]
             yield Table(["", *task.labels], rows, f"{one} (rows) against {other}", folded=True)
-
-
-def _llm(task: Task, llm: LlmEvidence, epsilon: float, public: bool) -> Iterator[Block]:
-    if not llm.against_humans:
-        yield Paragraph(f"{llm.name} shares no row with a human, so its accuracy is unknown.")
-        return
-    scores = task.type == "continuous"
-    measures = ["RMSE", "Krippendorff's alpha"] if scores else ["Same label", "Cohen's kappa"]
-    yield Table(
-        ["Language group", "Rows", *measures],
-        [
-            [each.group, each.rows, _shown(each.match), _shown(each.beyond_chance)]
-            for each in llm.against_humans
-            if not public or each.group == "all" or each.rows >= _SMALLEST_PUBLIC_GROUP
-        ],
-        f"{llm.name} against the humans",
-    )
-    yield Paragraph(_alt_test(llm, epsilon))
-
-
-def _alt_test(llm: LlmEvidence, epsilon: float) -> str:
-    if (test := llm.alt_test) is None:
-        return (
-            "There are too few humans for the alternative annotator test, which needs two on "
-            "each row and 30 such rows from each."
-        )
-    verdict = "passes" if test.winning_rate >= _PASS_MARK else "fails"
-    caution = " With only two humans, each is judged by one other, so this is weak evidence."
-    return (
-        f"It {verdict} the alternative annotator test (ε = {epsilon:g}): the winning rate against "
-        f"{test.humans} humans is {test.winning_rate:.2f}, and the advantage probability "
-        f"{test.advantage:.2f}.{caution if test.humans == 2 else ''}"
-    )
 
 
 def _splits(splits: SplitReport, public: bool) -> Iterator[Block]:

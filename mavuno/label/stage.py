@@ -15,10 +15,12 @@ from mavuno.label.splits import REASONS, place, with_folds
 from mavuno.label.summary import LabelSummary
 from mavuno.recipe.label import LabelSettings
 from mavuno.runtime import schemas, tables
+from mavuno.runtime.listings import write_listing
 from mavuno.runtime.stage import Context
-from mavuno.tasks import Task
+from mavuno.tasks import SKIPPED, Task
 from mavuno.votes.annotators import PERSON
-from mavuno.votes.assignments import read_assignments
+from mavuno.votes.assignments import RULING_PICKS, read_assignments
+from mavuno.votes.codebooks import with_codebooks
 from mavuno.votes.merge import RULING, merge_task
 from mavuno.votes.values import check_votes, settled_tasks
 
@@ -30,40 +32,50 @@ def run(context: Context) -> LabelSummary:
     typed = tables.scan(curated / "votes").collect().join(corpus.rows, on="id", how="semi")
     typed = typed.with_columns(pl.col("annotator").first().over(PERSON))
     tasks = settled_tasks(typed, recipe.tasks)
-    votes, invalid = check_votes(typed, tasks)
-    mistakes = findings.invalid_votes(invalid.filter(pl.col("kind") != "llm"), tasks)
-    if mistakes:
+    invalid = check_votes(typed, tasks)[1]
+    if mistakes := findings.invalid_votes(invalid.filter(pl.col("kind") != "llm"), tasks):
         stops = findings.about_invalid(mistakes)
         return LabelSummary(headline="some votes are not valid", findings=stops, invalid=mistakes)
 
     assigned = read_assignments(context.vault)
-    votes = _with_rulings(votes, assigned, settings)
+    votes = _with_rulings(_valid_votes(context, typed, tasks, assigned), assigned, settings)
     scopes = {name: corpus.scope(name, task, votes) for name, task in recipe.tasks.items()}
     labels = _merged(votes, tasks, settings)
-    basis = _basis(votes, labels, assigned, tasks, settings)
+    seeded = seeded_splits(
+        corpus, _basis(votes, labels, assigned, tasks, settings), tasks, settings
+    )
     with opened(context.vault, create=context.may_spend and bool(settings.llms)) as cache:
-        seeded = seeded_splits(corpus, basis, tasks, settings)
         rows = with_group_splits(
             corpus, seeded, context.vault.ledger(), assigned, cache.pinned_ids()
         )
         labels = _with_training_apart(labels, votes, rows, tasks, settings)
-        asker = Asker(corpus, rows, labels, scopes, tasks, cache, settings.seed, context.may_spend)
+        asker = Asker(context, corpus, rows, labels, scopes, tasks, cache)
         asked = [asker.ask(llm) for llm in settings.llms]
-    abstentions = [invalid.with_columns(value=pl.lit(None, pl.String))]
-    cast = pl.concat([votes, *abstentions, *(each.votes for each in asked)], how="diagonal")
-    if any(each.use.answers for each in asked):
-        votes = cast.drop_nulls("value")
-        labels = _merged(votes, tasks, settings)
-        labels = _with_training_apart(labels, votes, rows, tasks, settings)
+    abstentions = pl.concat([invalid, typed.filter(value=SKIPPED)]).drop("value")
+    cast = pl.concat([votes, abstentions, *(each.votes for each in asked)], how="diagonal")
+    if deciding := [each.votes for each in asked if each.use.answers and not each.use.trial]:
+        votes = pl.concat([votes, *deciding], how="diagonal").drop_nulls("value")
+        labels = _with_training_apart(_merged(votes, tasks, settings), votes, rows, tasks, settings)
 
     rows, kept = place(rows, labels, corpus)
     rows = with_folds(rows, kept, corpus, tasks, settings)
     _write(context, rows, labels, kept, votes)
-    drawn = drawn_at_random(assigned, rows, settings.seed)
-    coding = coded_rows(votes, labels, drawn, tasks, settings.merge)
+    coding = coded_rows(
+        votes, labels, drawn_at_random(assigned, rows, settings.seed), tasks, settings.merge
+    )
     tables.write_table(coding, context.out / "coding", schemas.CODING, context.shard_rows)
-    evidence = LabelQuality(context, corpus, rows, cast, labels, assigned, scopes)
-    return _summary(evidence, kept, tasks, asked)
+    return _summary(LabelQuality(context, corpus, rows, cast, labels), kept, tasks, asked, assigned)
+
+
+def _valid_votes(
+    context: Context, typed: pl.DataFrame, tasks: Mapping[str, Task], assigned: pl.DataFrame
+) -> pl.DataFrame:
+    has_codebook = pl.col("codebook").is_not_null()
+    stated, bare = (
+        check_votes(typed.filter(own), tasks)[0] for own in (has_codebook, ~has_codebook)
+    )
+    dated = with_codebooks(bare, tasks, assigned, context.recipe, context.vault)
+    return pl.concat([stated, dated], how="diagonal")
 
 
 def _with_rulings(
@@ -72,7 +84,7 @@ def _with_rulings(
     """Mark the votes of adjudicators, and of anyone who was assigned the row to settle it."""
     key = pl.struct("id", "task", PERSON)
     adjudicators = pl.DataFrame({"annotator": settings.adjudicators}, {"annotator": pl.String})
-    to_settle = assigned.filter(pl.col("pick") == "disagreements").select(key).to_series()
+    to_settle = assigned.filter(pl.col("pick").is_in(RULING_PICKS)).select(key).to_series()
     named = adjudicators.select(PERSON).to_series()
     rules = PERSON.is_in(named.implode()) | key.is_in(to_settle.implode())
     kind = pl.when(rules, pl.col("kind").is_in(["human", "unstated"])).then(pl.lit(RULING))
@@ -88,13 +100,14 @@ def _basis(
 ) -> pl.DataFrame:
     """The labels that the seeded split is stratified on: those that no batch brought in."""
     key, ruling = pl.struct("id", "task"), pl.col("kind") == RULING
-    to_settle = pl.col("pick") == "disagreements"
-    new, settled = (
-        assigned.filter(c).select(key.implode()).to_series() for c in (~to_settle, to_settle)
+    to_settle, to_recode = pl.col("pick").is_in(RULING_PICKS), pl.col("pick") == "uncoded"
+    new, settled, recoded = (
+        key.is_in(assigned.filter(chosen).select(key.implode()).to_series())
+        for chosen in (~to_settle & ~to_recode, to_settle, to_recode)
     )
-    own = votes.filter(
-        ~((ruling | (pl.col("kind") == "human")) & key.is_in(new)), ~(ruling & key.is_in(settled))
-    )
+    by_hand = ruling | (pl.col("kind") == "human")
+    brought_in = by_hand & (new | (recoded & pl.col("codebook").is_null()))
+    own = votes.filter(~brought_in, ~(ruling & settled))
     if own.height == votes.height:
         return labels
     basis = _merged(own, tasks, settings)
@@ -160,7 +173,11 @@ def _write(
 
 
 def _summary(
-    evidence: LabelQuality, kept: pl.DataFrame, tasks: Mapping[str, Task], asked: list[Asked]
+    evidence: LabelQuality,
+    kept: pl.DataFrame,
+    tasks: Mapping[str, Task],
+    asked: list[Asked],
+    assigned: pl.DataFrame,
 ) -> LabelSummary:
     recipe = evidence.context.recipe
     splits = counts.split_report(evidence.rows, evidence.corpus)
@@ -169,19 +186,32 @@ def _summary(
         tasks=[counts.with_truth(task, evidence.labels, kept) for task in tasks.values()],
         merge=recipe.label.merge,
         epsilon=recipe.label.epsilon,
-        reports=[counts.task_report(task, kept, evidence) for task in tasks.values()],
+        reports=[counts.task_report(task, kept, evidence, assigned) for task in tasks.values()],
         splits=splits,
         llms=[each.use for each in asked],
+        notes=_notes(evidence),
         synthetic=_with_stand_ins(evidence),
         can_buy_more=any(each.can_buy_more for each in asked),
     )
+    summary.agreement = {
+        task.name: report.agreement[0].alpha
+        for task, report in zip(summary.tasks, summary.reports, strict=True)
+        if report.agreement and task.type != "multi" and task.truth == "human"
+    }
     summary.findings = [
         *(finding for each in asked for finding in each.findings),
         *findings.about_labels(summary, recipe, evidence.votes),
-        *findings.about_batches(evidence.assigned, evidence.votes, evidence.rows, recipe),
+        *findings.about_batches(assigned, evidence.votes, evidence.rows, recipe),
         *findings.about_splits(summary, recipe.label),
     ]
     return summary
+
+
+def _notes(evidence: LabelQuality) -> str | None:
+    notes = evidence.votes.drop_nulls("note").select("id", "task", "annotator", "value", "note")
+    return (
+        write_listing(notes.sort(pl.all()), evidence.context.out, "notes") if notes.height else None
+    )
 
 
 def _with_stand_ins(evidence: LabelQuality) -> list[str]:

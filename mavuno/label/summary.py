@@ -11,7 +11,7 @@ class Annotator(Facts):
     public_name: str
     kind: VoteKind
     votes: int
-    abstentions: int = 0  # an LLM's invalid answers
+    abstentions: int = 0  # a person's skips, or an LLM's refused and invalid answers
 
 
 class PairAgreement(Facts):
@@ -46,10 +46,33 @@ class AltTest(Facts):
     advantage: float
 
 
+class ClassAgreement(Facts):
+    label: str
+    rows: int  # that the humans put in it
+    precision: Estimate
+    recall: Estimate
+    f1: Estimate
+
+
 class LlmEvidence(Facts):
     name: str
     against_humans: list[LlmAgreement] = []
+    by_class: list[ClassAgreement] = []
+    on_common_rows: LlmAgreement | None = (
+        None  # those that every LLM answered, if there are several
+    )
     alt_test: AltTest | None = None  # None with too few humans
+
+
+class PickYield(Facts):
+    """What the labelled rows of one batch held, beside its random control."""
+
+    batch: int
+    pick: str
+    picked: dict[str, int]  # rows by class
+    picked_rows: int
+    control: dict[str, int]
+    control_rows: int
 
 
 class TaskReport(Facts):
@@ -65,6 +88,9 @@ class TaskReport(Facts):
     rare_classes: list[str] = []
     agreement: list[Agreement] = []
     llms: list[LlmEvidence] = []
+    among_llms: list[PairAgreement] = []
+    uncoded: dict[str, int] = {}  # by label: rows that were labelled before it existed
+    picks: list[PickYield] = []
 
 
 class InvalidVotes(Facts):
@@ -80,11 +106,18 @@ class LlmUse(Facts):
     name: str
     model: str
     shots: int
+    trial: bool
     answers: int
+    abstentions: dict[str, int]  # by cause
     missing: int
-    requests: int  # over all runs
-    budget: int
+    requests: int  # over all runs, as are the figures below
+    budget_used: int
+    budget: int | None
     tokens: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    dropped: list[str]  # parameters that its server refused
 
 
 class SplitReport(Facts):
@@ -108,3 +141,4 @@ class LabelSummary(Labelled):
     splits: SplitReport = SplitReport()
     llms: list[LlmUse] = []
     invalid: list[InvalidVotes] = []
+    notes: str | None = None  # the listing of annotators' notes and LLMs' rationales

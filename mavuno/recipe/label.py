@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from mavuno.errors import did_you_mean
 from mavuno.recipe.llm import Endpoint
 from mavuno.settings import Settings
+from mavuno.tasks import Label
 
 if TYPE_CHECKING:
     from mavuno.recipe import Recipe
@@ -25,6 +26,8 @@ class Labeller(Endpoint):
     """The tasks that it votes on. Left out, all but those that a survey scores."""
     check_rows: int = Field(default=500, ge=0)
     """How many human-labelled rows it also answers, for each task, to measure its agreement."""
+    rows_per_request: int = Field(default=20, ge=1, le=200)
+    """The most rows that share one request, and so one copy of the prompt."""
     trial: bool = False
     """Only compare it with the humans: it is asked about their rows alone, and decides no label."""
     guidelines: dict[str, str] = {}
@@ -33,6 +36,11 @@ class Labeller(Endpoint):
     @property
     def annotator(self) -> str:
         return self.name or self.model
+
+    @property
+    def account(self) -> str:
+        """The name under which the vault counts its spending."""
+        return f"label {self.annotator}"
 
 
 class LabelSettings(Settings):
@@ -44,6 +52,9 @@ class LabelSettings(Settings):
     """Weigh each vote by its annotator's measured skill, or count votes equally."""
     adjudicators: list[str] = []
     """Annotators whose human votes overrule all others."""
+    codebooks: dict[str, dict[str, list[Label]]] = {}
+    """By task and annotator: the labels that they had to choose from, for votes in files and
+    columns. Left out, those that the task had when each vote was first seen."""
     llms: list[Labeller] = []
     """LLMs that vote where no human has."""
     test: float = Field(default=0.2, ge=0, lt=1)
@@ -75,6 +86,10 @@ class LabelSettings(Settings):
                         f"label.llms[{index}]: there is no task {task!r}. "
                         + did_you_mean(task, recipe.tasks)
                     )
+        for task in self.codebooks.keys() - recipe.tasks.keys():
+            raise ValueError(
+                f"label.codebooks: there is no task {task!r}. {did_you_mean(task, recipe.tasks)}"
+            )
         sources = [source.name for source in recipe.sources]
         for name, settings in recipe.tasks.items():
             for source in settings.sources:

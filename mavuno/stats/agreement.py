@@ -17,15 +17,19 @@ def _beyond_chance(observed: Floats, expected: Floats) -> Estimate:
     return estimate(1 - ratio(observed, np.where(expected > 1e-12, expected, np.nan)), _NO_VARIETY)
 
 
-def cohen_kappa(first: Integers, second: Integers) -> Estimate:
-    """Cohen (1960), for two annotators' votes on the same items."""
+def cohen_kappa(
+    first: Integers, second: Integers, items: Integers | None = None, weights: Floats | None = None
+) -> Estimate:
+    """Cohen (1960), for two annotators' votes. Several pairs may share an item, with `weights`."""
     if not len(first):
         return _NO_OVERLAP
     classes = int(max(first.max(), second.max())) + 1
-    bootstrap = Bootstrap(np.arange(len(first)))
-    one, other = (bootstrap.tally(votes, classes)[0] for votes in (first, second))
+    bootstrap = Bootstrap(np.arange(len(first)) if items is None else items)
+    weights = np.ones(len(first)) if weights is None else weights
+    one, other = (bootstrap.tally(votes, classes, weights)[1] for votes in (first, second))
     chance = (one * other).sum(axis=1) / one.sum(axis=1) ** 2
-    return _beyond_chance(bootstrap.means(first != second)[0], 1 - chance)
+    differing, total = bootstrap.means(weights * (first != second), weights)
+    return _beyond_chance(differing / total, 1 - chance)
 
 
 def _pairable(items: Integers) -> tuple[np.ndarray, Integers, Floats]:

@@ -1,11 +1,11 @@
-"""The vault's record of the batches that `annotate` assigned.
+"""The vault's record of the batches that `annotate` assigned, and of the codebooks of other votes.
 
 It keeps each assigned row in its split, and says which rows were drawn at random and
 which votes are rulings.
 """
 
+from functools import partial
 from io import BytesIO
-from pathlib import Path
 
 import polars as pl
 
@@ -26,32 +26,36 @@ ASSIGNMENTS: Schema = {
     "control": pl.Boolean,  # drawn at random, to measure what the batch's picking gained
     "codebook": pl.String,  # the task's labels at the time, as a JSON array
 }
+RULING_PICKS = ["disagreements", "errors"]  # whoever is assigned such a row has the last word
+FIRST_SEEN: Schema = dict.fromkeys(["id", "task", "person", "codebook"], pl.String)
+
+_FILES = {"dealt.parquet": ASSIGNMENTS, "codebooks.parquet": FIRST_SEEN}
 _OLD_NAMES = {"side": "group_split"}  # in vault format 1
 
 
-def _file(vault: Vault) -> Path:
-    return vault.part("batches") / "dealt.parquet"
-
-
-def read_assignments(vault: Vault) -> pl.DataFrame:
-    if not _file(vault).exists():
-        return pl.DataFrame(schema=ASSIGNMENTS)
+def _read(name: str, vault: Vault) -> pl.DataFrame:
+    if not (file := vault.part("batches") / name).exists():
+        return pl.DataFrame(schema=_FILES[name])
     try:
-        return conform(
-            pl.read_parquet(_file(vault), glob=False).rename(_OLD_NAMES, strict=False), ASSIGNMENTS
-        )
+        stored = pl.read_parquet(file, glob=False)
     except pl.exceptions.PolarsError as error:
-        raise InputError(f"{_file(vault)} is damaged. Restore it from a backup.") from error
+        raise InputError(f"{file} is damaged. Restore it from a backup.") from error
+    return conform(stored.rename(_OLD_NAMES, strict=False), _FILES[name])
 
 
-def write_assignments(vault: Vault, assigned: pl.DataFrame) -> None:
+def _write(name: str, vault: Vault, rows: pl.DataFrame) -> None:
     content = BytesIO()
-    conform(assigned, ASSIGNMENTS).write_parquet(content)
-    write_durably(_file(vault), content.getvalue())
+    conform(rows, _FILES[name]).write_parquet(content)
+    write_durably(vault.part("batches") / name, content.getvalue())
+
+
+read_assignments, read_first_seen = (partial(_read, name) for name in _FILES)
+write_assignments, write_first_seen = (partial(_write, name) for name in _FILES)
 
 
 def scrub_assignments(vault: Vault) -> None:
     """Remove the ids of withdrawn records."""
-    assigned = read_assignments(vault)
-    if (gone := is_withdrawn(vault, assigned.select("id"))).any():
-        write_assignments(vault, assigned.filter(~gone))
+    for name in _FILES:
+        rows = _read(name, vault)
+        if (gone := is_withdrawn(vault, rows.select("id"))).any():
+            _write(name, vault, rows.filter(~gone))

@@ -93,7 +93,7 @@ def check_votes(
     """
     keys = ["task", "value", "by_llm"]
     typed = votes.filter(pl.col("task").is_in(list(tasks)), pl.col("value").is_not_null())
-    typed = _with_todays_codebooks(conform(typed, VOTES), tasks)
+    typed = with_todays_codebooks(conform(typed, VOTES), tasks)
     typed = typed.with_columns(by_llm=pl.col("kind") == "llm")
     readings: list[tuple[str, str, bool, str | None, str | None]] = []
     for task, value, by_llm in typed.select(keys).unique().iter_rows():
@@ -110,7 +110,7 @@ def check_votes(
     return valid, invalid
 
 
-def _with_todays_codebooks(votes: pl.DataFrame, tasks: Mapping[str, Task]) -> pl.DataFrame:
+def with_todays_codebooks(votes: pl.DataFrame, tasks: Mapping[str, Task]) -> pl.DataFrame:
     keys = ["task", "codebook"]
     stated = votes.select(keys).drop_nulls().unique()
     read = [tasks[task].read_codebook(codebook) for task, codebook in stated.iter_rows()]

@@ -3,11 +3,17 @@ from zlib import crc32
 
 import polars as pl
 import pytest
+from standins.llm import LlmServer
 
+from mavuno.io.llm import endpoint
+from mavuno.io.llm.client import ask
+from mavuno.io.llm.prompts import Prompt
 from mavuno.label import stage
 from mavuno.label.batches import Order, write_batch
+from mavuno.recipe.llm import Endpoint
 from mavuno.runtime import schemas, tables
 from mavuno.runtime.stage import Context
+from mavuno.tasks import Task
 from mavuno.votes.files import read_vote_files
 
 
@@ -100,3 +106,25 @@ class Desk:
 @pytest.fixture
 def desk(project):
     return Desk(project)
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(endpoint, "FIRST_WAIT", 0.001)
+    with LlmServer() as running:
+        yield running
+
+
+@pytest.fixture
+def asking(server, desk):
+    """Asks the stand-in about the sentiment of Post 0, Post 1 and so on, and gives the votes."""
+
+    def run(count=3, may_spend=True, **settings):
+        rows = pl.DataFrame({"id": map(str, range(count))}, {"id": pl.String})
+        rows = rows.with_columns(clean_text="Post " + pl.col("id"))
+        prompt = Prompt(Task(name="sentiment", preset="sentiment"))
+        with desk.project.workspace.opened():
+            model = Endpoint(**server.settings(**settings))
+            return ask(model, prompt, rows, desk.vault, "test", may_spend)["value"].to_list()
+
+    return run

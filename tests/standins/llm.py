@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 def first_choice(text, request):
     """A valid answer to any task: its first label, or the middle of its range."""
     schema = request["response_format"]["json_schema"]["schema"]
-    ((field, value),) = schema["properties"].items()
+    *_, (field, value) = schema["properties"].items()
     if value["type"] == "number":
         return json.dumps({field: (value["minimum"] + value["maximum"]) / 2})
     return json.dumps({field: value["enum"][0] if "enum" in value else value["items"]["enum"][:1]})
@@ -17,12 +17,15 @@ def first_choice(text, request):
 class LlmServer:
     """Use in a `with` block.
 
-    `answer(text, request)` gives the reply's content, or a (status, body, headers) fault.
-    `requests` lists every request's body, and `texts` the texts that were answered.
+    `answer(text, request)` gives the reply's content, or a (status, body, headers) fault. In a
+    request for several rows it is called for each row and task, as if they had come alone, and
+    `rewrite(answers)` turns the list of all into the reply's content.
+    `requests` lists every request's body, and `texts` the texts that were answered, once a task.
     """
 
     def __init__(self, answer=first_choice):
         self.answer = answer
+        self.rewrite = lambda answers: json.dumps({"answers": answers})
         self.requests, self.texts, self.keys = [], [], []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.owner = self
@@ -42,6 +45,25 @@ class LlmServer:
         return {"model": "stand-in", "base_url": self.url, "budget": 10_000, **more}
 
 
+def _each_answer(asked, request, answer):
+    """The answers to a request for several rows, or the first fault."""
+    schema = request["response_format"]["json_schema"]["schema"]["properties"]["answers"]["items"]
+    answers = [{"row": row["row"]} for row in asked["rows"]]
+    for task in asked["tasks"]:
+        value = schema["properties"][task]
+        field = {"string": "label", "array": "labels", "number": "score"}[value["type"]]
+        alone = {"json_schema": {"schema": {"properties": {field: value}}}}
+        for row, item in zip(asked["rows"], answers, strict=True):
+            if isinstance(said := answer(row["text"], request | {"response_format": alone}), tuple):
+                return said
+            try:
+                said = json.loads(said)
+                item |= {task: said.pop(field), **said}
+            except (ValueError, LookupError, TypeError, AttributeError):
+                item[task] = said
+    return answers
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -53,13 +75,21 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(404, {"error": {"message": "no such path"}}, {})
         owner.requests.append(request)
         owner.keys.append(self.headers["Authorization"])
-        text = json.loads(request["messages"][-1]["content"])["text"]
-        answer = owner.answer(text, request)
+        asked = json.loads(request["messages"][-1]["content"])
+        if "rows" in asked:
+            texts = [row["text"] for row in asked["rows"] for _ in asked["tasks"]]
+            answer = _each_answer(asked, request, owner.answer)
+            answer = answer if isinstance(answer, tuple) else owner.rewrite(answer)
+        else:
+            texts = [asked.get("text")]
+            answer = owner.answer(texts[0], request)
         if isinstance(answer, tuple):
             return self._send(*answer)
-        owner.texts.append(text)
+        owner.texts += texts
         choice = {"message": {"role": "assistant", "content": answer}, "finish_reason": "stop"}
-        return self._send(200, {"choices": [choice], "usage": {"total_tokens": 10}}, {})
+        read = sum(len(message["content"]) for message in request["messages"]) // 4
+        usage = {"prompt_tokens": read, "completion_tokens": len(answer or "") // 4}
+        return self._send(200, {"choices": [choice], "usage": usage}, {})
 
     def _send(self, status, body, headers):
         content = json.dumps(body).encode()

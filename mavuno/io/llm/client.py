@@ -1,109 +1,83 @@
 """Votes from an LLM: replayed from the vault, and bought only when they are not there."""
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from hashlib import blake2b
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import polars as pl
 
-from mavuno.io.llm.cache import Cache, opened
-from mavuno.io.llm.prompts import Prompt
+from mavuno.io.llm.account import BYTES_PER_TOKEN, Account
+from mavuno.io.llm.cache import opened
+from mavuno.io.llm.prompts import MOST_CHARACTERS, Prompt
+from mavuno.io.llm.query import Job, LlmQuery
+from mavuno.io.llm.requests import Row, size_of
 from mavuno.recipe.llm import Endpoint
-from mavuno.runtime.fingerprints import hash_of
-from mavuno.runtime.progress import track
+from mavuno.runtime.progress import say
 from mavuno.runtime.vault import Vault
 
-if TYPE_CHECKING:
+Wanted = Iterable[tuple[LlmQuery, Row]]
+
+_USUAL_SHARE_OF_OUTPUT = 0.6  # of the generous guess that limits a reply
+
+
+def plan(endpoint: Endpoint, wanted: Wanted, most: int | None = None) -> list[Job]:
+    """Requests for the first answers that the vault lacks. Equal texts are asked about once."""
+    new: dict[tuple[LlmQuery, bytes], Row] = {}
+    for query, row in wanted:
+        if query.find(row) is None:
+            new.setdefault((query, row.digest), row)
+    queries: dict[Row, list[LlmQuery]] = {}
+    for (query, _), row in islice(new.items(), most):
+        queries.setdefault(row, []).append(query)
+    return list(_packed(queries, endpoint.rows_per_request))
+
+
+def _packed(queries: dict[Row, list[LlmQuery]], most_rows: int) -> Iterator[Job]:
+    """No request holds more text than one long row would, so it fits wherever that does."""
+    filling: dict[tuple[LlmQuery, ...], list[Row]] = {}
+    lengths: Counter[tuple[LlmQuery, ...]] = Counter()
+    for row, own in queries.items():
+        key = tuple(sorted(own, key=lambda query: query.prompt.task.name))
+        rows = filling.setdefault(key, [])
+        if rows and (len(rows) == most_rows or lengths[key] + len(row.text) > MOST_CHARACTERS):
+            yield Job(key, rows)
+            filling[key], lengths[key] = [], 0
+        filling[key].append(row)
+        lengths[key] += len(row.text)
+    yield from (Job(key, rows) for key, rows in filling.items())
+
+
+def estimate(account: Account, jobs: Sequence[Job], scale: float = 1) -> str:
+    """What the jobs, or so many times as many, would take."""
+    sizes = [
+        (
+            size_of(request.messages, request.schema) / BYTES_PER_TOKEN,
+            request.output_tokens * _USUAL_SHARE_OF_OUTPUT,
+        )
+        for request in (job.request(account.endpoint) for job in jobs)
+    ]
+    read, written = (round(scale * sum(size[part] for size in sizes)) for part in (0, 1))
+    cost = f", costing {account.price_of(read, written):.3g}" if account.endpoint.price else ""
+    return (
+        f"about {round(scale * len(jobs)):,} requests, {read:,} input tokens and {written:,} "
+        f"output tokens{cost}, not counting any reasoning"
+    )
+
+
+def buy(account: Account, wanted: Wanted) -> bool:
+    """Ask in order while the budget lasts. Returns whether any request was answered."""
+    if account.exhausted() or not (jobs := plan(account.endpoint, wanted, account.answers_left)):
+        return False
+    from mavuno.io.llm.buying import Buyer
     from mavuno.io.llm.endpoint import Connection
 
-# A new alias may yet make a short answer valid. A long one may repeat an example's text, which
-# `forget` could not find.
-_LONGEST_INVALID_ANSWER = 24
-
-
-def _digest(text: str) -> bytes:
-    return blake2b(text.encode(), digest_size=16).digest()
-
-
-class LlmQuery:
-    """One prompt to one model. Texts must be redacted ones.
-
-    `examples_token` stands for the examples in the cache key, so that replacing a withdrawn
-    example does not void every answer.
-    """
-
-    def __init__(
-        self, endpoint: Endpoint, prompt: Prompt, cache: Cache, examples_token: str | None = None
-    ) -> None:
-        self.prompt, self._endpoint, self._cache = prompt, endpoint, cache
-        sampling = [endpoint.model, endpoint.temperature, endpoint.top_p]
-        self._key = hash_of([sampling, prompt.instructions, examples_token or prompt.examples])[:32]
-        self.known = cache.answers(self._key, endpoint.max_tokens)
-
-    def replay(self, texts: pl.Series) -> pl.DataFrame:
-        """For each text, whether it was `answered`, and the `value`: null for an abstention."""
-        answers = pl.Series([self.known.get(_digest(text)) for text in texts], dtype=pl.String)
-        votes = {answer: self.prompt.vote(answer) for answer in answers.drop_nulls().unique()}
-        values = answers.replace_strict(votes, default=None, return_dtype=pl.String)
-        return pl.DataFrame({"answered": answers.is_not_null(), "value": values})
-
-    def buy_one(self, connection: "Connection", id: str, text: str) -> bool:
-        reply = connection.complete(self.prompt.messages(text), self.prompt.answer_schema)
-        if reply is None:
-            return False
-        answer = self.prompt.answer_in(reply.content)
-        valid = self.prompt.vote(answer) is not None
-        if not valid and len(answer) > _LONGEST_INVALID_ANSWER:
-            answer = ""
-        cut_at = self._endpoint.max_tokens if reply.cut_short and not valid else None
-        self._cache.store(self._key, _digest(text), id, answer, cut_at)
-        self.known[_digest(text)] = answer
-        return True
-
-
-def buy(
-    endpoint: Endpoint, cache: Cache, account: str, wanted: Iterable[tuple[LlmQuery, str, str]]
-) -> None:
-    """Ask each question about its record id and text, in order, while the budget lasts."""
-    new: dict[tuple[LlmQuery, str], str] = {}
-    for question, id, text in wanted:
-        if _digest(text) not in question.known:
-            new.setdefault((question, text), id)
-    room = max(0, endpoint.budget - cache.spent(account)[0])
-    jobs = [(question, id, text) for (question, text), id in islice(new.items(), room)]
-    if not jobs:
-        return
-    from mavuno.io.llm.endpoint import Connection
-
-    with (
-        closing(Connection(endpoint, cache, account)) as connection,
-        ThreadPoolExecutor(endpoint.concurrency) as pool,
-    ):
-        try:
-            finished = _in_flight(pool, connection, jobs, endpoint.concurrency)
-            for future in track(finished, f"Asking {endpoint.model}", total=len(jobs)):
-                future.result()
-        finally:
-            connection.stop.set()  # requests in flight are paid for, so they finish and are kept
-
-
-def _in_flight(
-    pool: ThreadPoolExecutor,
-    connection: "Connection",
-    jobs: list[tuple[LlmQuery, str, str]],
-    most: int,
-) -> Iterator[Future[bool]]:
-    running: set[Future[bool]] = set()
-    for sent, (question, id, text) in enumerate(jobs):
-        # The first request goes alone: it finds a wrong key or a refused parameter only once.
-        if len(running) >= (most if sent > 1 else 1):
-            done, running = wait(running, return_when=FIRST_COMPLETED)
-            yield from done
-        running.add(pool.submit(question.buy_one, connection, id, text))
-    yield from running
+    count = sum(len(job.rows) * len(job.queries) for job in jobs)
+    with closing(Connection(account)) as connection:
+        say(f"Asking {account.endpoint.model} for {count:,} answers: {estimate(account, jobs)}.")
+        for query in {query for job in jobs for query in job.queries}:
+            query.describe()
+        return Buyer(connection, account).run(jobs)
 
 
 def ask(
@@ -116,8 +90,8 @@ def ask(
 ) -> pl.DataFrame:
     """`answered` and `value` for each row's `id` and `clean_text`. `account` names a budget."""
     with opened(vault, create=may_spend) as cache:
-        question = LlmQuery(endpoint, prompt, cache)
+        query = LlmQuery(endpoint, prompt, cache)
+        listed = [Row(*row) for row in rows.select("id", "clean_text").iter_rows()]
         if may_spend:
-            pairs = rows.select("id", "clean_text").iter_rows()
-            buy(endpoint, cache, account, ((question, id, text) for id, text in pairs))
-        return question.replay(rows["clean_text"])
+            buy(Account(account, endpoint, cache), ((query, row) for row in listed))
+        return query.replay(listed)

@@ -1,11 +1,10 @@
 """One chat completion: what to retry, what to wait for and what to stop on."""
 
-import json
 import os
 import random
+import re
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from threading import Event
 from typing import Any
@@ -13,68 +12,71 @@ from typing import Any
 import httpx2
 
 from mavuno.errors import CheckFailed, InputError
-from mavuno.io.llm.cache import Cache
+from mavuno.io.llm import network
+from mavuno.io.llm.account import BYTES_PER_TOKEN, Account
+from mavuno.io.llm.cache import FILTERED, TOO_LONG, Spending
+from mavuno.io.llm.replies import Reply, read_completion
+from mavuno.io.llm.requests import Messages, size_of
 from mavuno.recipe.llm import Endpoint
 from mavuno.runtime.progress import say
 
+KEPT = "The answers so far are in the vault."
 FIRST_WAIT = 1.0
 _LONGEST_BACKOFF = 60.0
 _LONGEST_WAIT = 900.0
-_MOST_FAULTS = 5  # in a row, for one text
-_MOST_RATE_LIMITS = 12  # in a row, for one text
+_MOST_FAULTS = 5  # in a row, for one request
+_MOST_RATE_LIMITS = 12  # in a row, for one request
 _NO_QUOTA = ("insufficient_quota", "billing_hard_limit")
-_ABOUT_THE_TEXT = ("context_length", "context length", "context size", "content_filter")
-# Optional parameters, and the words by which an endpoint refuses each.
-_OPTIONAL = {
-    "response_format": ("response_format", "json_schema", "structured output"),
-    "temperature": ("temperature",),
-    "top_p": ("top_p",),
-    "max_tokens": ("max_tokens",),
+_REFUSALS = {
+    FILTERED: re.compile(
+        r"flagged|invalid_prompt|content[_ ](filter|policy|management)|prohibited_content"
+        r"|data_inspection_failed|content exists risk"
+    ),
+    TOO_LONG: re.compile(
+        r"context[_ ](length|size|window)|(prompt|input) is too long|request (entity )?too large"
+        r"|max_(completion_|new_)?tokens.{0,80}(too large|at most|less than|exceed|maximum|<=)"
+    ),
 }
-_KEPT = "The answers so far are in the vault."
-
-
-@dataclass(frozen=True)
-class Reply:
-    content: str
-    cut_short: bool = False
+_OTHER_NAMES = {"response_format": ("json_schema", "structured output")}
 
 
 class Connection:
     """Shared by the threads of one run. Setting `stop` makes each give up at its next request."""
 
-    def __init__(self, endpoint: Endpoint, cache: Cache, account: str) -> None:
+    def __init__(self, account: Account) -> None:
         self.stop = Event()
-        self._endpoint, self._cache, self._account = endpoint, cache, account
-        self._refused: set[str] = set()
+        self._endpoint, self._account = account.endpoint, account
+        self._dropped: set[str] = set()
         self._resume_at = 0.0
-        self._key = _key_of(endpoint)
-        self._http = httpx2.Client(
-            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-            timeout=endpoint.timeout,
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
-        )
+        self._key = _key_of(self._endpoint)
+        self._http = network.client_for(self._endpoint.base_url, self._key, self._endpoint.timeout)
 
     def close(self) -> None:
         self._http.close()
+        self._account.cache.note_dropped(self._account.name, self._dropped - {"max_tokens"})
 
-    def complete(self, messages: list[dict[str, str]], schema: dict[str, Any]) -> Reply | None:
-        """The reply, or None when the budget is spent or the run is stopping."""
-        faults = limits = 0
+    def complete(
+        self, messages: Messages, schema: dict[str, Any], answers: int, max_tokens: int
+    ) -> Reply | None:
+        """The reply, or None when the budget has no room for it or the run is stopping."""
+        faults, limits, size = 0, 0, size_of(messages, schema)
         while not self.stop.wait(max(0, self._resume_at - time.monotonic())):
-            if not self._cache.charge(self._account, self._endpoint.budget):
+            if not (charged := self._account.reserve(answers, size, max_tokens)):
                 return None
-            body = self._body(messages, schema)
-            response = self._send(body)
+            body = self._body(messages, schema, max_tokens)
+            response = self._send(body, charged)
             if isinstance(response, str):
                 fault = response
+            elif response.is_success and (reply := read_completion(response.content)):
+                guess = (round(n / BYTES_PER_TOKEN) for n in (size, len(reply.content)))
+                read, written = reply.tokens or guess
+                self._account.settle(charged, self._account.usage(read, written, answers))
+                return reply
+            elif refusal := self._refusal(response, charged):
+                return refusal
             elif response.is_success:
-                if reply := self._read(response):
-                    return reply
-                fault = "its reply is not a chat completion"
-            elif self._is_final(response):
-                if any(words in response.text.lower() for words in _ABOUT_THE_TEXT):
-                    return Reply("")
+                fault = f"its reply is not a chat completion ({self._complaint(response)})"
+            elif response.status_code < 500 and response.status_code not in (408, 409, 429):
                 self._drop_refused_parameter(response, body)
                 continue
             elif response.status_code in (429, 503) and limits < _MOST_RATE_LIMITS:
@@ -82,16 +84,16 @@ class Connection:
                 limits += 1
                 continue
             else:
-                fault = f"it answers {response.status_code}"
+                fault = f"it answers {response.status_code} ({self._complaint(response)})"
             if (faults := faults + 1) == _MOST_FAULTS:
                 raise CheckFailed(
                     f"{self._endpoint.base_url} failed {faults} times in a row: {fault}. Check "
-                    f"`base_url` and the server, then run again. {_KEPT}"
+                    f"`base_url` and the server, then run again. {KEPT}"
                 )
             self.stop.wait(_backoff(faults - 1))
         return None
 
-    def _body(self, messages: list[dict[str, str]], schema: dict[str, Any]) -> dict[str, Any]:
+    def _body(self, messages: Messages, schema: dict[str, Any], max_tokens: int) -> dict[str, Any]:
         endpoint = self._endpoint
         optional = {
             "response_format": {
@@ -100,56 +102,52 @@ class Connection:
             },
             "temperature": endpoint.temperature,
             "top_p": endpoint.top_p,
-            "max_tokens": endpoint.max_tokens,
-        }
-        body = {k: v for k, v in optional.items() if v is not None and k not in self._refused}
+            "max_tokens": max_tokens,
+        } | endpoint.parameters
+        body = {k: v for k, v in optional.items() if v is not None and k not in self._dropped}
         if "max_tokens" not in body:
-            body["max_completion_tokens"] = endpoint.max_tokens
+            body["max_completion_tokens"] = max_tokens
         return {"model": endpoint.model, "messages": messages, **body}
 
-    def _send(self, body: dict[str, Any]) -> httpx2.Response | str:
+    def _send(self, body: dict[str, Any], charged: Spending) -> httpx2.Response | str:
         """The response, or what went wrong. A request that cannot have been billed is refunded."""
+        url = self._endpoint.base_url
         try:
-            response = self._http.post(f"{self._endpoint.base_url}/chat/completions", json=body)
-        except (httpx2.ConnectError, httpx2.ConnectTimeout):
-            self._cache.adjust(self._account, requests=-1)
-            return "nothing answers there"
-        except httpx2.TimeoutException:
-            return f"no answer came in {self._endpoint.timeout:g} s (see `timeout`)"
-        except httpx2.RequestError:
-            return "the connection broke"
-        if not response.is_success:
-            self._cache.adjust(self._account, requests=-1)
-        return response
+            return self._http.post(f"{url}/chat/completions", json=body)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
+            self._account.settle(charged, Spending())
+            return network.why_unreachable(url, error)
+        except httpx2.RequestError as error:
+            self._account.settle(charged, charged._replace(answers=1))
+            late = f"no answer came in {self._endpoint.timeout:g} s (see `timeout`)"
+            return late if isinstance(error, httpx2.TimeoutException) else "the connection broke"
 
-    def _read(self, response: httpx2.Response) -> Reply | None:
-        try:
-            completion = json.loads(response.content)
-            choice = completion["choices"][0]
-            content = choice["message"].get("content")
-            tokens = (completion.get("usage") or {}).get("total_tokens")
-        except (ValueError, LookupError, TypeError, AttributeError):
-            return None
-        if isinstance(tokens, int):
-            self._cache.adjust(self._account, tokens=tokens)
-        text = content if isinstance(content, str) else ""
-        return Reply(text, cut_short=choice.get("finish_reason") == "length")
-
-    def _is_final(self, response: httpx2.Response) -> bool:
-        """Whether sending the same request again is pointless. Raises when the quota is spent."""
-        status = response.status_code
-        if status == 402 or any(words in response.text.lower() for words in _NO_QUOTA):
+    def _refusal(self, response: httpx2.Response, charged: Spending) -> Reply | None:
+        """Settle a failed request. Returns a refusal that a text may have caused."""
+        status, said = response.status_code, response.text.lower()
+        kind = next((kind for kind, words in _REFUSALS.items() if words.search(said)), None)
+        billed = response.is_success and not kind
+        self._account.settle(charged, charged._replace(answers=1) if billed else Spending())
+        if status == 402 or any(words in said for words in _NO_QUOTA):
             raise CheckFailed(
                 f"{self._endpoint.base_url} says that the account's quota is used up. Add credit, "
-                f"then run again. {_KEPT}"
+                f"then run again. {KEPT}"
             )
-        return status < 500 and status not in (408, 409, 429)
+        if status == 407:
+            raise network.proxy_refusal(self._endpoint.base_url)
+        if kind and status not in (401, 429):
+            return Reply(fault=kind, complaint=self._complaint(response))
+        return None
 
     def _drop_refused_parameter(self, response: httpx2.Response, body: dict[str, Any]) -> None:
         status, endpoint = response.status_code, self._endpoint
-        for name, phrases in _OPTIONAL.items():
-            if status in (400, 422) and name in body and any(p in response.text for p in phrases):
-                self._refused.add(name)
+        optional = [*endpoint.parameters, "response_format", "temperature", "top_p", "max_tokens"]
+        for name in optional if status in (400, 422) else ():
+            words = "|".join(map(re.escape, (name, *_OTHER_NAMES.get(name, ()))))
+            if name in body and re.search(rf"\b({words})\b", response.text):
+                if name not in self._dropped | {"max_tokens"}:  # which has a newer name
+                    say(f"{endpoint.model} refuses `{name}`, so it is left out.", style="yellow")
+                self._dropped.add(name)
                 return
         advice = "Check `base_url`, which usually ends in /v1, and `model`."
         if status in (401, 403):
@@ -170,7 +168,7 @@ class Connection:
         if seconds > _LONGEST_WAIT:
             raise CheckFailed(
                 f"{self._endpoint.base_url} asks for a wait of {seconds / 60:.0f} minutes. "
-                f"Run again then. {_KEPT}"
+                f"Run again then. {KEPT}"
             )
         if seconds > 5 and self._resume_at < time.monotonic():
             say(f"The endpoint is busy; waiting {seconds:.0f} s.")

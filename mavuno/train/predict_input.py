@@ -8,11 +8,12 @@ import polars as pl
 
 from mavuno.errors import InputError
 from mavuno.io.files.headers import find_column, require_column, shown
+from mavuno.io.files.judge import ReadOptions, judge, own_format
 from mavuno.io.files.log import FileLog
 from mavuno.io.files.post_tables import KNOWN_HEADERS, recognise
-from mavuno.io.files.posts import holds_dump, read_post_frame
+from mavuno.io.files.posts import read_post_frame
 from mavuno.io.files.streams import format_of, open_bytes
-from mavuno.io.files.tables import read_table
+from mavuno.io.files.tables import read_rows
 from mavuno.recipe import Recipe
 from mavuno.runtime.progress import say
 
@@ -26,14 +27,24 @@ class TextTable:
     texts: dict[str | None, str]  # the header of each question's answers, or under None of the text
 
     @classmethod
-    def read(cls, path: Path, recipe: Recipe, column: str | None, sheet: str | None) -> Self:
+    def read(
+        cls,
+        path: Path,
+        recipe: Recipe,
+        column: str | None,
+        sheet: str | None,
+        encoding: str | None = None,
+    ) -> Self:
         if not path.is_file():
             raise InputError(f"There is no file at {path}. Check the path and its spelling.")
-        if not column and holds_dump(path):
-            return cls(_posts(path), {None: "text"})
+        reading = ReadOptions(encoding=encoding)
+        if own_format(path, encoding) or (
+            not column and format_of(path) == "json" and judge(path, reading).shape
+        ):
+            return cls(_posts(path, reading), {None: "text"})
         asked = [question.column for _, question in _questions(recipe)]
         known = [column] if column else [*_text_headers(recipe), *asked, *KNOWN_HEADERS]
-        cells = read_table(path, sheet, known)
+        cells = read_rows(path, sheet, known, encoding, keep_blank=True).cells
         if format_of(path) == "parquet":  # which has just proved readable, and keeps its types
             with open_bytes(path) as file:
                 cells = pl.read_parquet(file.read())
@@ -96,9 +107,9 @@ def _text_columns(
     return texts
 
 
-def _posts(path: Path) -> pl.DataFrame:
+def _posts(path: Path, reading: ReadOptions) -> pl.DataFrame:
     logs: list[FileLog] = []
-    posts = read_post_frame(path, logs=logs)
+    posts = read_post_frame(path, reading, logs)
     for message in (message for log in logs for message in log.messages()):
         say(f"warning: {message}", style="yellow")
     return posts.select("id", "text")

@@ -78,20 +78,25 @@ def test_the_best_preset_follows_the_hardware_and_keeps_what_a_gpu_fitted(
         "models": [{"model": "embeddings", "path": "encoder"}],
     }
 
-    def names(project, gpu):
-        monkeypatch.setattr(planning, "has_gpu", lambda: gpu)
-        shutil.rmtree(project.workspace.folder("train"), ignore_errors=True)
+    def names(project):
         return [model.name for model in project.update("train").models]
 
-    here = Project(posts.content, workers=1)
-    assert names(here, gpu=False) == ["trivial", "embeddings", "ngram"]
+    monkeypatch.setattr(planning, "has_gpu", lambda: False)
+    home = Project(posts.content, workers=1)
+    assert names(home) == ["trivial", "embeddings", "ngram"]
     assert len(embedded) == len(set(embedded)) == 150  # once, for all three fits
-    assert names(here, gpu=True)[3:] == ["xlm-r", "ensemble"]
+    with monkeypatch.context() as on_colab:
+        on_colab.setattr(planning, "has_gpu", lambda: True)
+        on_colab.setattr("mavuno.train.which", lambda program: program)
+        colab = moved(posts, tmp_path_factory.mktemp("colab") / "copy", on_colab)
+        assert names(colab)[3:] == ["xlm-r", "ensemble"]
+        assert colab.predict("poa asante", model="ensemble")["mood"][0] == "positive"
     fits.clear()
-    home = moved(posts, tmp_path_factory.mktemp("home") / "copy", monkeypatch)
+    shutil.copytree(colab.workspace.work / "fits", home.workspace.work / "fits", dirs_exist_ok=True)
+    assert names(home)[3:] == ["xlm-r", "ensemble"] and not fits
+    elsewhere = moved(posts, tmp_path_factory.mktemp("home") / "copy", monkeypatch)
     shutil.rmtree(posts.root / "encoder")
-    assert names(home, gpu=False)[3:] == ["xlm-r", "ensemble"] and not fits
-    assert home.predict("poa asante", model="ensemble")["mood"][0] == "positive"
+    assert elsewhere.predict("poa asante", model="ensemble")["mood"][0] == "positive" and not fits
 
 
 def test_shuffled_labels_score_at_chance_on_every_fold(posts):

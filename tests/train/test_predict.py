@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import polars as pl
 import pytest
@@ -38,3 +40,13 @@ def test_parquet_keeps_texts_and_types(trained):
     found = pl.read_parquet("out.parquet")
     assert found[given.columns].equals(given) and found["mood"].fill_null("-").to_list() == MOODS
     assert trained.predict_file("new.parquet", "out.csv")[0] == pl.read_csv("out.csv").height == 4
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["text\nmbaya wizi\n\n\npoa asante\n", 'id,text\n1,"mbaya\nwizi"\n,\n\n4,poa asante\n'],
+)
+def test_a_files_blank_rows_keep_their_places(trained, content):
+    Path("new.csv").write_text(content)
+    trained.predict_file("new.csv", "out.csv")
+    assert pl.read_csv("out.csv")["mood"].fill_null("-").to_list() == MOODS

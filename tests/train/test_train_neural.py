@@ -228,3 +228,17 @@ def test_a_fifth_of_the_ordinary_tokens_are_hidden_and_only_they_are_scored():
     assert not hidden[:, 0].any() and not hidden[~mask].any()
     assert (shown[hidden] == 4).mean() == pytest.approx(0.8, abs=0.04)
     assert (shown == ids)[~hidden].all() and (targets == ids).all()
+
+
+@pytest.mark.parametrize("kind", ["xlm-roberta", "distilbert"])
+def test_other_architectures_pretrain_and_answer_as_plain_transformers_does(rides, encoder, kind):
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "pad_token_id": 0}
+    config = transformers.AutoConfig.for_model(kind, vocab_size=80, initializer_range=0.2, **sizes)
+    transformers.AutoModelForMaskedLM.from_config(config).save_pretrained(encoder["path"])
+    changes = {"pretrain": True, "pretrain_epochs": 1, "epochs": 1}
+    learner, test = rides.fitted(encoder | changes, rides.examples(32)), rides.examples(9, seed=1)
+    learner.save(rides.folder / "saved")
+    saved = transformers.AutoModelForSequenceClassification.from_pretrained(rides.folder / "saved")
+    tokeniser = transformers.AutoTokenizer.from_pretrained(rides.folder / "saved")
+    logits = saved(**tokeniser(test.texts.to_list(), padding=True, return_tensors="pt")).logits
+    assert np.allclose(logits[:, :3].softmax(1).detach(), learner.predict(test)["mood"], atol=1e-4)

@@ -85,7 +85,13 @@ def learn(run: TrainingRun) -> None:
 
 
 def _train(run: TrainingRun) -> None:
-    _Trainer(run).train()
+    try:
+        _Trainer(run).train()
+    except torch.OutOfMemoryError as error:  # not in a pass, so no smaller pass would help
+        raise InputError(
+            f"{run.settings.name} does not fit in the GPU's memory. Choose a smaller model, or "
+            "stop whatever else uses the GPU."
+        ) from error
 
 
 class _Trainer:

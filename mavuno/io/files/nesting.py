@@ -62,4 +62,7 @@ def posts_in(record: Record, named: Collection[str] = ()) -> Iterator[Record]:
 
 
 def _is_empty_page(record: Record, lists: list[str]) -> bool:
-    return any(not record[key] for key in lists if key not in ("comments", "replies"))
+    """A page with no results, or Reddit's list of the comments that it did not send."""
+    empty = any(not record[key] for key in lists if key not in ("comments", "replies"))
+    has_words = any(isinstance(value, str) and " " in value for value in record.values())
+    return (empty or "children" in record) and not has_words

@@ -133,18 +133,19 @@ def check_page_name(page: Path) -> Path:
     return page
 
 
-def audit(data: Any, *, text: str | None = None) -> Audit:
+def audit(data: Any, *, text: str | None = None, encoding: str | None = None) -> Audit:
     """Find leaks between splits, duplicates, conflicting labels and personal data.
 
     `data` is a file, folder or DataFrame, a list of them, or a dict of them by split, such as
     `{"train": train, "test": test}` or a `datasets.DatasetDict`. Otherwise a file's split comes
-    from its name or a column. `text` names the text's column, if it is misjudged. A DataFrame's
-    `line` counts its rows from 1. Nothing is written until you call `save`.
+    from its name or a column. `text` names the text's column, if it is misjudged, and
+    `encoding` that of files that are not UTF-8. A DataFrame's `line` counts its rows from 1.
+    Nothing is written until you call `save`.
     """
     with TemporaryDirectory(prefix="mavuno-audit-") as scratch:
         folder = Path(scratch)
         files = _files(data, folder)
-        recipe = parse_recipe(_recipe(files, text), folder, "The audit's recipe")
+        recipe = parse_recipe(_recipe(files, text, encoding), folder, "The audit's recipe")
         workspace = Workspace(folder, recipe.name)
         try:
             pipeline.run(recipe, workspace, "curate", pipeline.Options(writes_review=False))
@@ -213,12 +214,14 @@ def _findings(summary: CurateSummary) -> list[Finding]:
     return findings
 
 
-def _recipe(files: dict[Path, str | None], text_column: str | None) -> dict[str, Any]:
+def _recipe(
+    files: dict[Path, str | None], text_column: str | None, encoding: str | None
+) -> dict[str, Any]:
     """What `mavuno init --from` would draft for each file, with splits read from their names."""
     sources: list[dict[str, Any]] = []
     tasks: dict[str, Any] = {}
     for file, name in zip(files, _names(list(files)), strict=True):
-        proposal = propose(file)
+        proposal = propose(file, encoding)
         source: dict[str, Any] = proposal.source | {"name": name, "path": file}
         if "split" not in source.get("columns", {}):
             source["split"] = files[file] or _split(file)

@@ -19,6 +19,8 @@ from mavuno.runtime.validation.report import suite_table
 _SMALLEST_PUBLIC_GROUP = 20
 _LONGEST_CHART = 15
 _REASONS_FOR_A_STEP = 7
+_MEDICAL_SHARE = 0.2
+_IN_EVERY_TEXT = ("words", "hapaxes", "word_length_range", "function_words", "punctuation")
 _LANGUAGES = {
     "sw": "Swahili",
     "en": "English",
@@ -195,11 +197,17 @@ def places_blocks(summary: CurateSummary) -> Iterator[Block]:
         yield Table(["County", "Rows"], list(summary.counties.items()), "Every county", folded=True)
 
 
-def taxonomy_blocks(summary: CurateSummary) -> Iterator[Block]:
+def _is_telling(feature: str, share: float) -> bool:
+    """Whether a reader of the release learns anything from this feature's count."""
+    return share >= _MEDICAL_SHARE if feature == "medical_terms" else feature not in _IN_EVERY_TEXT
+
+
+def taxonomy_blocks(summary: CurateSummary, public: bool) -> Iterator[Block]:
     if summary.kept and summary.taxonomy:
         rows = [
             (name.replace("_", " "), having, _share(having, summary.kept), total)
             for name, (having, total) in summary.taxonomy.items()
+            if not public or _is_telling(name, having / summary.kept)
         ]
         caption = "Code-mixing, Sheng, tribal words, loanwords and other counts"
         yield Table(

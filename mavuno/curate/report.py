@@ -16,7 +16,7 @@ def sections(summary: CurateSummary, *, public: bool) -> list[Section]:
         parts["Demographics"] = blocks.demographics_blocks(summary)
     parts |= {
         "Languages": blocks.languages_blocks(summary, public),
-        "Taxonomy": blocks.taxonomy_blocks(summary),
+        "Taxonomy": blocks.taxonomy_blocks(summary, public),
         "Personal data": blocks.personal_data_blocks(summary, public),
         "Whose text was removed": blocks.effects_blocks(summary, public),
     }

@@ -6,13 +6,12 @@ from pathlib import Path
 import polars as pl
 
 from mavuno.evaluate.label_review import DISPUTED
-from mavuno.evaluate.summary import MOST_AUDIT_ROWS, Audit, LabelError, TaskResults
+from mavuno.evaluate.summary import MOST_AUDIT_ROWS, Audit, TaskResults
+from mavuno.runtime.listings import write_listing
 from mavuno.runtime.spreadsheets import write_csv
 from mavuno.runtime.tables import write_shard
 from mavuno.stats.estimate import Estimate
 
-_MOST_LABEL_ERRORS = 25
-_LONGEST_TEXT = 500
 _Line = dict[str, object]
 # An empty table still has the columns that a notebook would filter it by.
 _FIRST_COLUMNS = {
@@ -118,17 +117,15 @@ def _shorten(audit: Audit, task: TaskResults) -> None:
 def file_label_errors(
     tasks: list[TaskResults], doubts: list[pl.DataFrame], records: pl.LazyFrame, folder: Path
 ) -> None:
-    """Write label-errors.csv, and give each task its most disputed rows."""
+    """Write label-errors.csv, and list each task's disputed rows for the review."""
     listed = pl.concat([pl.DataFrame(schema=DISPUTED), *doubts])
     texts = records.select("id", text="clean_text").filter(
         pl.col("id").is_in(listed["id"].implode())
     )
     listed = listed.join(texts.collect(), on="id", how="left", maintain_order="left")
     write_csv(listed, folder / "label-errors.csv")
-    for task in tasks:
-        own = listed.filter(task=task.spec.name).drop("task")
-        shown = own.head(_MOST_LABEL_ERRORS).with_columns(
-            pl.col("text").fill_null("").str.head(_LONGEST_TEXT)
-        )
+    for number, task in enumerate(tasks, start=1):
+        own = listed.filter(task=task.spec.name).drop("task", "text")
         task.disputed = own.height
-        task.label_errors = [LabelError(**row) for row in shown.to_dicts()]
+        if own.height:
+            task.label_errors = write_listing(own, folder, f"label-errors-{number}")

@@ -267,12 +267,12 @@ class TaskResults(Facts):
     audits: list[Audit] = []
     regressions: list[Regression] = []
     disputed: int = 0
-    label_errors: list[LabelError] = []  # the most disputed; label-errors.csv has all
+    label_errors: str | None = None  # the listing of the disputed rows
 
     def public(self) -> Self:
         audits = [audit.public() for audit in self.audits]
         fits = [fit.public() for fit in self.regressions]
-        return self.model_copy(update={"audits": audits, "regressions": fits, "label_errors": []})
+        return self.model_copy(update={"audits": audits, "regressions": fits, "label_errors": None})
 
 
 class Timing(Facts):

@@ -90,6 +90,9 @@ def _edit(path: Path, change: Callable[["_Editor"], list[CellChange]]) -> list[C
             raise InputError(f"Rulings are written only to CSV. Save {path} as CSV first.")
         sheet = read_sheet(path)
         rulings_in(sheet, path)  # a file with a slip in it is left for its owner to mend
+        typed = "".join(line.typed or "" for line in sheet.lines)
+        if typed.count("\ufffd") > before.count("\ufffd".encode()):
+            raise InputError(f"{path} is not UTF-8, so writing would damage it. Save it as UTF-8.")
         editor = _Editor(sheet)
         if not (changes := change(editor)):
             return []

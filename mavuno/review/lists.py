@@ -16,7 +16,7 @@ from mavuno.runtime.spreadsheets import write_csv
 from mavuno.text.redaction import redact_column
 
 # With these limits the page does not grow with the data. A text is shown whole or not at all.
-MOST_ROWS = 3000
+MOST_ROWS = 2000
 _MOST_BYTES = 700_000
 _FIRST = ("id", "file", "line", "text")
 _TWIN = tuple(f"twin_{name}" for name in _FIRST)

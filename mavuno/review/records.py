@@ -42,14 +42,13 @@ class Records:
         return pl.concat([blank, *parts], how="diagonal")
 
     def listing(self, stage: str, name: str) -> pl.DataFrame:
-        """A stage's list. If it names records, it has both `row` and `id`, null where none fits."""
+        """A stage's list. If it names records it has `row`, which is null where no record fits."""
         listed = pl.read_parquet(listing_path(self.workspace.folder(stage), name), glob=False)
-        key = next((key for key in ("row", "id") if key in listed.columns), None)
-        if key is None or {"row", "id"} <= set(listed.columns):
+        if "row" in listed.columns or "id" not in listed.columns:
             return listed
         known = self.cleaned() if _CURATE in self.stages else self.collected()
-        keys = among(known.select("row", "id"), listed[key]).unique(key, keep="first")
-        return listed.join(keys, on=key, how="left", maintain_order="left")
+        rows = among(known.select("row", "id"), listed["id"]).unique("id", keep="first")
+        return listed.join(rows, on="id", how="left", maintain_order="left")
 
     def described(self, listed: pl.DataFrame) -> pl.DataFrame:
         """The list with the `file`, `line` and redacted `text` of each row and `twin_row`."""

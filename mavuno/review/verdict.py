@@ -6,7 +6,7 @@ from typing import Literal
 import polars as pl
 
 from mavuno.io.overrides import Overrides
-from mavuno.review.records import Records
+from mavuno.review.records import Records, among
 from mavuno.review.run import Run
 from mavuno.runtime.summary import Finding, Summary
 
@@ -48,8 +48,10 @@ def settled_ids(overrides: Overrides) -> pl.Series:
 
 def listed_ids(records: Records, stage: str, finding: Finding) -> pl.Series | None:
     listed = records.listing(stage, finding.listing) if finding.listing else pl.DataFrame()
-    ids = listed.drop_nulls("row")["id"].unique() if "row" in listed.columns else None
-    return ids if ids is not None and len(ids) else None
+    if "row" not in listed.columns or not listed["row"].count():
+        return None
+    rows = listed["row"].cast(pl.UInt32)
+    return among(records.collected().select("row", "id"), rows)["id"].unique()
 
 
 def issue_of(stage: str, finding: Finding, ids: pl.Series | None, overrides: Overrides) -> Issue:

@@ -60,6 +60,13 @@ def test_a_slip_is_named_and_the_file_is_not_written_to(path, content, message):
     assert path.read_text() == content
 
 
+def test_a_note_in_another_encoding_is_not_written_back_damaged(path):
+    path.write_bytes(content := "id,action,note\na,keep,ng’ombe\n".encode("cp1252"))
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        write_rulings(path, [Ruling("z", "action", "drop")])
+    assert path.read_bytes() == content
+
+
 def test_writing_keeps_every_other_line_and_undo_restores_the_file(path):
     before = TYPED.replace("\n", "\r\n").encode()
     path.write_bytes(before)

@@ -202,24 +202,29 @@ def _is_survey(cells: pl.DataFrame, consent: list[str]) -> bool:
     return bool(consent) or ("text" not in recognise(cells.columns) and any(signs))
 
 
-def _share(path: Path, columns: dict[str, str | None]) -> str:
+def _share(path: Path, columns: dict[str, str | None], encoding: str | None) -> str:
     """Ids only, where the rows are posts that have them."""
     posts = next(
-        rows.cells for rows in stream_posts(path, ReadOptions(columns)) if rows.cells.height
+        rows.cells
+        for rows in stream_posts(path, ReadOptions(columns, encoding=encoding))
+        if rows.cells.height
     )
     return "ids" if posts["platform_id"].count() > posts.height / 2 else "text"
 
 
-def propose(pattern: Path) -> Proposal:
+def propose(pattern: Path, encoding: str | None = None) -> Proposal:
     path = data_files(pattern)[0]
-    batches = stream_rows(path, known=[*KNOWN_HEADERS, *exports.KNOWN_HEADERS])
+    batches = stream_rows(path, known=[*KNOWN_HEADERS, *exports.KNOWN_HEADERS], encoding=encoding)
     rows = next((rows for rows in batches if rows.cells.height), None)
     if rows is None:
         raise InputError(f"{path} has no rows that can be read. Check that it is the right file.")
-    cells, proposal = rows.cells.head(_SAMPLE_ROWS), Proposal({})
+    cells, proposal = (
+        rows.cells.head(_SAMPLE_ROWS),
+        Proposal({"encoding": encoding} if encoding else {}),
+    )
     if holds_dump(path):
         _add_tasks(proposal, cells, [name for name in cells.columns if "." in name], guess=False)
-        proposal.source["share"] = _share(path, {})
+        proposal.source["share"] = _share(path, {}, encoding)
         return proposal
     proposal.identifying = _identifying(cells)
     if _is_survey(cells, consent := consent_columns(rows)):
@@ -232,5 +237,5 @@ def propose(pattern: Path) -> Proposal:
     except InputError:  # the order of day and month is the maintainer's to state
         proposal.source.setdefault("columns", {})["created_at"] = None
     if "survey" not in proposal.source:
-        proposal.source["share"] = _share(path, proposal.source["columns"])
+        proposal.source["share"] = _share(path, proposal.source["columns"], encoding)
     return proposal

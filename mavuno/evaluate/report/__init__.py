@@ -17,7 +17,17 @@ from mavuno.evaluate.report.words import (
     performance_sentences,
 )
 from mavuno.evaluate.summary import FEWEST_RESAMPLED, Coefficient, EvaluateSummary, TaskResults
-from mavuno.runtime.blocks import Block, Bullets, Cell, Figure, Heading, Paragraph, Section, Table
+from mavuno.runtime.blocks import (
+    Block,
+    Bullets,
+    Cell,
+    Figure,
+    Heading,
+    Paragraph,
+    RowList,
+    Section,
+    Table,
+)
 
 
 def sections(summary: EvaluateSummary, *, public: bool) -> list[Section]:
@@ -125,17 +135,8 @@ def _label_errors(summary: EvaluateSummary) -> Iterator[Block]:
         return
     yield Paragraph(
         "A model that never saw these rows disputes their labels. Where the model is weak, most "
-        "will be its own mistakes. The whole list is label-errors.csv, in the evaluate folder."
+        "will be its own mistakes."
     )
     for task in tasks:
-        rows: list[Sequence[Cell]] = [
-            [e.id, e.text, e.label, e.origin, e.suggested, e.margin] for e in task.label_errors
-        ]
-        yield Table(
-            ["Record id", "Text", "Label", "From", f"{task.chosen} says", "Margin"],
-            rows,
-            f"{task.spec.name}: {len(rows):,} of {count(task.disputed, 'disputed row')}",
-            searchable=True,
-            folded=True,
-            id_column=0,
-        )
+        caption = f"{task.spec.name}, disputed by {task.chosen}"
+        yield RowList(str(task.label_errors), caption, folded=True)

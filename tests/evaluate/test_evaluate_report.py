@@ -8,7 +8,8 @@ from mavuno.evaluate.figures import draw_figures, fairness
 from mavuno.evaluate.report import sections
 from mavuno.evaluate.report.card import card_sections
 from mavuno.evaluate.summary import EvaluateSummary
-from mavuno.runtime.blocks import Bullets, Figure, Paragraph, Table
+from mavuno.runtime.blocks import Bullets, Figure, Paragraph, RowList, Table
+from mavuno.runtime.listings import listing_path
 
 
 def blocks(summary, kind, public=False):
@@ -67,8 +68,11 @@ def test_the_public_form_has_no_rows_timings_or_small_groups(survey):
     assert "Rendille (" in repr(blocks(summary, Table))
     assert "Rendille (" not in repr(sections(summary, public=True))
     assert summary.public().model_dump_json().count("Rendille") == 2  # by name, once a task
-    for private in ("El Molo", "id00007", "jibu la siri", "12.345"):
+    for private in ("El Molo", "12.345"):
         assert private in summary.model_dump_json() and private in repr(blocks(summary, Table))
+    disputed = [listing_path(survey.out, rows.listing) for rows in blocks(summary, RowList)]
+    assert "id00007" in pl.read_parquet(disputed)["id"] and not blocks(summary, RowList, True)
+    for private in ("El Molo", "id00007", "jibu la siri", "12.345"):
         assert private not in summary.public().model_dump_json()
         assert private not in repr(sections(summary, public=True))
 

@@ -27,7 +27,7 @@ _WINDOW_SECONDS = 15 * 60
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class FieldNames:
     """X's guides and its specification name fields differently, and a server may take one only."""
 
     parameter: str
@@ -46,8 +46,8 @@ class Vocabulary:
 
 
 _VOCABULARIES = (
-    Vocabulary("tweet.fields", "note_tweet,referenced_tweets", "referenced_tweets.id"),
-    Vocabulary("post.fields", "note_post", "referenced_posts"),
+    FieldNames("tweet.fields", "note_tweet,referenced_tweets", "referenced_tweets.id"),
+    FieldNames("post.fields", "note_post", "referenced_posts"),
 )
 
 

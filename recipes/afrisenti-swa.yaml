@@ -9,6 +9,7 @@ sources:
     url: https://raw.githubusercontent.com/afrisenti-semeval/afrisent-semeval-2023/5aec3cfcf87b59f885e98641f72e52182776429d/data/swa/train.tsv
     sha256: d0cd654eeb84dae25e3fe8521ac88a1004cdd625e0fe90e7ab9a039a6655e431
     split: train
+    platform: x
     share: text  # its authors published the text, with no ids
     license: cc-by-4.0
     credit: &credit The AfriSenti authors and annotators (Muhammad et al., 2023)
@@ -16,6 +17,7 @@ sources:
     url: https://raw.githubusercontent.com/afrisenti-semeval/afrisent-semeval-2023/5aec3cfcf87b59f885e98641f72e52182776429d/data/swa/dev.tsv
     sha256: ef91098b77b5137e093fb78d7a0cc3bd4c561ba1f87dc86fdccbc16b4807f2af
     split: validation
+    platform: x
     share: text
     license: cc-by-4.0
     credit: *credit
@@ -23,6 +25,7 @@ sources:
     url: https://raw.githubusercontent.com/afrisenti-semeval/afrisent-semeval-2023/5aec3cfcf87b59f885e98641f72e52182776429d/data/swa/test.tsv
     sha256: 1720b2a4dedce37e64b5820420a5de78caf66eaf2102f9cf276faba3a8261eb1
     split: test
+    platform: x
     share: text
     license: cc-by-4.0
     credit: *credit

@@ -19,6 +19,7 @@ sources:
       education: D5-Education
       income: D6-Income
     survey:
+      consent: elsewhere  # its authors report that every respondent gave informed consent
       duration: {column: Duration, unit: minutes}
       # It asks for fifty-five from a list, and the export holds the position or the value.
       attention: {column: Validity, accept: [5, 55]}
@@ -80,10 +81,42 @@ sources:
 # The labels are the published scores, so that results compare with the paper's. Remove `column`
 # and `by` to use the computed ones. A score on the median is high, as in the authors' baseline.
 tasks:
-  literacy: {type: continuous, column: Label_SubjectiveLit, by: survey, question: literacy, ties: high}
-  trust: {type: continuous, column: Label_TrustPhys, by: survey, question: trust, ties: high}
-  anxiety: {type: continuous, column: Label_Anxiety, by: survey, question: anxiety, ties: high}
-  numeracy: {type: continuous, column: Label_Numeracy, by: survey, question: numeracy, ties: high}
+  literacy:
+    type: continuous
+    column: Label_SubjectiveLit
+    by: survey
+    question: literacy
+    ties: high
+    guidelines: >-
+      Asked how able they feel to get, process and understand health information. The score
+      averages three self-assessment scales; higher is more able.
+  trust:
+    type: continuous
+    column: Label_TrustPhys
+    by: survey
+    question: trust
+    ties: high
+    guidelines: >-
+      Asked why they trust or distrust their doctor. The score sums five agreement items; higher
+      is more trusting.
+  anxiety:
+    type: continuous
+    column: Label_Anxiety
+    by: survey
+    question: anxiety
+    ties: high
+    guidelines: >-
+      Asked what worries them most on a visit to the doctor. The score sums six ratings of their
+      feelings; higher is more anxious.
+  numeracy:
+    type: continuous
+    column: Label_Numeracy
+    by: survey
+    question: numeracy
+    ties: high
+    guidelines: >-
+      Asked for an experience that showed their knowledge of health. The score is the share of
+      right answers to a quiz.
 
 release:
   card: ../dataset_cards/swahili-health.md

@@ -57,10 +57,10 @@ def run(context: Context) -> EvaluateSummary:
         summary.figures = public.figures = draw_figures(public, out / "figures")
     results = public.model_dump_json(include={"resamples", "min_group", "tasks", "shares"})
     (out / RESULTS_FILE).write_text(results, encoding="utf-8")
-    write_tables(sections(summary, public=True), out / "tables")
-    if lines := [flat(vars(share)) for share in public.shares]:
-        write_csv(pl.DataFrame(lines, infer_schema_length=None), out / "tables" / "shares.csv")
+    write_tables(sections(summary, public=False), out / "tables")
     (out / CARD_FOLDER).mkdir(exist_ok=True)
+    if lines := [flat(vars(share)) for share in public.shares]:
+        write_csv(pl.DataFrame(lines, infer_schema_length=None), out / CARD_FOLDER / "shares.csv")
     write_report(card_sections(public), out / CARD_FOLDER, public=True)
     return summary
 
@@ -93,7 +93,12 @@ def evaluate(context: Context) -> EvaluateSummary:
     file_results(summary.tasks, context.out)
     file_label_errors(summary.tasks, doubts, records, context.out)
     summary.shares = file_shares(context, specs, factors)
-    summary.models = {model.name: model.description for model in trained.models}
+    summary.models = {
+        model.name: f"{model.control}, also trained on copies with groups' names swapped"
+        if model.control
+        else model.description
+        for model in trained.models
+    }
     surveys = [source.survey for source in context.recipe.sources if source.survey]
     summary.human_flags = any(q.flags for survey in surveys for q in survey.questions.values())
     summary.timings = [

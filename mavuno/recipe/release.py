@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from mavuno.recipe import Recipe
 
 # A withdrawn record is the one refusal that no reason can waive.
-Waivable = Literal["expectations", "personal_data", "splits", "test_labels", "anonymity", "licence"]
+Waivable = Literal[
+    "expectations", "personal_data", "splits", "test_labels", "anonymity", "licence", "metadata"
+]
 
 REPO_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]*/[A-Za-z0-9][A-Za-z0-9._-]*"
 _RESERVED_COLUMNS = ("id", "text", "split", "respondent")
@@ -50,9 +52,16 @@ class ReleaseSettings(Settings):
     contact: str | None = None
     """Where people ask to be removed. It is the one address that the card may hold."""
     license_name: str | None = None
-    """With `license: other`, the licence's short name."""
+    """With `license: other`, the licence's short name, such as my-terms-1.0."""
     license_link: str | None = None
     """With `license: other`, the address of its terms."""
+    license_file: RecipePath | None = None
+    """A text file of terms, released as LICENSE. `license: other` needs it or a link."""
+    examples: int = Field(default=3, ge=0, le=10)
+    """How many rows the card quotes. Anyone can read a gated dataset's card, so set 0 for one."""
+    content_warning: str | None = None
+    """The card's warning, or "" for none. Left out, it has one where a class is harmful or the
+    texts hold insults."""
     columns: list[Literal["author", "county", "month", "taxonomy"]] = []
     """Further columns for rows whose text is shared. Each makes people easier to recognise."""
     votes: bool = True

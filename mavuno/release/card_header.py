@@ -7,6 +7,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
+from mavuno.recipe.licences import hub_name
 from mavuno.recipe.release import ReleaseSettings
 from mavuno.release.manifest import Manifest
 from mavuno.release.prose import Prose
@@ -22,7 +23,7 @@ def card_header(
     prose: Prose,
     languages: Sequence[str],
     tags: Sequence[str],
-) -> str:
+) -> dict[str, Any]:
     """The prose's own keys replace the descriptive ones, but never the licence or the layout."""
     header: dict[str, Any] = {
         "pretty_name": prose.title or manifest.name,
@@ -32,8 +33,8 @@ def card_header(
         "size_categories": [_size_category(manifest.rows)],
         **prose.header,
         "license": manifest.license,
-        "license_name": settings.license_name,
-        "license_link": settings.license_link,
+        "license_name": settings.license_name and hub_name(settings.license_name),
+        "license_link": settings.license_link or (settings.license_file and "LICENSE"),
     }
     splits = {split: (rows, manifest.files_of(split)) for split, rows in manifest.splits.items()}
     configs = [_config(manifest, "default", manifest.columns, splits)]
@@ -41,9 +42,13 @@ def card_header(
         votes = {"train": (manifest.votes, manifest.vote_files)}
         configs.append(_config(manifest, "votes", VOTE_COLUMNS, votes))
     header["configs"], header["dataset_info"] = map(list, zip(*configs, strict=True))
+    return {key: value for key, value in header.items() if value}
+
+
+def as_yaml(header: dict[str, Any]) -> str:
     yaml, content = YAML(), StringIO()
     yaml.width = 10_000
-    yaml.dump(_quoted({key: value for key, value in header.items() if value}), content)
+    yaml.dump(_quoted(header), content)
     return f"---\n{content.getvalue()}---"
 
 

@@ -1,32 +1,65 @@
 """Every file of a release that is not a table, and last the manifest that lists them all."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from mavuno.release.card import Card
-from mavuno.release.card_header import card_header
+from mavuno.errors import InputError
+from mavuno.recipe import Recipe
+from mavuno.recipe.licences import hub_name
+from mavuno.release.card import MOST_WORDS, REPORT_FILE, Card
+from mavuno.release.card_header import as_yaml, card_header
 from mavuno.release.croissant import croissant
 from mavuno.release.draft import Draft
 from mavuno.release.history import History
+from mavuno.release.hub_check import LICENCE_FILE
 from mavuno.release.manifest import MANIFEST_FILE, Manifest, listed_files
+from mavuno.release.prose import read_text
 from mavuno.review.markdown import render
 from mavuno.runtime.blocks import Bullets
 from mavuno.runtime.handover import RESULTS_FILE, Curated
 from mavuno.runtime.stage import Context
+from mavuno.runtime.summary import Finding
 from mavuno.runtime.tables import scan
 
 _NOTABLE_SHARE = 0.02  # of the rows, for a language or tag to be listed on the Hub
 
 
-def write_documents(context: Context, draft: Draft, card: Card) -> Manifest:
+def hub_header(context: Context, card: Card) -> dict[str, Any]:
+    languages, tags = _languages(context)
+    tags += ["synthetic"] * bool(card.warnings)
+    return card_header(card.manifest, card.recipe.release, card.prose, languages, tags)
+
+
+def write_licence(recipe: Recipe, folder: Path) -> None:
+    """The maintainer's terms or, for a licence that the Hub does not know, their address."""
+    settings = recipe.release
+    if file := settings.license_file:
+        if not file.is_file():
+            raise InputError(f"release.license_file: there is no file at {file}.")
+        (folder / LICENCE_FILE).write_bytes(read_text(file).encode())
+    elif settings.license_link and hub_name(recipe.license) == "other":
+        terms = f"{recipe.name} is released under the terms at {settings.license_link}\n"
+        (folder / LICENCE_FILE).write_bytes(terms.encode())
+
+
+def length_findings(card: Card, folder: Path) -> list[Finding]:
+    body = (folder / "README.md").read_text(encoding="utf-8").partition("\n---\n")[2]
+    words = sum(any(map(str.isalnum, word)) for word in body.split())
+    message = (
+        f"The card has {words:,} words, of which {len(card.prose.text.split()):,} are from "
+        f"{card.recipe.release.card.name}. Few people read past {MOST_WORDS:,}."
+    )
+    return [Finding(level="warn", message=message)] * (words > MOST_WORDS)
+
+
+def write_documents(context: Context, draft: Draft, card: Card, header: dict[str, Any]) -> Manifest:
     """Returns the manifest, which now lists these files too."""
     workspace, folder, summary = context.workspace, draft.folder, card.summary
     curation = workspace.summary("curate", Curated)
-    languages, tags = _languages(context)
-    tags += ["synthetic"] * bool(card.warnings)
-    header = card_header(card.manifest, card.settings, card.prose, languages, tags)
+    about = _about(card, header.get("language", []))
     results = card.manifest.model_dump(include={"name", "version", "splits", "classes", "scores"})
     results["evaluation"] = json.loads((workspace.folder("evaluate") / RESULTS_FILE).read_bytes())
     suites = [*curation.suites, *filter(None, [summary.suite])]
@@ -37,11 +70,12 @@ def write_documents(context: Context, draft: Draft, card: Card) -> Manifest:
         "anonymity": summary.anonymity and summary.anonymity.model_dump(),
     }
     contents = {
-        "README.md": f"{header}\n\n{card.markdown(workspace, folder)}\n",
+        "README.md": f"{as_yaml(header)}\n\n{card.markdown(workspace)}\n",
+        REPORT_FILE: f"{card.report(workspace, folder)}\n",
         "CHANGELOG.md": _changelog(History(context.vault), card.manifest),
         "results.json": _json(results),
         "validation.json": _json(validation),
-        "croissant.json": _json(croissant(card.manifest, card.settings, _about(card, languages))),
+        "croissant.json": _json(croissant(card.manifest, card.recipe.release, about)),
     }
     for name, content in contents.items():
         (folder / name).write_bytes(content.encode())
@@ -80,14 +114,18 @@ def _changelog(history: History, manifest: Manifest) -> str:
 def _about(card: Card, languages: list[str]) -> dict[str, Any]:
     summary = card.summary
     sources = [f"{s.name} ({s.credit})" if s.credit else s.name for s in summary.sources]
-    origins = [f"{task.name}: evaluated on {task.truth} labels" for task in card.tasks]
+    origins = [f"{task.name}: evaluated on {task.truth} labels" for task in card.labelled.tasks]
     about = {
         "description": card.prose.first_paragraph or f"{card.title}, built with Mavuno.",
         "inLanguage": languages,
         "citeAs": card.bibtex,
         "rai:dataCollection": f"Sources: {'; '.join(sources)}.",
         "rai:dataAnnotationProtocol": "; ".join(origins),
-        "rai:dataLimitations": [*card.warnings, *filter(None, [card.prose.limits]), *card.limits],
+        "rai:dataLimitations": [
+            *card.warnings,
+            *filter(None, [card.content_warning, card.prose.limits]),
+            *card.limits,
+        ],
         "rai:personalSensitiveInformation": [
             f"{check.detail} ({check.status})"
             for check in summary.checks

@@ -17,34 +17,43 @@ _MERGED = {"limits": "limits", "limitations": "limits", "citation": "citation", 
 @dataclass(frozen=True)
 class Prose:
     title: str = ""
-    body: str = ""
+    lead: str = ""  # what comes before the first section
+    sections: str = ""
     limits: str = ""
     citation: str = ""
     header: dict[str, Any] = field(default_factory=dict)  # further keys for the Hub's YAML
 
     @property
     def text(self) -> str:
-        return "\n".join([self.title, self.body, self.limits, self.citation])
+        return "\n".join([self.title, self.lead, self.sections, self.limits, self.citation])
 
     @property
     def first_paragraph(self) -> str:
-        paragraphs = (p for p in self.body.split("\n\n") if p[:1].isalnum())
+        paragraphs = (p for p in f"{self.lead}\n\n{self.sections}".split("\n\n") if p[:1].isalnum())
         return " ".join(next(paragraphs, "").split())
 
 
-def read_prose(file: Path) -> Prose:
-    if not file.is_file():
-        return Prose()
+def read_text(file: Path) -> str:
     if file.stat().st_size > _MOST_BYTES:
         raise InputError(f"{file} is over {_MOST_BYTES:,} bytes, too long for a card. Shorten it.")
     text, _ = guess_bytes(file.read_bytes())
     if "\0" in text:
         raise InputError(f"{file} is not a text file. Save it as Markdown, in UTF-8.")
-    header, lines = _split_header(
-        text.lstrip("\ufeff").replace("\xa0", " ").strip().splitlines(), file
-    )
-    parts: dict[str, list[str]] = {"title": [], "body": [], "limits": [], "citation": []}
-    part, fenced = "body", False
+    return text.lstrip("\ufeff")
+
+
+def read_prose(file: Path) -> Prose:
+    if not file.is_file():
+        return Prose()
+    header, lines = _split_header(read_text(file).replace("\xa0", " ").strip().splitlines(), file)
+    parts: dict[str, list[str]] = {
+        "title": [],
+        "lead": [],
+        "sections": [],
+        "limits": [],
+        "citation": [],
+    }
+    part, fenced = "lead", False
     for line in lines:
         fenced ^= line.lstrip().startswith(("```", "~~~"))
         heading = None if fenced else re.match(r"(##?)\s(.*)", line)
@@ -52,8 +61,8 @@ def read_prose(file: Path) -> Prose:
             parts["title"].append(heading[2])
             continue
         if heading:
-            part = _MERGED.get(heading[2].strip().lower(), "body")
-        if not heading or part == "body":
+            part = _MERGED.get(heading[2].strip().lower(), "sections")
+        if not heading or part == "sections":
             parts[part].append(line)
     if fenced:
         raise InputError(f"{file} opens a ``` block that it never closes. Close it.")

@@ -103,14 +103,18 @@ def _anonymity(facts: Anonymity) -> list[Block]:
     ]
 
 
-def _gate(summary: ReleaseSummary, public: bool) -> Section:
-    rows = [[c.check.replace("_", " "), c.status, c.detail] for c in summary.checks]
-    blocks: list[Block] = [Table(["Check", "Result", "What it asks"], rows)]
+def waiver_notices(summary: ReleaseSummary) -> list[Notice]:
     failing = {check.check: check.rows for check in summary.checks}
-    blocks += [
+    return [
         Notice("warn", f"The {name} check is waived ({failing.get(name, 0):,} failing): {reason}")
         for name, reason in summary.waivers.items()
     ]
+
+
+def _gate(summary: ReleaseSummary, public: bool) -> Section:
+    rows = [[c.check.replace("_", " "), c.status, c.detail] for c in summary.checks]
+    blocks: list[Block] = [Table(["Check", "Result", "What it asks"], rows)]
+    blocks += waiver_notices(summary)
     if summary.refusals and not public:
         refused = [[r.check, r.place, r.problem] for r in summary.refusals]
         caption = "What was refused (all of it is in the stage's refused.csv)"

@@ -11,9 +11,10 @@ import polars as pl
 from mavuno.recipe.licences import hub_name
 from mavuno.release import gate
 from mavuno.release.card import Card
+from mavuno.release.card_facts import card_facts
 from mavuno.release.diff import Version, compare
 from mavuno.release.document_check import refusals_in_documents
-from mavuno.release.documents import write_documents
+from mavuno.release.documents import hub_header, length_findings, write_documents, write_licence
 from mavuno.release.draft import (
     Draft,
     count_classes,
@@ -25,6 +26,7 @@ from mavuno.release.draft import (
 )
 from mavuno.release.expectations import validate_draft
 from mavuno.release.history import History
+from mavuno.release.hub_check import check_metadata
 from mavuno.release.manifest import Manifest, listed_files
 from mavuno.release.prose import read_prose
 from mavuno.release.provenance import provenance
@@ -69,7 +71,8 @@ def _stopped(summary: ReleaseSummary) -> bool:
 def _release(context: Context, summary: ReleaseSummary, scratch: Path) -> None:
     settings = context.recipe.release
     prose = read_prose(settings.card)
-    tasks = context.workspace.summary("label", Labelled).tasks
+    labelled = context.workspace.summary("label", Labelled)
+    tasks = labelled.tasks
     draft = plan_draft(context, scratch, summary.sources, tasks)
     summary.bare_handles = write_rows(context, draft, summary.sources)
     manifest = _number_version(context, draft, _describe(context, draft), summary)
@@ -78,9 +81,16 @@ def _release(context: Context, summary: ReleaseSummary, scratch: Path) -> None:
     summary.changes, summary.anonymity = manifest.changes, draft.anonymity
     summary.waivers = {name: waiver.reason for name, waiver in settings.waivers.items()}
 
-    checks = _check_tables(context, draft, tasks, summary)
+    # A gated dataset's card is open to all.
+    gated = any(str(key).startswith("extra_gated") for key in prose.header)
+    facts = card_facts(context, draft, tasks, 0 if gated else settings.examples)
+    card = Card(context.recipe, manifest, prose, summary, labelled, facts)
+    header = hub_header(context, card)
+    write_licence(context.recipe, draft.folder)
+    checks = [*_check_tables(context, draft, tasks, summary), check_metadata(header, draft.folder)]
     summary.checks = [check.result(context.recipe) for check in checks]
-    manifest = write_documents(context, draft, Card(manifest, settings, prose, summary, tasks))
+    manifest = write_documents(context, draft, card, header)
+    summary.findings += length_findings(card, draft.folder)
     refused = refusals_in_documents(context, draft, prose.text)
     documents = gate.GateCheck(
         "personal_data", "Nor does the card or its like.", _DOCUMENT_FIX, refused

@@ -65,7 +65,7 @@ def render(table: Table, caption: str, name: str) -> str:
 
 
 def write_tables(sections: Sequence[Section], folder: Path) -> None:
-    """A file for each table, named after its section and heading, and numbered within them."""
+    """A numbered file for each table but those of records, named after its section and heading."""
     folder.mkdir(exist_ok=True)
     taken: Counter[str] = Counter()
     for section in sections:
@@ -76,7 +76,7 @@ def write_tables(sections: Sequence[Section], folder: Path) -> None:
             table = (
                 Table([block.caption, "Count"], block.counts) if isinstance(block, Bars) else block
             )
-            if isinstance(table, Table) and table.rows:
+            if isinstance(table, Table) and table.rows and table.id_column is None:
                 stem = "-".join(re.findall("[a-z0-9]+", place.lower()))[:60]
                 taken[stem] += 1
                 name, caption = (

@@ -38,8 +38,11 @@ def test_bias_against_those_who_are_named_is_flagged_for_the_harmful_class(tweet
     assert {group: own.people for group, own in named.items()} == {"any": 78, "Luo": 52}
     assert named["any"].false_positive_rates == pytest.approx((18 / 54, 9 / 162))
     assert named["any"].flags["false_positive_gap"] == "higher"
-    (sentence,) = (s for s in fairness_sentences(summary.public()) if s.startswith("By ethnic"))
-    assert "calls 33% “hate” among texts that name one (78 people), against 6%" in sentence
+    (sentence,) = (s for s in fairness_sentences(summary.public()) if s.startswith("By the ethnic"))
+    assert (
+        "“hate” to 33% of the rows without it among texts that mention any (78 people), against 6%"
+        in sentence
+    )
     assert sentence.endswith("Too small to judge: Kamba and Kikuyu.")
     assert not tweets.evaluate(mentions=[]).tasks[0].audits[0].comparisons
 

@@ -29,7 +29,7 @@ def test_every_picture_is_a_column_wide_in_three_formats_below_its_findings(surv
     assert not any(isinstance(s.blocks[0], Figure) for s in sections(summary, public=True))
     sentences = [item for block in blocks(summary, Bullets) for item in block.items]
     (tribe,) = (sentence for sentence in sentences if sentence.startswith("By tribe: In trust"))
-    assert "harsh calls" in tribe and "among “Luo”" in tribe
+    assert ", harsh " in tribe and "among “Luo”" in tribe
     assert any("at or above the median" in block.text for block in blocks(summary, Paragraph))
     assert [f.needs_decision for f in summary.findings if f.message.startswith("By tribe")] == [
         True

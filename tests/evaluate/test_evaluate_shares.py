@@ -90,12 +90,12 @@ def test_rows_coded_before_a_theme_existed_do_not_count_against_it(upstream):
 def test_a_small_group_is_neither_published_nor_left_as_a_difference(upstream):
     data = upstream(115, attr_tribe=["Luo"] * 70 + ["Kamba"] * 40 + ["Rendille"] * 5)
     data.task("theme", ["a", "b", "b", "a", "b"] * 23, labels=["a", "b"])
-    stage.run(data.context())
+    summary = stage.run(data.context())
     private = pl.read_csv(data.out / "shares.csv")
     assert set(private["group"]) == {"all", "Luo", "Kamba", "Rendille"}
-    assert set(pl.read_csv(data.out / "tables" / "shares.csv")["group"]) == {"all", "Luo"}
-    for file in [data.out / "results.json", *(data.out / "tables").iterdir()]:
-        assert "Rendille" not in file.read_text()
+    assert set(pl.read_csv(data.out / "card" / "shares.csv")["group"]) == {"all", "Luo"}
+    assert "Rendille" not in (data.out / "results.json").read_text()
+    assert "Rendille" not in repr(sections(summary, public=True))
 
 
 @pytest.fixture

@@ -108,7 +108,9 @@ def panels(
         x, y = column * stride + left, (rows - 1 - row) * step + bottom + footer
         axes = figure.add_axes((x / COLUMN, y / whole, width / COLUMN, height / whole))
         for axis, inches in ((axes.xaxis, width), (axes.yaxis, height)):
-            axis.set_major_locator(MaxNLocator(4 if inches > 1.2 else 3, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(
+                MaxNLocator(5 if inches > 1.2 else 3 if inches > 0.75 else 2, steps=[1, 2, 5, 10])
+            )
         # Fixed places for the axis labels save measuring the ticks too.
         axes.xaxis.set_label_coords(0.5, (0.16 - bottom - foot) / height)
         axes.yaxis.set_label_coords((0.12 - left) / width, 0.5)

@@ -108,7 +108,7 @@ def _draw(axes: Axes, axis: Axis, dots: list[Dot], page: list[_Row], series: lis
     if axis.line is not None:
         axes.axvline(axis.line, color=GREY, linewidth=0.5, zorder=0)
     if axis.percent:
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.set(xlabel=axis.label, yticks=[], ylim=(len(page) - 0.4, -0.6))
     axes.set_xlim(min(ends) - margin, max(ends) + margin)
     axes.spines["left"].set_visible(False)

@@ -122,10 +122,14 @@ def _against_auc(measure: str, summary: EvaluateSummary) -> Iterator[Figure]:
                 low, high = bounds(found := getattr(own, measure))
                 (line,) = axes.plot([x] * 3, [low, found.value, high], color=colours[series])
                 line.set(marker=markers[own.model], markevery=[1], linewidth=0.5, markersize=2)
-            axes.set_title(f"{short(by, 17)}\n" * (by != group) + short(group, 17), size=5.5, pad=1)
+            axes.set_title(
+                f"{short(by.replace('_', ' '), 22)}\n" * (by != group) + short(group, 20),
+                size=5,
+                pad=1,
+            )
             axes.set_xlim(min(aucs) - 0.02, max(aucs) + 0.02)
             axes.set_ylim(ends.min() - 0.02, ceiling + 0.02)
-            axes.update({"xticks": []} if index < len(page) - 3 else {"xlabel": "AUC"})
+            axes.update({"xticks": []} if index // 3 < (len(page) - 1) // 3 else {"xlabel": "AUC"})
             axes.update({"yticks": []} if index % 3 else {"ylabel": MEASURE_NAMES[measure]})
         yield figure
 

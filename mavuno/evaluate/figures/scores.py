@@ -139,7 +139,7 @@ def coefficients(summary: EvaluateSummary) -> Iterator[Figure]:
     dots = [
         Dot(
             "pairwise interactions" if fit.interactions else "main effects",
-            " × ".join(term.features),
+            " × ".join(term.features).replace("_", " "),
             Estimate(term.value, term.value - reach, term.value + reach),
             f"{task.spec.name}: {fit.model}",
             flagged=term.corrected_p is not None and term.corrected_p <= SIGNIFICANCE,

@@ -83,13 +83,16 @@ def _fairness(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
             "† or ‡ may be fair only because it has learnt nothing. Intervals are not corrected "
             "for the number of comparisons, and flags are. People with a missing or refused "
             "attribute are left out of its comparisons. A word list finds the groups that a text "
-            "names, so it misses slurs and code words."
-            + " Every comparison is in fairness.csv, in the evaluate folder."
-            * (not public)
+            "names, so it misses slurs and code words. "
+            + (
+                "results.json has the other models and labels."
+                if public
+                else "fairness.csv, in the evaluate folder, has every comparison."
+            )
         )
     yield from depth_table(summary.tasks)
     for task in summary.tasks:
-        if tables := list(fairness_tables(task)):
+        if tables := list(fairness_tables(task, public)):
             yield Heading(task.spec.name)
             yield from tables
 

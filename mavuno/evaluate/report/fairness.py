@@ -60,7 +60,7 @@ def depth_table(tasks: list[TaskResults]) -> Iterator[Block]:
         )
 
 
-def fairness_tables(task: TaskResults) -> Iterator[Block]:
+def fairness_tables(task: TaskResults, public: bool) -> Iterator[Block]:
     for audit in task.audits:
         where = f"{on_rows(audit.scope)} ({count(audit.people, 'person')})"
         if flagged := sorted((c for c in audit.comparisons if c.flags), key=lambda c: c.p_value):
@@ -69,8 +69,19 @@ def fairness_tables(task: TaskResults) -> Iterator[Block]:
                 caption += f": {len(flagged):,} of {audit.flagged:,}"
             yield _comparisons(task, audit, flagged, caption, folded=False)
         yield from _swap_tables(task, audit, where)
-        if audit.groupings:
-            yield from _group_tables(task, audit, where)
+        if audit.groupings and (not public or task.chosen in audit.models):
+            yield from _group_tables(task, _quoted(task, audit) if public else audit, where)
+
+
+def _quoted(task: TaskResults, audit: Audit) -> Audit:
+    """The quoted model and the main label alone, which a reader can take in."""
+    wanted = task.chosen, task.main_label
+    parts = {
+        "comparisons": [c for c in audit.comparisons if (c.model, c.label) == wanted],
+        "violations": [v for v in audit.violations if (v.model, v.label) == wanted],
+        "group_scores": [s for s in audit.group_scores if s.model == task.chosen],
+    }
+    return audit.model_copy(update=parts)
 
 
 def _swap_tables(task: TaskResults, audit: Audit, where: str) -> Iterator[Block]:

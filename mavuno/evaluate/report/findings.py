@@ -49,10 +49,15 @@ def fairness_sentences(summary: EvaluateSummary) -> Iterator[str]:
             "Nothing can be told about fairness: no attribute divides the scored rows into groups "
             f"of at least {summary.min_group} people."
         )
+    rare = []
     for title, parts in _by_attribute(summary).items():
-        sentences = [*_verdict(parts), *_flips(parts), *_too_small(parts)]
-        if sentences:
-            yield f"By {title}: {' '.join(sentences)}"
+        first = parts[0][2]
+        if first.kind == "mention" and not any(grouping.groups for *_, grouping in parts):
+            rare.append(first.attribute)
+        else:
+            yield f"By {title}: {' '.join([*_verdict(parts), *_flips(parts), *_too_small(parts)])}"
+    if rare:
+        yield f"Too few texts mention any {' or '.join(rare)} to judge."
     yield from _remedies(summary)
     if compared:
         yield from _one_answer_models(summary)
@@ -63,27 +68,37 @@ def _by_attribute(summary: EvaluateSummary) -> dict[str, list[_Part]]:
     found: dict[str, list[_Part]] = {}
     for task, audit in summary.audits():
         for grouping in audit.groupings:
-            titles = {"mention": f"{grouping.attribute} named", "intersection": "intersection"}
+            titles = {
+                "mention": f"the {grouping.attribute} that a text mentions",
+                "intersection": "intersection",
+            }
             title = titles.get(grouping.kind, grouping.attribute.replace("_", " "))
             found.setdefault(title, []).append((task, audit, grouping))
-    return found
+
+    def order(item: tuple[str, list[_Part]]) -> tuple[bool, bool, bool]:
+        kind = item[1][0][2].kind
+        return not any(_gaps(item[1])), kind == "intersection", kind == "mention"
+
+    return dict(sorted(found.items(), key=order))
 
 
 def _verdict(parts: list[_Part]) -> Iterator[str]:
     gaps = list(_gaps(parts))
     yield from gaps[:_MOST_FINDINGS]
     if len(gaps) > _MOST_FINDINGS:
-        yield f"The tables have {count(len(gaps) - _MOST_FINDINGS, 'more such gap')}."
+        yield f"The report has {count(len(gaps) - _MOST_FINDINGS, 'more such gap')}."
     if gaps:
         return
     kind = parts[0][2].kind
     names = list(dict.fromkeys(own.name for *_, g in parts for own in g.groups if g.kind == kind))
     if not names:
-        yield "Too few texts name one." if kind == "mention" else "No two groups are large enough."
+        yield "No two groups are large enough."
     elif kind == "mention":
-        yield "No gap beyond chance between texts that name one and the others."
+        yield "No gap beyond chance between such texts and the others."
     else:
-        short = len(names) <= _MOST_NAMED + 2 and len("".join(names)) < 80
+        short = (
+            len(names) <= _MOST_NAMED + 2 and len(text := "".join(names)) < 80 and "," not in text
+        )
         yield f"No gap beyond chance for {listed(names) if short else count(len(names), 'group')}."
 
 
@@ -110,16 +125,16 @@ def _gaps(parts: list[_Part]) -> Iterator[str]:
 def _gap(task: TaskResults, grouping: Grouping, own: Comparison) -> str:
     label, group, against = f"“{own.label}”", f"“{own.group}”", own.against
     if grouping.kind == "mention":
-        group = f"texts that name {'one' if own.group == ANY_GROUP else group}"
+        group = f"texts that mention {own.group}"
         against = "the others"
     group += f" ({count(own.people, 'person')})"
     measure = next((m for m in ("false_positive_gap", "true_positive_gap") if m in own.flags), None)
     wrongly = measure == "false_positive_gap"
     if measure and (rates := own.false_positive_rates if wrongly else own.true_positive_rates):
-        said = (
-            f"of the rows that are {'not ' * wrongly}{label}, {own.model} calls {rates[0]:.0%} "
-            f"{label} among {group}, against {rates[1]:.0%} among {against}"
-        )
+        found = f"finds {rates[0]:.0%} of the {label} rows"
+        alarms = f"wrongly gives {label} to {rates[0]:.0%} of the rows without it"
+        said = f"{own.model} {alarms if wrongly else found} among {group}"
+        said += f", against {rates[1]:.0%} among {against}"
     else:
         flag, side = next(iter(own.flags.items()))
         said = (
@@ -146,8 +161,8 @@ def _too_small(parts: list[_Part]) -> Iterator[str]:
     if grouping.kind == "intersection":
         task = parts[0][0]
         if small := sum(own.too_small for other, _, own in parts if other is task):
-            yield f"Too small to judge: {count(small, 'combination')}."
-    elif grouping.too_small and (grouping.groups or grouping.kind != "mention"):
+            yield f"Too small to judge: {count(small, 'group')}."
+    elif grouping.too_small:
         names = grouping.small_names[:_MOST_NAMED]
         if rest := grouping.too_small - len(names):
             names = [*names, count(rest, "smaller group" if names else "group")]

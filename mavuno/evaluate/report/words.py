@@ -134,15 +134,17 @@ def error_sentences(summary: EvaluateSummary) -> Iterator[str]:
     if tested and not found:
         names = dict.fromkeys(term[2].features[0].replace("_", " ") for term in tested)
         yield f"No feature of the text ({', '.join(names)}) is shown to go with the errors."
-    for task, fit, own in sorted(found, key=lambda term: term[2].corrected_p or 0)[:_MOST_LISTED]:
-        value = own.value or 0
+    found.sort(key=lambda term: (term[1].model != term[0].chosen, term[2].corrected_p or 0))
+    for task, fit, own in found[:_MOST_LISTED]:
+        value, feature = own.value or 0, own.features[0].replace("_", " ")
         if task.spec.type == "continuous":
             effect = f"{'under' if value > 0 else 'over'}-predicts by {number(abs(value))} more"
         else:
-            effect = f"has an error {number(abs(value))} {'larger' if value > 0 else 'smaller'}"
+            more = "less" if value > 0 else "more"
+            effect = f"gives the right label {number(abs(value))} {more} probability"
         yield (
-            f"{task.spec.name}: {fit.model} {effect} on texts with the feature "
-            f"“{own.features[0]}” (standard error {number(own.standard_error or 0)})."
+            f"In {task.spec.name}, {fit.model} {effect} on texts with "
+            f"{feature} (standard error {number(own.standard_error or 0)})."
         )
     never = {c.features[0] for *_, c in terms} - {c.features[0] for *_, c in tested}
     if never:

@@ -128,8 +128,8 @@ class EmbeddingsSettings(NgramSettings, PretrainedSettings):
     """A frozen encoder's vectors, stacked with n-grams. It needs the `neural` extra."""
 
     layers: list[Annotated[int, Field(ge=0)]] = []
-    """The layers whose mean token is read. The default is 10, 14 and 18 of 24, or the same
-    depths in another encoder."""
+    """The layers whose mean token is read, each weighted on held-out rows. The default is 10, 14,
+    16 and 18 of 24, or the same depths in another encoder."""
     max_length: int = Field(128, ge=8)
     """Tokens that the encoder reads from the start of each text."""
 

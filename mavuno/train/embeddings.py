@@ -23,7 +23,7 @@ from mavuno.train.learner import has_torch, require_libraries
 from mavuno.train.ngram.model import Ngram
 from mavuno.train.ngram.ridge import Linear
 
-_FORMAT = 1
+_FORMAT = 2
 _TEXTS_A_FILE = 512  # the most that a kill can lose
 
 
@@ -36,7 +36,7 @@ class VectorStore:
         self._folder = work and work / "embeddings" / key[:16]
 
     def vectors(self, texts: pl.Series) -> np.ndarray:
-        """A row for each of at least one text."""
+        """An array of at least one text, by layers, by dimensions."""
         distinct = texts.unique(maintain_order=True)
         hashes = np.array([xxh3_64_intdigest(text.encode()) for text in distinct], np.uint64)
         parts = list(self._kept(hashes))
@@ -76,6 +76,10 @@ class VectorStore:
                 save_file({"hashes": hashes, "vectors": vectors}, aside)
 
 
+def _joined(layers: np.ndarray) -> np.ndarray:
+    return layers.reshape(len(layers), -1)
+
+
 def _unit_rows(vectors: np.ndarray, mean: np.ndarray, spread: np.ndarray) -> np.ndarray:
     """A few of an encoder's dimensions dwarf the rest, so each is standardised first."""
     scaled = (vectors - mean) / (spread + 1e-4)
@@ -94,7 +98,7 @@ class DenseFeatures:
 
 
 class Embeddings(Ngram):
-    """The vectors get a ridge of their own, which the second model weighs against the n-grams'."""
+    """Each layer gets a ridge of its own, which the second model weighs against the n-grams'."""
 
     settings: EmbeddingsSettings
 
@@ -104,9 +108,9 @@ class Embeddings(Ngram):
         texts = list(self.readings(examples))
         if self.reads_respondent and len(texts) > 1:
             answers = [store.vectors(own) for own in texts[1:]]
-            each = [np.mean(answers, axis=0), *answers]
+            each = [*np.mean(answers, axis=0).swapaxes(0, 1), *map(_joined, answers)]
         else:
-            each = [store.vectors(texts[0])]
+            each = list(store.vectors(texts[0]).swapaxes(0, 1))
         for index, vectors in enumerate(each):
             if learning:
                 self.arrays[f"usual {index}"] = np.stack([vectors.mean(0), vectors.std(0)])
@@ -125,5 +129,5 @@ def stored_vectors(workspace: Workspace, recipe: Recipe, texts: pl.Series) -> np
     settings = quick_model(recipe)
     if not isinstance(settings, EmbeddingsSettings) or texts.is_empty():
         return None
-    vectors = VectorStore(settings, workspace.work).vectors(texts)
+    vectors = _joined(VectorStore(settings, workspace.work).vectors(texts))
     return _unit_rows(vectors, vectors.mean(axis=0), vectors.std(axis=0))

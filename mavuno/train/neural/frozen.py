@@ -13,7 +13,7 @@ from mavuno.train.neural.devices import best_device
 from mavuno.train.neural.pretrained import Checkpoint
 
 # The last layers specialise in guessing masked tokens, and say less about a whole text.
-_DEPTHS = (10 / 24, 14 / 24, 18 / 24)
+_DEPTHS = (10 / 24, 14 / 24, 16 / 24, 18 / 24)
 
 
 class LayerMeans(torch.nn.Module):
@@ -38,7 +38,7 @@ class LayerMeans(torch.nn.Module):
     def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         found = self.pretrained(input_ids=ids, attention_mask=mask, output_hidden_states=True)
         shares = (mask / mask.sum(dim=1, keepdim=True))[..., None]
-        return torch.cat([(found.hidden_states[i] * shares).sum(dim=1) for i in self.layers], dim=1)
+        return torch.stack([(found.hidden_states[i] * shares).sum(dim=1) for i in self.layers], 1)
 
 
 _loaded: dict[object, LayerMeans] = {}  # the last one, for the next fold or task

@@ -123,6 +123,11 @@ class Fields:
         return faults
 
 
+def _is_even(block: bytes, dialect: Dialect, width: int) -> bool:
+    start = block[: block.find(b"\n", _SAMPLE // 16) + 1 or None]
+    return bool((Fields(start, dialect, more_follows=True).widths == width).all())
+
+
 def _separator(block: bytes, known: Collection[str]) -> str:
     """The one that gives the most rows the same number of cells."""
     sample = block.decode()
@@ -134,8 +139,7 @@ def _separator(block: bytes, known: Collection[str]) -> str:
         if widths:
             width, agreeing = widths.most_common(1)[0]
             named = known_count(first.split(separator), known) if separator in first else 0
-            whole = Fields(block, tokens.dialect, more_follows=True).widths
-            even = separator in first and bool((whole == width).all())
+            even = separator in first and _is_even(block, tokens.dialect, width)
             scores[separator] = (named > 0, even, agreeing + (separator in first), width)
     best = max(scores, key=scores.__getitem__, default=_NO_SEPARATOR)
     if best in scores and best not in first:

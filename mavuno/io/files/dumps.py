@@ -110,6 +110,8 @@ def _is_notice(line: Any) -> bool:
 def _column(values: tuple[Any, ...], name: str) -> pl.Series:
     if name == "is_retweet":
         return pl.Series(name, values, dtype=pl.Boolean)
+    if values and values[0] is None and values.count(None) == len(values):
+        return pl.repeat(None, len(values), dtype=pl.String, eager=True).alias(name)
     try:
         return pl.Series(name, values, dtype=pl.String)
     except TypeError:

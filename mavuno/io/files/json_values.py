@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -188,12 +188,31 @@ def stream_json_table(
     return checked_for_damage(batches, path, encoding)
 
 
+def _has_only(keys: Collection[str], values: Values) -> bool:
+    """Whether no record has another key. The parser tells this without building any."""
+    names = {f"key_{index}": key for index, key in enumerate(keys)}
+    fields = [(name, msgspec.Raw, msgspec.Raw()) for name in names]
+    try:
+        record = msgspec.defstruct(
+            "Keys", fields, rename=names, forbid_unknown_fields=True, gc=False
+        )
+        msgspec.json.Decoder(record).decode_lines(b"\n".join(values.raw))
+    except PARSE_ERRORS:
+        return False
+    return True
+
+
 def later_keys(path: Path, encoding: str | None, unpack: Unpack) -> Iterator[str]:
     """The columns of the batches after the first, from one record for each set of keys."""
     decoder = msgspec.json.Decoder(dict[str, msgspec.Raw])
+    seen: dict[str, None] = {}
     for values in islice(stream_values(path, encoding), 1, None):
+        if _has_only(seen, values):
+            continue
         objects, places, _ = decoded(Values(values.raw, range(len(values.raw))), decoder)
-        chosen = list(dict(zip(map(tuple, objects), places, strict=True)).values())
+        layouts = dict(zip(map(tuple, objects), places, strict=True))
+        chosen = list(layouts.values())
+        seen |= dict.fromkeys(chain.from_iterable(layouts))
         yield from table_of(
             Values([values.raw[i] for i in chosen], chosen), path, unpack
         ).cells.columns

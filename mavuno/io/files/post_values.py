@@ -88,20 +88,25 @@ def _people() -> dict[str, pl.Expr]:
     written_out = author.str.extract(
         r"""(?:username['"]?[:=] ?['"]|(?:twitter|/x)\.com/)([A-Za-z0-9_]+)"""
     )
-    linked = pl.col("url").str.extract(r"(?:twitter|x)\.com/([A-Za-z0-9_]{2,})/status")
+    needed = pl.when(author.is_null()).then("url")
+    linked = needed.str.extract(r"(?:twitter|x)\.com/([A-Za-z0-9_]{2,})/status")
     retweeted = text.str.extract(r"^RT @([A-Za-z0-9_]+)\b")
     flagged = pl.col("is_retweet").cast(pl.String).str.to_lowercase().is_in(["true", "1", "yes"])
     is_retweet = flagged.fill_null(False) | retweeted.is_not_null()
-    # X ends a cut retweet with the mark, and a cut post with the mark and a link to the rest.
-    cut = (is_retweet & text.str.ends_with("…")) | (
-        text.str.contains(r"… https://t\.co/\w+$") & text.str.len_chars().is_between(100, 140)
-    )
     return {
         "author": pl.coalesce(written_out, author.str.strip_prefix("@"), linked),
         "is_retweet": is_retweet,
-        "is_truncated": cut,
         "referenced_author": pl.coalesce("referenced_author", retweeted),
     }
+
+
+def _truncated(posts: pl.DataFrame) -> pl.Series:
+    """X ends a cut retweet with the mark, and a cut post with the mark and a link to the rest."""
+    cut = posts["text"].str.contains("…", literal=True)
+    text, marked = pl.col("text"), cut.arg_true()
+    linked = text.str.contains(r"… https://t\.co/\w+$") & text.str.len_chars().is_between(100, 140)
+    rule = (pl.col("is_retweet") & text.str.ends_with("…")) | linked
+    return cut.scatter(marked, posts["text", "is_retweet"][marked].select(rule).to_series())
 
 
 def _proven_by_rows(cells: pl.DataFrame, judgement: Judgement) -> pl.Series:
@@ -167,9 +172,9 @@ def _other_ids(ids: pl.DataFrame, name: str | None, judgement: Judgement) -> pl.
 def _ids(cells: pl.DataFrame, judgement: Judgement) -> pl.DataFrame:
     """`platform_id`, `given_id`, `parent_id`, and which ids were `ruined`."""
     platform, in_table = cells["platform"], judgement.declared is not X_DUMP
-    from_x = judgement.platform is PLATFORMS["x"]
+    parents, from_x = cells["parent_id"], judgement.platform is PLATFORMS["x"]
     ids = settle_ids(cells["id"], cells["url"], from_x, in_table)
-    ids = ids.with_columns(exact_or_null(cells["parent_id"]))
+    ids = ids.with_columns(exact_or_null(parents) if parents.count() else parents)
     if not (platform == "x").all(ignore_nulls=False):
         ids = ids.hstack(cells["platform", "text", "url", "context"]).with_row_index()
         parts = ids.partition_by("platform", as_dict=True).items()
@@ -198,9 +203,9 @@ def typed(rows: Rows, judgement: Judgement, dates: DateReader, log: FileLog) -> 
     log.remark("had no text", lines.filter(cells["text"].is_null() & cells["title"].is_null()))
     if "label" in cells.columns:
         log.remark(f"had {NO_SPANS}", lines.filter(cells["label"].str.contains(SPANS)))
-    # Nitter's mirrors, on any host, keep X's paths.
-    mirrored = r"^(?:https?://[^/]+)?(/\w+/status/[0-9]{15,})"
-    cells = cells.with_columns(pl.col("url").str.replace(mirrored, "https://x.com$1"))
+    if judgement.declared is not X_DUMP:  # Nitter's mirrors, on any host, keep X's paths
+        mirrored = r"^(?:https?://[^/]+)?(/\w+/status/[0-9]{15,})"
+        cells = cells.with_columns(pl.col("url").str.replace(mirrored, "https://x.com$1"))
     cells = cells.with_columns(platform := _platforms(cells, judgement))
     cells = cells.with_columns(_texts(cells, platform))
     ids, parsed = _ids(cells, judgement), _parsed(cells, lines, dates)
@@ -213,7 +218,7 @@ def typed(rows: Rows, judgement: Judgement, dates: DateReader, log: FileLog) -> 
     others = ("author_id", "referenced_id", "referenced_author_id")
     posts = cells.with_columns(
         *ids.drop("ruined"),
-        *(exact_or_null(cells[name]) for name in others),
+        *(exact_or_null(cells[name]) for name in others if cells[name].count()),
         **parsed,
         **_people(),
         official_split=pl.col("split").str.to_lowercase().replace(_SPLITS),
@@ -221,6 +226,7 @@ def typed(rows: Rows, judgement: Judgement, dates: DateReader, log: FileLog) -> 
         file=pl.lit(log.place),
         line=lines,
     )
+    posts = posts.with_columns(is_truncated=_truncated(posts))
     log.remark("had a text that X cut short", lines.filter(posts["is_truncated"]))
     extras = [name for name in cells.columns if name.startswith(EXTRA) or name == ANNOTATOR]
     return conform(posts, POST_SCHEMA | dict.fromkeys(["given_id", *extras], pl.String)).drop("id")

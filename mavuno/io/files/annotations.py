@@ -195,6 +195,7 @@ def proven_tasks(
 ) -> tuple[Tasks, list[str]]:
     """Tasks by name, and the headers that they account for. It reads the whole file."""
     named = {h: found[1] or found[2] for h in headers if (found := _RESPONSES.fullmatch(h))}
+    named |= {header: header for header in headers if f"{header}-suggestion" in headers}
     if shape is not ARGILLA:
         named = {header: "label"} if (header := first_column(headers, LABEL_HEADERS)) else {}
     countable = [h for h in headers if not _NOT_VOTES.search(h.lower())][:_MOST_COLUMNS]

@@ -216,6 +216,11 @@ def stream_delimited(
         return map(str.encode, text_blocks(path, encoding))
 
     first, line = next(read(), b"\n"), 1
+    if re.match(rb"(?i)\s*<(?:\?xml|!doctype|html)\b", first):
+        raise InputError(
+            f"{path} is a web page or XML, and no table. Export the data as CSV or JSON: Telegram "
+            "Desktop offers JSON under Format."
+        )
     if declared := re.match(rb'"?sep=([\t;,|])"?\n', first):  # Excel's own hint
         first, line = first[declared.end() :] or b"\n", 2
     sample = first[: first.find(b"\n", _SAMPLE) + 1 or None]

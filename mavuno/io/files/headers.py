@@ -101,9 +101,10 @@ def header_of(rows: Sequence[Row], known: Collection[str]) -> tuple[Row, int] | 
     declared = (shape.unnamed.split() for shape in SHAPES)
     numbered = [f"column {position}" for position in range(1, len(first) + 1)]
     has_link = any("/status/" in (cell or "") for cell in first)
-    return next(
-        (names for names in declared if has_link and len(names) == len(first)), numbered
-    ), index
+    for names in declared:
+        if has_link and names and len(first) >= len(names) and not any(first[len(names) :]):
+            return names, index
+    return numbered, index
 
 
 def _is_data(row: Row, below: Sequence[Row], known: Collection[str]) -> bool:

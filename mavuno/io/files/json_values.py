@@ -51,7 +51,7 @@ def stream_values(path: Path, stated: str | None = None) -> Iterator[Values]:
     with open_bytes(path) as file:
         head = file.read(4096)
         encoding = encoding_of(head, stated)
-        opening = _NOT_LINES.match(head.decode(encoding, "ignore"))
+        opening = _NOT_LINES.match(re.sub("\r\n?", "\n", head.decode(encoding, "ignore")))
         file.seek(0)
         with io.TextIOWrapper(file, encoding, "replace") as text:
             if opening:

@@ -99,8 +99,11 @@ def platform_called(name: str) -> Platform | None:
 
 def _platform(reading: ReadOptions, shape: Shape | None, headers: list[str]) -> Platform | None:
     if not reading.platform:
+        # Other platforms have reposts too, so there the rows speak first.
         proven = SHAPES.get(shape) if shape else None
-        return proven or (PLATFORMS["x"] if names_x(headers) else None)
+        return proven or (
+            PLATFORMS["x"] if names_x(h for h in headers if "repost" not in h.lower()) else None
+        )
     if (stated := platform_called(reading.platform)) or reading.platform == NO_PLATFORM:
         return stated
     hint = did_you_mean(reading.platform, [*PLATFORMS, NO_PLATFORM])

@@ -1,6 +1,6 @@
 """The headers that tables of posts usually have, and the shape that headers prove."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from fnmatch import filter as matching
 from pathlib import Path
 
@@ -95,6 +95,6 @@ def shape_of(columns: Collection[str]) -> Shape | None:
     return next(with_text, signed[0] if signed else None)
 
 
-def names_x(columns: Collection[str]) -> bool:
+def names_x(columns: Iterable[str]) -> bool:
     """Whether the headers show that the rows are posts from X."""
     return any(word in header_key(column) for column in columns for word in _X_WORDS)

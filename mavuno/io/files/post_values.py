@@ -11,6 +11,7 @@ from mavuno.io.files.ids import exact_or_null, settle_ids
 from mavuno.io.files.judge import NO_PLATFORM, Judgement, platform_called
 from mavuno.io.files.log import FileLog
 from mavuno.io.files.numbers import parse_counts, parse_numbers
+from mavuno.io.files.post_tables import names_x
 from mavuno.io.files.rows import Rows, where
 from mavuno.io.platforms import PLATFORMS
 from mavuno.io.platforms.table import COMMENTS, X_DUMP
@@ -121,8 +122,10 @@ def _proven_by_rows(cells: pl.DataFrame, judgement: Judgement) -> pl.Series:
     def when(sign: pl.Expr, name: str) -> pl.Expr:
         return pl.when(sign).then(pl.lit(name))
 
-    # A post on X may link to any site, so its id speaks first, unless the link holds that id.
-    own_link = link.str.contains(given, literal=True).fill_null(False)
+    # A post on X may link to any site, so its id speaks first, unless the links are the posts'.
+    hosts = link.str.extract(r"//([^/]+)")
+    one_site = (hosts.n_unique() == 1) & (hosts.count() > 2)
+    own_link = link.str.contains(given, literal=True).fill_null(False) | one_site
     sites = [(f"(?i)(?:^|[/.])(?:{p.site})/", p.name) for p in PLATFORMS.values() if p.site]
     signs = [
         pl.col("called").replace_strict(called, default=None, return_dtype=pl.String),
@@ -134,6 +137,7 @@ def _proven_by_rows(cells: pl.DataFrame, judgement: Judgement) -> pl.Series:
             for n, p in PLATFORMS.items()
             if p.telling_ids
         ),
+        when(pl.lit(names_x(judgement.headers)), "x"),
         when(like_x | (pl.col("text").str.contains(_X_TEXT).mean() > _ENOUGH_X_TEXTS), "x"),
     ]
     return cells.select(pl.coalesce(signs)).to_series()

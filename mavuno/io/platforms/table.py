@@ -189,6 +189,10 @@ _BLUESKY = Platform(
             "created_at": "record.createdAt createdAt indexedAt",
             "parent_id": "record.reply.parent.uri reply_parent reply_to parent_uri",
         }, inside={"post": "post replies", "feed": "feed", "thread": "thread"}),
+        Shape("Bluesky posts from Jetstream", "did commit.record.text", {
+            "id": "commit.rkey", "text": "commit.record.text", "author_id": "did",
+            "created_at": "commit.record.createdAt", "parent_id": "commit.record.reply.parent.uri",
+        }),
     ),
 )  # fmt: skip
 
@@ -252,7 +256,8 @@ PLATFORMS = {
 }  # fmt: skip
 
 # Shapes that serve any platform, which the rows' links and ids then name.
-ARGILLA = Shape("Argilla records", "fields.* responses.* | _server_id | *.responses", {
+ARGILLA = Shape("Argilla records", "fields.* responses.* | _server_id | *.responses | "
+                "*-suggestion", {
     "text": "fields.text fields.tweet fields.content fields.review fields.message text",
     "author": "", "author_id": "",
 })  # fmt: skip

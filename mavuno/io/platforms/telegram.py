@@ -29,8 +29,8 @@ def tidy(rows: Rows) -> Rows:
     cells = rows.cells
     if not {"text", "type"} <= {*cells.columns}:
         return rows
-    pieces = cells["text"].str.contains(r'(?s)^\[.*\{"type":.*\]$')
+    pieces = cells["text"].str.contains(r'(?s)^\[.*"type":.*\]$')
     texts = where(cells["text"], pieces, lambda some: pl.Series(list(map(_joined, some))))
     cells = cells.with_columns(texts).with_columns(trimmed(pl.col("text")))
-    wordless = cells["text"].is_null() | (cells["type"] != "message")
+    wordless = cells["text"].is_null() | cells["type"].eq_missing("service")
     return replace(rows, cells=cells).leaving_out(wordless, "had a notice or media, and no message")

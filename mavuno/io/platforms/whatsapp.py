@@ -9,13 +9,18 @@ from mavuno.io.files.rows import Rows, trimmed
 from mavuno.io.files.streams import text_blocks
 
 _MARKS = "\u200e\u200f\ufeff\u202a\u202c"
-_DAY = r"[0-9]{1,4}[./-] ?[0-9]{1,2}(?:[./-] ?[0-9]{1,4})?\.?"
-_CLOCK = r"[0-9]{1,2}[:.][0-9]{2}(?:[:.][0-9]{2})?(?:\s?[^\W\d][\w. \u00a0]{0,19}?)?"
-_STAMP = rf"(?:\[{_DAY},? {_CLOCK}\]|\[{_CLOCK}, {_DAY}\]|{_DAY},? {_CLOCK} [-–]|{_DAY}, {_CLOCK}:)"
-OPENING = rf"\A(?:[^\n]{{0,200}}\n){{0,3}}?[{_MARKS}]*{_STAMP} "
+_DAY = (
+    r"(?:[0-9]{1,4}[./-] ?[0-9]{1,2}(?:[./-] ?[0-9]{1,4})?\.?"
+    r"|[0-9]{1,2}[ -][A-Za-z]{3,9}[ -][0-9]{2,4}|[A-Za-z]{3,9} [0-9]{1,2}, [0-9]{4})"
+)
+_CLOCK = r"[0-9]{1,2}[:.][0-9]{2}(?:[:.][0-9]{2})?(?:\s?[^\W\d][\w.\s]{0,19}?)?"
+_WHEN = rf"{_DAY},?\s+{_CLOCK}"
+_STAMP = rf"(?:\[{_WHEN}\]|\[{_CLOCK},\s+{_DAY}\]|{_WHEN}\s+[-–]|{_DAY}, {_CLOCK}:)"
+_LINE = rf"[{_MARKS} ]*({_STAMP})\s+"
+OPENING = rf"\A\s*+(?:[^\n\r]{{0,200}}\r?\n){{0,3}}?{_LINE}"
 
 # A sender's name has no quote marks: `Amina changed the subject to "Maji: leo"` is a notice.
-_SENT = r'(?s)^(?<sender>[^:\n"“]{1,100}):(?: |$|\n)(?<text>.*)'
+_SENT = r'(?s)^(?<sender>[^:\n"“]{1,100}):(?:\s|$)(?<text>.*)'
 _ACTS = r" (?:changed (?:the|this|their)|created (?:the )?group|pinned a message)\b"
 # The iPhone puts U+200E before whatever WhatsApp itself wrote.
 _ADDED = (
@@ -35,7 +40,7 @@ _HALVES = {
 
 def _times(stamps: pl.Expr) -> pl.Expr:
     """Stamps as `DAY H:MM am`. Which of day and month comes first is for the dates to prove."""
-    bare = stamps.str.strip_chars("[]-–: ").str.to_lowercase()
+    bare = stamps.str.strip_chars("[]-–: ").str.to_lowercase().str.replace_all(r"\s+", " ")
     bare = bare.str.replace(rf"^({_CLOCK}), ({_DAY})$", "$2, $1")
     bare = bare.str.replace(r"(,? [0-9]{1,2})\.([0-9]{2})(?:\.[0-9]{2})?(\D*)$", "$1:$2$3")
     for words, half in _HALVES.items():
@@ -69,8 +74,8 @@ def read(path: Path, encoding: str | None) -> Iterator[Rows]:
         raw = pl.Series([block.removesuffix("\n")]).str.split("\n")[0]
         lines = pl.DataFrame({
             "line": pl.int_range(count + 1, count + 1 + len(raw), eager=True),
-            "stamp": raw.str.extract(rf"^[{_MARKS}]*({_STAMP}) "),
-            "rest": raw.str.replace(rf"^[{_MARKS}]*{_STAMP} ", ""),
+            "stamp": raw.str.extract(f"^{_LINE}"),
+            "rest": raw.str.replace(f"^{_LINE}", ""),
         })  # fmt: skip
         count += len(raw)
         if waiting.width:

@@ -116,6 +116,8 @@ def test_what_is_not_read_is_reported(name, message):
         "[13/03/2025 21:05:00] ~\u202f",
         "\u200e[3/13/25, 9:05:00\u202fPM] ",
         "[21:05, 13/03/2025] ",
+        " [13/03/2025,\xa0 21:05]\xa0",
+        "13 Mar 2025, 21:05 - ",
     ],
 )
 def test_whatsapp_s_forms_of_date(read, stamp):
@@ -179,7 +181,9 @@ def test_a_telegram_account_s_chats_and_a_chat_past_the_limit_of_a_record(read, 
     assert read({"about": "", "chats": {"list": [chat]}})["text"][0] == "Njoo @Juma_Mfano"
     monkeypatch.setattr(json_values, "BLOCK", 300)
     monkeypatch.setattr(json_values, "MOST_LINE_BYTES", 900)
-    assert read(json.dumps(chat, indent=1))["id"].to_list() == ["2", "3", "4", "5"]
+    assert read(json.dumps(chat, indent=1).replace("\n", "\r\n"))["id"].to_list() == [*"2345"]
+    with pytest.raises(InputError, match="Telegram Desktop offers JSON"):
+        read("<!DOCTYPE html>\n<div>Juma</div>", "messages.html")
 
 
 def _reddit(kind, **data):
@@ -275,6 +279,11 @@ def test_a_retweet_names_its_writer(read):
         ("text,platform\na,Twitter\nb,TikTok\nc,radio\n", ["x", "tiktok", None]),
         (f"id,text,url\n{X_ID},a,https://youtu.be/demoVideo01\n", ["x"]),
         ("text,video_url\na,https://www.youtube.com/watch?v=demoVideo01\n", ["youtube"]),
+        (
+            "post_id,text,url\n" + "10160000000000001,a,https://facebook.com/p\n" * 3,
+            ["facebook"] * 3,
+        ),
+        ("url,text,reposts\nhttps://bsky.app/profile/a,a,1\n,b,1\n", ["bluesky", "x"]),
         ("comment_id,text\n17846000000000011,a\n", [None]),
         ("text\nsoma https://t.co/abc\nsawa\n", ["x", "x"]),
     ],

@@ -14,7 +14,8 @@ from urllib.parse import quote
 import polars as pl
 
 from mavuno import pipeline
-from mavuno.collect.init.proposal import propose
+from mavuno.collect.init.proposal import for_an_audit
+from mavuno.collect.init.roles import propose
 from mavuno.curate.summary import CurateSummary, Overlap
 from mavuno.errors import CheckFailed, InputError
 from mavuno.io.files.frames import is_frame, write_frame
@@ -221,16 +222,11 @@ def _recipe(
     sources: list[dict[str, Any]] = []
     tasks: dict[str, Any] = {}
     for file, name in zip(files, _names(list(files)), strict=True):
-        proposal = propose(file, encoding)
-        source: dict[str, Any] = proposal.source | {"name": name, "path": file}
-        if "split" not in source.get("columns", {}):
+        proposal = propose(file, text_column, encoding)
+        proposal.decide(for_an_audit)
+        source: dict[str, Any] = proposal.source | {"name": name, "path": file, "minors": "release"}
+        if not proposal.has_splits:
             source["split"] = files[file] or _split(file)
-        if text_column and "survey" in source:
-            source["survey"] |= {"questions": {"text": text_column}}
-            proposal.tasks = {}
-        elif text_column:
-            others = {f: h for f, h in source.get("columns", {}).items() if h != text_column}
-            source["columns"] = others | {"text": text_column}
         sources.append(source)
         tasks = proposal.tasks | tasks
     unreleased = {"name": "audit", "version": "0.0.0", "license": "unknown"}

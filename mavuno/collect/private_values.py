@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 import polars as pl
 
 from mavuno.collect.profiles import Profile
+from mavuno.io.platforms import PLATFORMS
 from mavuno.runtime.schemas import Schema
 from mavuno.runtime.tables import conform
 from mavuno.text.column_headers import PrivateKind
@@ -16,6 +17,8 @@ PRIVATE_VALUES: Schema = {
     "first": pl.UInt64,
     "key": pl.UInt64,
 }
+PRIVATE_PLATFORMS = [name for name, platform in PLATFORMS.items() if platform.private]
+
 # A file that is misread is misread throughout, and times are nearly all distinct.
 _MOST_TIMES = 200_000
 _TELLING = {"time": "[0-9]{2}.*[0-9]:[0-9]{2}|^[0-9]{10}", "contact": "@|(?:[0-9].?){7}"}
@@ -49,6 +52,16 @@ class PrivateValues:
             self._times += len(values) * (kind == "time")
             keys = phrase_keys(values).with_columns(column=pl.lit(header), kind=pl.lit(kind))
             self._found.append(conform(keys, PRIVATE_VALUES))
+
+    def add_writers(self, posts: pl.DataFrame) -> None:
+        """Display names and street addresses. Plain handles have a check of their own."""
+        authors, places = posts["author"].unique(), posts["location"].unique()
+        is_chat = posts["platform"].is_in(PRIVATE_PLATFORMS).any()
+        columns = {
+            "author": authors if is_chat else authors.filter(authors.str.contains(r"[ .-]")),
+            "location": places.filter(places.str.contains(r"[0-9].*\p{L}|\p{L}.*[0-9]")),
+        }
+        self.add(columns, {"author": "name", "location": "place"})
 
     def table(self, source: str) -> pl.DataFrame:
         found = pl.concat(self._found).unique(["key", "kind"], keep="first", maintain_order=True)

@@ -1,5 +1,6 @@
 """The recipe: one YAML file that describes a dataset, validated before any work starts."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +17,8 @@ from mavuno.recipe.train import TrainSettings
 from mavuno.recipe.votes import VoteSettings
 from mavuno.settings import RecipePath, Settings
 from mavuno.tasks import Task
+
+UNDECIDED = "CHOOSE"  # what `init` writes where only the maintainer can say
 
 _PATTERN_HINTS = {
     "name": "use letters, digits, '-', '_' and '.', such as ride-hailing",
@@ -81,12 +84,29 @@ def parse_recipe(content: object, folder: Path, origin: str = "The recipe") -> R
     """Validate a recipe's content, with its paths taken from `folder`."""
     if not isinstance(content, dict):
         raise InputError(f"{origin} must hold keys such as name, version, license and sources.")
+    if places := list(_undecided(content, "")):
+        raise InputError(
+            f"{origin} has choices to make: {', '.join(places)}. Replace each {UNDECIDED} with one "
+            "of the answers in the comment above it."
+        )
     try:
         context = {"folder": folder, "name": str(content.get("name", ""))}
         return Recipe.model_validate(content, context=context)
     except ValidationError as error:
         problems = dict.fromkeys(_describe(problem) for problem in error.errors())
         raise InputError("\n  ".join([f"{origin} needs fixing:", *problems])) from error
+
+
+def _undecided(settings: object, place: str, depth: int = 5) -> Iterator[str]:
+    """The depth is that of a survey's question. YAML's aliases could nest without end."""
+    if isinstance(settings, str) and settings == UNDECIDED:
+        yield place.removeprefix(".")
+    elif isinstance(settings, dict) and depth:
+        for key, value in settings.items():
+            yield from _undecided(value, f"{place}.{key}", depth - 1)
+    elif isinstance(settings, list) and place == ".sources":
+        for index, value in enumerate(settings):
+            yield from _undecided(value, f"{place}[{index}]", depth - 1)
 
 
 def _yaml_problem(error: Exception) -> str:

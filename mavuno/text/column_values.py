@@ -99,7 +99,8 @@ def _are_ticks(counts: Counts) -> bool:
         if separator == " " and not (
             all(value.islower() for value in counts) and len(options) <= _MOST_OPTIONS
         ):
-            return _share(options, lambda option: "_" in option or option.isdigit()) >= 0.4
+            coded = sum(n for option, n in options.items() if "_" in option or option.isdigit())
+            return coded >= 0.4 * options.total()
         shared = [all(options[option] > 1 for option in listed) for listed in lists]
         if sum(shared) >= 0.6 * len(lists):
             return True

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from mavuno import pipeline
-from mavuno.collect.init.draft import draft_recipe
 from mavuno.collect.report import sections
 from mavuno.errors import CheckFailed, InputError
 from mavuno.io.files.download import fetch
@@ -161,36 +160,3 @@ def test_the_health_survey_s_scores_are_reproduced(reference_data, tmp_path, mon
     }
     assert differing == {"literacy": 0, "trust": 0, "anxiety": 0, "numeracy": 10}
     assert summary.records == summary.votes == 4 * 2170
-
-
-def drafted(folder, content, name="it's [1].csv"):
-    (folder / name).write_text(content)
-    (home := folder / "project").mkdir()
-    (home / "recipe.yaml").write_text(draft := draft_recipe(folder / name, "demo", home))
-    return draft, load_recipe(home / "recipe.yaml"), run_recipe(home / "recipe.yaml", home)
-
-
-def test_a_draft_of_a_table_runs_whatever_its_headers(tmp_path):
-    rows = [f"Safari ya {n} ilikuwa nzuri sana,{n % 2},01/02/2024,072200000{n}" for n in range(6)]
-    _, recipe, summary = drafted(tmp_path, "\n".join(["Maoni: #1,'label: {x}',Date,No.", *rows]))
-    assert recipe.sources[0].columns == {"text": "Maoni: #1", "created_at": None}
-    assert [task.column for task in recipe.tasks.values()] == ["'label: {x}'"]
-    assert (summary.records, summary.votes) == (6, 6)
-
-
-def test_a_draft_of_a_survey_proposes_questions_demographics_and_identifiers(tmp_path):
-    header = "Respondent ID,Full Name,Contact,Q2_Gender,Why,Q1,Q2,Q3"
-    rows = [f"{n},Jina La{n},072200000{n},F,Kwa sababu ya {n},1,2,{n}" for n in range(1, 6)]
-    draft, recipe, summary = drafted(tmp_path, "\n".join([header, *rows]))
-    source = recipe.sources[0]
-    assert [question.column for question in source.survey.questions.values()] == ["Why"]
-    assert source.attributes == {"gender": "Q2_Gender"} and summary.records == 5
-    assert "[Full Name, Contact]" in draft.replace("\n    #", "")
-    assert "{items: [Q1, Q2, Q3], range: [1, 5]}" in draft
-
-
-@pytest.mark.parametrize(("name", "count"), [("qualtrics.csv", 1), ("kobo.xlsx", 5)])
-def test_drafts_of_real_exports_run(reference_data, tmp_path, name, count):
-    draft = draft_recipe(reference_data / "survey-shapes" / name, "demo", tmp_path)
-    (tmp_path / "recipe.yaml").write_text(draft)
-    assert run_recipe(tmp_path / "recipe.yaml", tmp_path).sources[0].survey.respondents == count

@@ -5,7 +5,6 @@ import polars as pl
 import pyreadstat
 import pytest
 
-from mavuno.collect.init.draft import draft_recipe
 from mavuno.errors import InputError
 from mavuno.runtime.withdrawals import withdraw
 
@@ -76,18 +75,6 @@ def test_a_wave_whose_consent_is_not_found_stops_the_run(project):
     waves = {"w1.csv": "id,Consent,Why\n1,Yes,Sawa\n", "w2.csv": "id,Q0,Why\n2,No,Siri\n"}
     with pytest.raises(InputError, match=r"none was found in w2\.csv"):
         texts(project, waves)
-
-
-def test_a_draft_names_its_source_and_does_not_choose_between_consents(tmp_path):
-    (tmp_path / "w.csv").write_text("id,Consent A,Consent B,Why\n1,Yes,No,Bei ni nafuu sana\n")
-    draft = draft_recipe(tmp_path / "w.csv", "demo")
-    assert "    name: w\n" in draft and "survey:" in draft and "consent: Consent" not in draft
-
-
-def test_a_column_of_lists_is_drafted_as_a_multi_label_task(tmp_path):
-    rows = [{"text": "sawa", "labels": labels} for labels in (["a", "b"], ["b", "a"], [])]
-    (tmp_path / "a.json").write_text(json.dumps(rows))
-    assert "{type: multi, column: labels}" in draft_recipe(tmp_path / "a.json", "demo")
 
 
 def test_a_renamed_file_does_not_bring_a_forgotten_person_back(project):

@@ -1,4 +1,4 @@
-"""Drafts a recipe from a real export or dump, for the maintainer to confirm."""
+"""Writes a proposal as a commented recipe, and as a table of roles."""
 
 import json
 import os
@@ -8,21 +8,24 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from mavuno.collect.init.proposal import Proposal, propose
+from mavuno.collect.init.proposal import Answer, Choice, Proposal
+from mavuno.recipe import UNDECIDED
 from mavuno.recipe.sources import default_name
 
 _COMMENTS = {
-    "name": "Ids are made from this name, so keep it when the file is renamed or replaced.",
-    "columns": "What each column was taken for. Set a wrong guess to null.",
+    "name": "Names the source in reports and in the card.",
     "attributes": "Demographics: audited for fairness, and released only k-anonymously.",
-    "questions": "Each answer becomes a record. Use {column: ..., prompt: ...} to flag echoes.",
-    "consent": "Only a yes enters the records. Other answers: {column: ..., accept: [...]}.",
+    "questions": "Each answer to one of these becomes a record.",
     "share": "`ids` releases post ids and labels, as X's terms ask; `text` releases redacted text.",
+    "splits": "Further splits, which are held out. `{VALUE: train}` gives one another meaning.",
 }
 _UNDATED = (
     "Day and month are ambiguous: remove the next line and set `dates: day-first` or `month-first`."
 )
 _YAML_WORDS = {"null", "true", "false", "yes", "no", "on", "off"}
+_SAMPLES = 2
+_LONGEST_SAMPLE = 40
+_MOST_LISTED = 40
 
 
 def _flow(value: Any) -> str:
@@ -39,17 +42,34 @@ def _flow(value: Any) -> str:
     return json.dumps(value, ensure_ascii=not value.isprintable())
 
 
+def printable(text: str) -> str:
+    """A file's text on one line, with nothing that a terminal or YAML would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def _comment(text: str, indent: str = "") -> list[str]:
-    return textwrap.wrap(text, 100, initial_indent=indent + "# ", subsequent_indent=indent + "# ")
+    prefix = indent + "# "
+    return textwrap.wrap(printable(text), 100, initial_indent=prefix, subsequent_indent=prefix)
 
 
-def _block(settings: Mapping[str, Any], indent: str, commented: bool = True) -> Iterator[str]:
+def _choice(key: str, choice: Choice, indent: str) -> Iterator[str]:
+    yield from _comment(f"{choice.question} Replace {UNDECIDED} with one of these:", indent)
+    for said, value in choice.options.items():
+        typed = f"({value.value})" if isinstance(value, Answer) else _flow(value)
+        yield f"{indent}#   {typed}" + f"  # {printable(said)}" * (said != value)
+    yield f"{indent}{_flow(key)}: {UNDECIDED}"
+
+
+def _block(settings: Mapping[str, Any], indent: str, commented: bool = False) -> Iterator[str]:
     for key, value in settings.items():
+        if isinstance(value, Choice):
+            yield from _choice(key, value, indent)
+            continue
         if value is None or (commented and key in _COMMENTS):
             yield from _comment(_UNDATED if value is None else _COMMENTS[key], indent)
-        if isinstance(value, dict):
+        if isinstance(value, dict) and value:
             yield f"{indent}{_flow(key)}:"
-            yield from _block(value, indent + "  ", commented=key == "survey")
+            yield from _block(value, indent + "  ", commented=commented and key == "survey")
         else:
             yield f"{indent}{_flow(key)}: {_flow(value)}"
 
@@ -61,53 +81,65 @@ def _scales(proposal: Proposal) -> Iterator[str]:
         )
         yield from _comment(advice, " " * 6)
         yield "      # scales:"
-    for name, (items, lowest, highest) in proposal.scales.items():
-        yield f"      #   {name}: {_flow({'items': items, 'range': [lowest, highest]})}"
+    yield from (f"      #   {name}: {_flow(scale)}" for name, scale in proposal.scales.items())
+
+
+def _private_columns(proposal: Proposal) -> Iterator[str]:
+    by_role: dict[str, list[str]] = {}
+    for header in proposal.profiles:
+        if (role := proposal.role(header)).startswith("private") and header not in proposal.used:
+            by_role.setdefault(role, []).append(header[:60])
+    for role, headers in sorted(by_role.items()):
+        more = f" and {len(headers) - _MOST_LISTED:,} more" * (len(headers) > _MOST_LISTED)
+        yield from _comment(f"{role.capitalize()}: {_flow(headers[:_MOST_LISTED])}{more}", " " * 4)
 
 
 def _tasks(proposal: Proposal) -> Iterator[str]:
     if proposal.tasks:
         yield "# Say who made the labels with `by: human`, `llm` or `survey`, or it is unstated."
-        yield "tasks:"
+        yield from _block({"tasks": proposal.tasks}, "")
     else:
         yield "# No labels were found, so the text is released unlabelled. To add a task:"
         yield "# tasks:"
         example = {"type": "continuous"} if proposal.scales else {"preset": "sentiment"}
         yield f"#   {next(iter(proposal.scales), 'sentiment')}: {_flow(example)}"
-    for name, task in proposal.tasks.items():
-        if "annotators" in task:
-            yield f"  {_flow(name)}:"
-            yield from (f"    {key}: {_flow(task[key])}" for key in task if key != "annotators")
-            yield "    annotators:"
-            yield from (f"      {_flow(n)}: {_flow(v)}" for n, v in task["annotators"].items())
-        else:
-            yield f"  {_flow(name)}: {_flow(task)}"
-    if others := proposal.other_labels:
-        yield from _comment(f"These columns might be labels too: {_flow(others)}")
+    if proposal.brands:
+        yield "\n# Brands that the posts are about. Their handles stay; every other is masked."
+        yield from _block({"curate": {"keep_handles": proposal.brands}}, "")
 
 
-def draft_recipe(path: Path, name: str, folder: Path = Path()) -> str:
-    """Commented YAML that runs as it is, once saved in `folder`."""
-    proposal = propose(path)
+def _seen_from(folder: Path, path: Path) -> str:
     whole, home = path.absolute(), folder.resolve()
     shares_a_folder = whole.parts[:2] == home.parts[:2]
-    place = Path(os.path.relpath(whole, home)) if shares_a_folder else whole
-    source = {"name": default_name(path.name)} | proposal.source
-    source = dict(sorted(source.items(), key=lambda item: item[0] == "survey"))
+    return (Path(os.path.relpath(whole, home)) if shares_a_folder else whole).as_posix()
+
+
+def draft_recipe(proposal: Proposal, path: Path, name: str, folder: Path = Path()) -> str:
+    """Commented YAML that runs once its choices are made and it is saved in `folder`."""
+    source: dict[str, Any] = {"name": default_name(path.name)} | proposal.source
+    if survey := source.pop("survey", None):
+        form = {"form": _seen_from(folder, survey["form"])} if "form" in survey else {}
+        source["survey"] = survey | form
     lines = [
-        "# Drafted from the file's headers and first rows. Confirm each guess before you release.",
+        f"# Drafted from {proposal.kind}. A column that is not named here is never released.",
         f"name: {_flow(name)}",
         "version: 1.0.0",
         "license: unknown  # as the Hub names it, such as cc-by-4.0",
         "",
         "sources:",
-        f"  - path: {_flow(place.as_posix())}",
-        *_block(source, " " * 4),
+        f"  - path: {_flow(_seen_from(folder, path))}",
+        *_block(source, " " * 4, commented=True),
         *_scales(proposal),
+        *_private_columns(proposal),
     ]
-    if proposal.identifying:
-        warning = (
-            "These columns look identifying. They stay out as long as the recipe leaves them out"
-        )
-        lines += _comment(f"{warning}: {_flow(proposal.identifying)}", " " * 4)
     return "\n".join([*lines, "", *_tasks(proposal), ""])
+
+
+def role_table(proposal: Proposal) -> list[tuple[str, str, str]]:
+    """Each column with its role and sample values. The private ones come first."""
+    table = []
+    for header, profile in proposal.profiles.items():
+        commonest = sorted(profile.answers, key=lambda value: -profile.answers[value])[:_SAMPLES]
+        samples = " | ".join(printable(value[:_LONGEST_SAMPLE]) for value in commonest)
+        table.append((printable(header), proposal.role(header), samples))
+    return sorted(table, key=lambda row: not row[1].startswith("private"))

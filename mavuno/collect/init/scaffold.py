@@ -4,8 +4,12 @@ import re
 import shlex
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mavuno.errors import InputError
+
+if TYPE_CHECKING:
+    from mavuno.collect.init.proposal import Proposal
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -21,12 +25,12 @@ def from_template(folder: Path, template: str) -> list[str]:
     return _write(folder, recipe, card, {f"data/{f.name}": f.read_bytes() for f in samples})
 
 
-def from_file(folder: Path, file: Path) -> list[str]:
+def from_file(folder: Path, file: Path, proposal: "Proposal") -> list[str]:
     """A project whose recipe is drafted from the maintainer's own export or dump."""
     from mavuno.collect.init.draft import draft_recipe
 
     name = _dataset_name(folder)
-    return _write(folder, draft_recipe(file, name, folder), f"# {name}\n", {})
+    return _write(folder, draft_recipe(proposal, file, name, folder), f"# {name}\n", {})
 
 
 def _dataset_name(folder: Path) -> str:

@@ -32,7 +32,7 @@ class PseudoLabels(Settings):
     rule: Literal["shares", "freematch", "percentile"] = "shares"
     """Each class's surest rows in the labelled rows' shares, a moving threshold for each class,
     or RideKE's percentile of each batch."""
-    epochs: int = Field(2, ge=1)
+    epochs: int = Field(3, ge=1)
     """How many times the pool is labelled and trained on."""
     percentile: float = Field(75, ge=0, le=100)
     """For the `percentile` rule: taken over all classes' probabilities in a batch."""

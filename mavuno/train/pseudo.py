@@ -11,7 +11,7 @@ from mavuno.train.learner import Learner
 from mavuno.train.summary import PseudoCount
 from mavuno.train.thresholds import label_shares, matching_offsets, shifted
 
-_TAUGHT_PART = 0.5  # of the pool, by the last epoch of the `shares` rule
+_TAUGHT_PART = 0.9  # of the pool, by the last epoch of the `shares` rule
 _USUAL_BATCH = 32  # for the percentile rule, with a model that has no batches
 
 

@@ -67,7 +67,7 @@ def test_pseudo_labelling_learns_words_that_the_labels_never_show(rides):
     run = fit(PSEUDO, rides.setup(rides.tasks[:1]), parts_of(rides))[0].report.pseudo[0]
     assert run.pseudo_score > run.control_score
     assert {(c.epoch, c.label) for c in run.counts} == {
-        (e, x) for e in (1, 2) for x in rides.tasks[0].labels
+        (e, x) for e in (1, 2, 3) for x in rides.tasks[0].labels
     }
     assert all(0 < count.accepted <= count.predicted for count in run.counts)
 

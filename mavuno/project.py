@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from mavuno import pipeline
-from mavuno.errors import CheckFailed, InputError, did_you_mean
+from mavuno.errors import CheckFailed, InputError, MavunoError, did_you_mean
 from mavuno.recipe import Recipe, load_recipe, parse_recipe
 from mavuno.runtime.folders import find_workspace
 from mavuno.runtime.handover import Labelled
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
     from mavuno.evaluate.notebook import Gallery
     from mavuno.label.batches import Batch, Order
+    from mavuno.release.diff import Diff
+    from mavuno.release.forget import Forgotten
     from mavuno.review.page import Page
 
 
@@ -237,3 +239,73 @@ class Project:
             self.update("label")
             margins = partial(certainty, self.workspace, order.tasks)
             return write_batch(self.recipe, self.workspace, order, margins)
+
+    def forget(
+        self,
+        *,
+        posts: str | Iterable[str] = (),
+        authors: str | Iterable[str] = (),
+        respondents: str | Iterable[str] = (),
+        dry_run: bool = False,
+    ) -> Forgotten:
+        """Remove posts or people for good, and keep them and their texts out of later runs.
+
+        Nothing is forgotten unless every id, address or handle names something that was collected.
+        """
+        from mavuno.release.forget import forget
+        from mavuno.release.subjects import Withdrawal
+
+        named = [
+            [str(value) for value in ([given] if isinstance(given, str | int) else given)]
+            for given in (posts, authors, respondents)
+        ]
+        if not any(named):
+            raise InputError("Name what to forget, with --post, --author or --respondent.")
+        self._load()
+        with self.workspace.opened():
+            try:
+                self.update("collect")
+            except MavunoError as stop:  # what stops a release must not stop a withdrawal
+                say(f"Going by what the vault already knows, because: {stop}", style="yellow")
+            return forget(self.recipe, self.workspace, Withdrawal(*named), dry_run)
+
+    def publish(
+        self,
+        repo: str | None = None,
+        *,
+        public: bool = False,
+        gated: Literal["auto", "manual"] | None = None,
+        dry_run: bool = False,
+        tell: Callable[[str], object] = say,
+    ) -> None:
+        """Upload the released version to the Hugging Face Hub, check it and tag it.
+
+        `repo` defaults to the recipe's `release.repo`, and `tell` is given a line for each step.
+        """
+        from mavuno.release import publish
+
+        self._load()
+        request = publish.Upload(
+            self.recipe.version, repo or self.recipe.release.repo or "", public, gated
+        )
+        with self.workspace.opened():
+            for line in (publish.dry_run if dry_run else publish.publish)(self.workspace, request):
+                tell(line)
+
+    def diff(self, old: str | None = None, new: str | None = None) -> Diff:
+        """What changed between two released versions, by default the last two."""
+        from mavuno.release.diff import Version, compare
+        from mavuno.release.history import History
+
+        self._load()
+        history = History(self.workspace.vault)
+        known = history.versions()
+        new = new or next(reversed(known), "")
+        old = old or next(reversed(history.before(new) if new in known else []), "")
+        if not {old, new} <= set(known):
+            raise InputError(
+                f"Name two released versions of {self.recipe.name}. It has: "
+                f"{', '.join(known) or 'none'}."
+            )
+        self.workspace.vault.description()  # refuses a newer format
+        return compare(Version.in_vault(history, old), Version.in_vault(history, new))

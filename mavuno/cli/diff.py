@@ -11,7 +11,7 @@ from mavuno.cli.common import open_project
 from mavuno.errors import InputError
 
 if TYPE_CHECKING:
-    from mavuno.release.diff import Version
+    from mavuno.release.diff import Diff
 
 _SHOWN_ROWS = 5
 
@@ -29,10 +29,9 @@ def diff(
     ] = None,
 ) -> None:
     """Show what changed between two versions: rows, labels, schema, class shares and scores."""
-    from mavuno.release.diff import compare
     from mavuno.runtime.spreadsheets import write_csv
 
-    changes = compare(*_versions(arguments))
+    changes = _compared(*arguments)
     lines = [f"{changes.new.name} {changes.old.version} to {changes.new.version}"]
     lines += [f"  {sentence}" for sentence in changes.sentences()]
     for (change,), rows in changes.rows.group_by("change", maintain_order=True):
@@ -48,23 +47,12 @@ def diff(
         write_csv(changes.rows, output)
 
 
-def _versions(arguments: list[str]) -> list[Version]:
-    from mavuno.release.diff import Version
-    from mavuno.release.history import History
+def _compared(first: str, *others: str) -> Diff:
+    from mavuno.release.diff import Version, compare
 
-    first, *numbers = arguments
-    if Path(first).suffix not in (".yaml", ".yml") and not Path(first).is_file():
-        if len(arguments) != 2:
-            raise InputError("Name two release folders, or a recipe and its version numbers.")
-        return [Version.in_folder(Path(folder)) for folder in arguments]
-    project = open_project(Path(first))
-    recipe, workspace = project.recipe, project.workspace
-    history = History(workspace.vault)
-    known = history.versions()
-    chosen = [*numbers, *known[len(numbers) - 2 :]] if len(numbers) < 2 else numbers
-    if len(chosen) != 2 or not set(chosen) <= set(known):
-        raise InputError(
-            f"Name two released versions of {recipe.name}. It has: {', '.join(known) or 'none'}."
-        )
-    workspace.vault.key()  # refuses a newer format
-    return [Version.in_vault(history, version) for version in chosen]
+    is_recipe = Path(first).suffix in (".yaml", ".yml") or Path(first).is_file()
+    if len(others) > 2 or not (is_recipe or len(others) == 1):
+        raise InputError("Name two release folders, or a recipe and its version numbers.")
+    if is_recipe:
+        return open_project(Path(first)).diff(*others)
+    return compare(*(Version.in_folder(Path(folder)) for folder in (first, *others)))

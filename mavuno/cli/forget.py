@@ -1,12 +1,10 @@
 """`mavuno forget`."""
 
-from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from mavuno.cli.common import RecipeFile, open_project
-from mavuno.errors import CheckFailed, InputError
 
 
 def forget(
@@ -25,33 +23,17 @@ def forget(
     ] = False,
 ) -> None:
     """Remove posts or people for good, and keep them out of later runs. Options can repeat."""
-    from mavuno import pipeline
-    from mavuno.release.forget import erase, still_held
-    from mavuno.release.subjects import Withdrawal, find_subjects
-    from mavuno.runtime.progress import say
-
-    if not (post or author or respondent):
-        raise InputError("Name what to forget, with --post, --author or --respondent.")
-    project = open_project(recipe)
-    loaded, workspace = project.recipe, project.workspace
-    with workspace.opened():
-        with suppress(CheckFailed):  # a check that stops a release must not stop a withdrawal
-            pipeline.run(loaded, workspace, "collect")
-        request = Withdrawal(post or [], author or [], respondent or [])
-        subjects = find_subjects(loaded, workspace, request)
-        for argument in subjects.unmatched:
-            say(f"warning: {argument} matches nothing collected so far. Check it.", style="yellow")
-        typer.echo(
-            f"Their records: {subjects.records:,}. Quotes and retweets: {subjects.copies:,}."
-        )
-        if dry_run:
-            typer.echo("Nothing was changed.")
-            return
-        posts, answers = erase(workspace, subjects)
-        typer.echo(
-            f"Forgotten, and removed from the vault (stored posts: {posts:,}, LLM answers: "
-            f"{answers:,}). The cache and the trained models are deleted."
-        )
-        if places := list(still_held(loaded, workspace, subjects.sources)):
-            typer.echo("These still hold withdrawn records, and are yours to edit or delete:")
-            typer.echo("\n".join(f"  {place}" for place in places))
+    done = open_project(recipe).forget(
+        posts=post or (), authors=author or (), respondents=respondent or (), dry_run=dry_run
+    )
+    typer.echo(f"Their records: {done.records:,}. Copies, quotes and retweets: {done.copies:,}.")
+    if dry_run:
+        typer.echo("Nothing was changed.")
+        return
+    typer.echo(
+        f"Forgotten, and removed from the vault (stored posts: {done.stored_posts:,}, LLM answers: "
+        f"{done.llm_answers:,}). The cache and the trained models are deleted."
+    )
+    if done.still_held:
+        typer.echo("These still hold withdrawn records, and are yours to edit or delete:")
+        typer.echo("\n".join(f"  {place}" for place in done.still_held))

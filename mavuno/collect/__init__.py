@@ -13,6 +13,6 @@ _NOT_FOR_COLLECT = {
 STAGE = Stage(
     "collect",
     CollectSummary,
-    sections("sources", "tasks", "votes", exclude=_NOT_FOR_COLLECT),
-    vault_parts=("pages", "withdrawals"),
+    sections("sources", "matches", "tasks", "votes", exclude=_NOT_FOR_COLLECT),
+    vault_parts=("pages", "identities", "withdrawals"),
 )

@@ -8,9 +8,7 @@ import polars as pl
 from mavuno.collect.answers import as_flag
 from mavuno.collect.column_votes import joined_votes, task_columns, votes_on
 from mavuno.collect.source_log import RecordBatch, SourceLog
-from mavuno.collect.spill import Spill
 from mavuno.io.files.headers import require_column
-from mavuno.io.files.ids import IdPlanner
 from mavuno.io.files.judge import ReadOptions
 from mavuno.io.files.numbers import without_code
 from mavuno.io.files.post_values import EXTRA
@@ -49,37 +47,14 @@ def file_rows(
         require_column([*source_log.headers, *source_log.columns], header, source.name)
 
 
-def _identified(
-    stream: Iterable[Rows], source_log: SourceLog, planner: IdPlanner, scratch: Path
-) -> Iterator[pl.DataFrame]:
-    """Batches with ids. Rows without X's id wait on disk until the whole source has been seen."""
-    waiting, narrow = Spill(scratch), []
-    for rows in stream:
-        posts = rows.cells
-        source_log.columns |= {c.removeprefix(EXTRA) for c in posts.columns if c.startswith(EXTRA)}
-        if waiting or posts["platform_id"].has_nulls():
-            waiting.add(posts)
-            narrow.append(planner.narrow(posts, source_log.source.name))
-        else:
-            yield posts.with_columns(id="platform_id")
-    if waiting:
-        plan, start = planner.plan(pl.concat(narrow)), 0
-        source_log.made_ids = plan["occurrence"].count() > 0
-        for posts in waiting.drain():
-            count = posts["platform_id"].null_count()
-            yield planner.with_ids(posts, plan.slice(start, count))
-            start += count
-
-
 def post_batches(
-    stream: Iterable[Rows],
-    source_log: SourceLog,
-    tasks: Mapping[str, Task],
-    planner: IdPlanner,
-    scratch: Path,
+    stream: Iterable[Rows], source_log: SourceLog, tasks: Mapping[str, Task]
 ) -> Iterator[RecordBatch]:
+    """Until the rows are identified, an `id` only ties a vote to a row of its batch."""
     source = source_log.source
-    for posts in _identified(stream, source_log, planner, scratch):
+    for rows in stream:
+        posts = rows.cells.with_columns(id=pl.int_range(pl.len()).cast(pl.String))
+        source_log.columns |= {c.removeprefix(EXTRA) for c in posts.columns if c.startswith(EXTRA)}
         if source.split:
             posts = posts.with_columns(official_split=pl.lit(source.split))
         cells = pl.DataFrame(

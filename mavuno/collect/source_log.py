@@ -36,7 +36,6 @@ class SourceLog:
     private: PrivateValues = field(default_factory=PrivateValues)
     lacks_consent: bool = False
     can_fetch_more: bool = False
-    made_ids: bool = False  # some of its records have ids that depend on its name
 
     @classmethod
     def of(cls, source: Source) -> "SourceLog":

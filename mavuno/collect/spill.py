@@ -1,25 +1,50 @@
 """Batches set aside on disk, so that memory does not grow with a source."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 
 import polars as pl
+
+from mavuno.runtime.executor import Executor
+
+_WORTH_WORKERS = 200_000  # rows
+Reading = Callable[[pl.DataFrame], pl.DataFrame]
 
 
 class Spill:
     def __init__(self, scratch: Path) -> None:
         self._folder = Path(mkdtemp(dir=scratch))
         self._files: list[Path] = []
-
-    def __bool__(self) -> bool:
-        return bool(self._files)
+        self._starts = [0]
 
     def add(self, frame: pl.DataFrame) -> None:
         self._files.append(self._folder / f"{len(self._files)}.arrow")
+        self._starts.append(self._starts[-1] + frame.height)
         frame.write_ipc(self._files[-1], compression="lz4")
+
+    def read(
+        self, rows: pl.Series, columns: list[str], function: Reading, executor: Executor
+    ) -> pl.DataFrame:
+        """What a function makes of some rows, given by rising position. There must be some."""
+        edges = rows.search_sorted(pl.Series(self._starts, dtype=rows.dtype), "left")
+        parts = [
+            (file, rows[first:last] - start)
+            for file, start, first, last in zip(
+                self._files, self._starts, edges, edges[1:], strict=False
+            )
+            if last > first
+        ]
+        read = partial(_read, columns, function)
+        return pl.concat(executor.map(read, parts, "Recognising rows", len(rows) < _WORTH_WORKERS))
 
     def drain(self) -> Iterator[pl.DataFrame]:
         for file in self._files:
             yield pl.read_ipc(file.read_bytes())
             file.unlink()
+
+
+def _read(columns: list[str], function: Reading, part: tuple[Path, pl.Series]) -> pl.DataFrame:
+    file, rows = part
+    return function(pl.read_ipc(file.read_bytes(), columns=columns)[rows])

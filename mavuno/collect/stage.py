@@ -1,16 +1,18 @@
 """The collect stage: every source becomes records and votes, and surveys respondents too."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import polars as pl
 
-from mavuno.collect.column_votes import COLLECTED_VOTES, check_task_columns
+from mavuno.collect.column_votes import COLLECTED_VOTES, check_task_columns, joined_votes
+from mavuno.collect.exports import Export
+from mavuno.collect.identity import Identifier
+from mavuno.collect.identity.siblings import forgotten_elsewhere
 from mavuno.collect.live import live_rows
 from mavuno.collect.posts import described_columns, file_rows, post_batches
-from mavuno.collect.renames import check_renames
 from mavuno.collect.source_log import RecordBatch, SourceLog
 from mavuno.collect.spill import Spill
 from mavuno.collect.summary import (
@@ -19,9 +21,9 @@ from mavuno.collect.summary import (
     CollectSummary,
     QuarantinedRow,
 )
-from mavuno.collect.surveys import Surveyed, one_row_each, read_survey
+from mavuno.collect.surveys import finish_survey, one_row_each, read_answers
 from mavuno.collect.youtube import youtube_rows
-from mavuno.io.files.ids import IdPlanner
+from mavuno.io.matches import refuse_unclear_ids
 from mavuno.runtime.progress import track
 from mavuno.runtime.schemas import (
     ATTRIBUTE,
@@ -37,59 +39,80 @@ from mavuno.runtime.stage import Context
 from mavuno.runtime.summary import Facts, Finding
 from mavuno.runtime.tables import conform, write_table
 from mavuno.runtime.withdrawals import is_withdrawn
+from mavuno.votes.assignments import read_assignments
 from mavuno.votes.files import read_vote_files
 
 _MOST_ROWS_SHOWN = 200
 _MOST_FINDINGS = 30  # for one source, which may be thousands of files
 
 
+class _Read(NamedTuple):
+    """Where a batch that waits on disk came from."""
+
+    source_log: SourceLog
+    export: Export | None
+    columns: list[str]
+
+
 def run(context: Context) -> CollectSummary:
     recipe, out = context.recipe, context.out
     source_logs = [SourceLog.of(source) for source in recipe.sources]
     filed_votes = read_vote_files(recipe)
-    surveys = {
-        i.source.name: read_survey(i, survey, recipe.tasks, context.vault, _downloads(context))
-        for i in source_logs
-        if (survey := i.source.survey)
-    }
-    schema = _records_schema(source_logs, list(surveys.values()))
     with TemporaryDirectory(dir=out) as scratch:
-        column_votes = Spill(Path(scratch))
-        batches = _batches(context, source_logs, surveys, Path(scratch))
-        forgotten = [filed_votes["id"].filter(is_withdrawn(context.vault, filed_votes[["id"]]))]
-        records = _kept_records(context, batches, schema, column_votes, forgotten)
-        count = write_table(records, out / "records", schema, context.shard_rows)
+        identifier, cast = Identifier(context, Path(scratch)), Spill(Path(scratch))
+        read = []
+        for source_log, batch, export in _batches(context, source_logs):
+            identifier.add(batch.records, source_log.source)
+            cast.add(batch.votes)
+            read.append(_Read(source_log, export, batch.records.columns))
         check_task_columns(recipe.tasks, source_logs)
-        check_renames(source_logs, context.vault)
-        filed_votes = filed_votes.filter(~pl.col("id").is_in(pl.concat(forgotten).implode()))
-        votes = chain(column_votes.drain(), [filed_votes])
-        vote_count = write_table(votes, out / "votes", COLLECTED_VOTES, context.shard_rows)
-    people = [surveyed.respondents for surveyed in surveys.values()]
+        identities = identifier.identify(filed_votes["id"])
+        typed = filed_votes.join(read_assignments(context.vault), on="id", how="anti")
+        refuse_unclear_ids(context, "votes", typed.select("id", "task", "annotator", "value"))
+        schema, votes = _records_schema(read), Spill(Path(scratch))
+        people: list[pl.DataFrame] = []
+        batches = _identified(
+            context,
+            zip(read, identifier.batches.drain(), cast.drain(), strict=True),
+            identities,
+            people,
+        )
+        count = write_table(
+            _numbered(batches, schema, votes), out / "records", schema, context.shard_rows
+        )
+        votes.add(filed_votes.filter(~is_withdrawn(context.vault, filed_votes.select("id"))))
+        vote_count = write_table(votes.drain(), out / "votes", COLLECTED_VOTES, context.shard_rows)
     respondents = one_row_each(people) if people else pl.DataFrame()
     items = dict.fromkeys(with_prefix(respondents.columns, ITEM), pl.Float64)
     write_table(respondents, out / "respondents", RESPONDENTS | items, context.shard_rows)
-    return _summary(source_logs, count, vote_count, out)
+    summary = _summary(source_logs, count, vote_count, out)
+    summary.findings += forgotten_elsewhere(context, out / "records")
+    return summary
 
 
 def _downloads(context: Context) -> Path:
     return context.workspace.work / "downloads"
 
 
-def _records_schema(source_logs: Sequence[SourceLog], surveys: Sequence[Surveyed]) -> Schema:
-    names = [name for source_log in source_logs for name in described_columns(source_log.source)]
-    names += [name for surveyed in surveys for name in surveyed.batch.records.columns]
+def _records_schema(read: Sequence[_Read]) -> Schema:
+    names = {
+        name
+        for each in read
+        for name in (*each.columns, *described_columns(each.source_log.source))
+    }
     attributes: Schema = dict.fromkeys(sorted(with_prefix(names, ATTRIBUTE)), pl.String)
     return RECORDS | attributes | dict.fromkeys(sorted(with_prefix(names, TAXONOMY)), pl.Int32)
 
 
 def _batches(
-    context: Context, source_logs: Sequence[SourceLog], surveys: dict[str, Surveyed], scratch: Path
-) -> Iterator[tuple[SourceLog, RecordBatch]]:
-    planner, tasks = IdPlanner(), context.recipe.tasks
+    context: Context, source_logs: Sequence[SourceLog]
+) -> Iterator[tuple[SourceLog, RecordBatch, Export | None]]:
+    tasks = context.recipe.tasks
     for source_log in source_logs:
         source = source_log.source
         if source.survey:
-            yield source_log, surveys[source.name].batch
+            export, answers = read_answers(source_log, source.survey, tasks, _downloads(context))
+            yield source_log, RecordBatch(answers, joined_votes([])), export
             continue
         if source.youtube:
             rows = youtube_rows(source.youtube, source_log, context)
@@ -99,29 +122,46 @@ def _batches(
             rows = track(
                 file_rows(source_log, tasks, _downloads(context)), f"Reading {source.name}"
             )
-        for batch in post_batches(rows, source_log, tasks, planner, scratch):
-            yield source_log, batch
+        for batch in post_batches(rows, source_log, tasks):
+            yield source_log, batch, None
 
 
-def _kept_records(
+def _identified(
     context: Context,
-    batches: Iterator[tuple[SourceLog, RecordBatch]],
-    schema: Schema,
-    votes: Spill,
-    forgotten: list[pl.Series],
+    batches: Iterable[tuple[_Read, pl.DataFrame, pl.DataFrame]],
+    identities: pl.DataFrame,
+    respondents: list[pl.DataFrame],
+) -> Iterator[tuple[SourceLog, RecordBatch]]:
+    """The batches with their ids and people, less what is withdrawn. Surveys add `respondents`."""
+    start = 0
+    for (source_log, export, _), records, votes in batches:
+        ids, people, was_post = identities.slice(start, records.height)
+        start += records.height
+        source_log.facts.withdrawn += ids.null_count()
+        records = records.with_columns(ids, people)
+        if export:
+            surveyed = finish_survey(
+                source_log, export, records, context.recipe.tasks, context.vault
+            )
+            respondents.append(surveyed.respondents)
+            yield source_log, surveyed.batch
+            continue
+        # A post keeps the platform's id that a spreadsheet has since ruined.
+        restored = pl.when(pl.lit(was_post) & (pl.col("kind") == "post")).then("id")
+        records = records.with_columns(pl.col("platform_id").fill_null(restored))
+        votes = votes.with_columns(ids.gather(votes["id"].cast(pl.UInt32)))
+        yield source_log, RecordBatch(records.drop_nulls("id"), votes.drop_nulls("id"))
+
+
+def _numbered(
+    batches: Iterable[tuple[SourceLog, RecordBatch]], schema: Schema, votes: Spill
 ) -> Iterator[pl.DataFrame]:
-    """Numbered records. Their votes go to `votes`, and withdrawn ones' ids to `forgotten`."""
+    """The records as the table holds them. Their votes go to `votes`."""
     row = 0
     for source_log, batch in batches:
-        records, cast = conform(batch.records, schema), batch.votes
-        gone = is_withdrawn(context.vault, records)
-        if gone.any():
-            source_log.facts.withdrawn += int(gone.sum())
-            cast = cast.join(records.filter(gone), on="id", how="anti", maintain_order="left")
-            forgotten.append(records["id"].filter(gone))
-            records = records.filter(~gone)
-        if cast.height:
-            votes.add(cast)
+        records = conform(batch.records, schema)
+        if batch.votes.height:
+            votes.add(batch.votes)
         source_log.count(records)
         yield records.with_columns(
             row=pl.int_range(row, row + records.height, dtype=pl.UInt32),
@@ -179,7 +219,6 @@ def _summary(
         can_buy_more=any(source_log.can_fetch_more for source_log in source_logs),
         records=records,
         votes=votes,
-        sources_with_withdrawals=[log.source.name for log in source_logs if log.facts.withdrawn],
         sources=[source_log.facts for source_log in source_logs],
         quarantined=quarantined[:_MOST_ROWS_SHOWN],
         differences=differences[:_MOST_ROWS_SHOWN],

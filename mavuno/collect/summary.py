@@ -3,8 +3,7 @@
 from datetime import date
 from typing import Literal
 
-from mavuno.runtime.handover import Collected
-from mavuno.runtime.summary import Facts
+from mavuno.runtime.summary import Facts, Summary
 
 QUARANTINE_FILE = "quarantine.csv"
 DIFFERENCES_FILE = "score_differences.csv"
@@ -69,7 +68,7 @@ class SourceFacts(Facts):
     search: SearchFacts | None = None
 
 
-class CollectSummary(Collected):
+class CollectSummary(Summary):
     records: int = 0
     votes: int = 0
     sources: list[SourceFacts] = []

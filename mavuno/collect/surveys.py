@@ -1,14 +1,14 @@
 """Turns a survey into records, votes and respondents."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
 from mavuno.collect.answers import as_flag, is_among, without_missing, without_refusals
 from mavuno.collect.column_votes import as_votes, joined_votes, task_columns, votes_on
-from mavuno.collect.exports import read_export
+from mavuno.collect.exports import Export, read_export
 from mavuno.collect.scales import Scored, cronbach_alpha, differs, ratings, score
 from mavuno.collect.source_log import RecordBatch, SourceLog
 from mavuno.collect.summary import DIFFERENCES_FILE, ScaleFacts, ScoreDifference, SurveyFacts
@@ -176,7 +176,9 @@ def _respondents(
         asked = cells[check.column].is_not_null().to_frame("asked").with_columns(people["file"])
         in_wave = asked.select(pl.col("asked").any().over("file")).to_series()
         failed |= in_wave & ~is_among(cells[check.column], check.accept)
-    respondents = people.select("author", "minutes", source=pl.lit(source_log.source.name))
+    respondents = people.select(
+        "author", "person", "minutes", source=pl.lit(source_log.source.name)
+    )
     return respondents.with_columns(
         *_items(people, cells, source_log, survey),
         **_design(people, cells, source_log, survey),
@@ -196,48 +198,75 @@ def _check_one_person_each(people: pl.DataFrame, source_log: SourceLog) -> None:
             )
 
 
-def read_survey(
-    source_log: SourceLog, survey: Survey, tasks: Mapping[str, Task], vault: Vault, downloads: Path
-) -> Surveyed:
+def read_answers(
+    source_log: SourceLog, survey: Survey, tasks: Mapping[str, Task], downloads: Path
+) -> tuple[Export, pl.DataFrame]:
+    """The export and its records, which have yet to be identified."""
     name = source_log.source.name
     export = read_export(source_log, survey, task_columns(tasks), downloads)
     people = export.people.with_columns(author=_authors(export.people, survey, name))
-    people = people.drop("written", "everything")
-    gone = is_withdrawn(vault, people.select("author"))
-    source_log.facts.withdrawn += len(
-        _records(people.filter(gone), export.cells.filter(gone), survey, name)
-    )
-    people, cells = people.filter(~gone), export.cells.filter(~gone)
+    export = replace(export, people=people.drop("written", "everything"))
+    records = _records(export.people, export.cells, survey, name)
+    files = pl.Series([log.place for log in source_log.logs]).gather(records["file"])
+    split = pl.lit(source_log.source.split, pl.String)
+    return export, records.with_columns(file=files, official_split=split)
 
+
+def _without_withdrawn(
+    export: Export, records: pl.DataFrame, vault: Vault
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """The people, with their `person`, their cells and their records."""
+    named = records.unique("author", keep="first")
+    authors = export.people["author"]
+    found = authors.replace_strict(
+        named["author"], named["person"], default=None, return_dtype=pl.String
+    )
+    # Someone who left every open question blank has no record to be known by.
+    silent = vault.pseudonyms("author", authors.set(found.is_not_null(), None))
+    people = export.people.with_columns(person=found.fill_null(silent))
+    stays = ~is_withdrawn(vault, people.select("person"))
+    records = records.drop_nulls("id")
+    places = (stays.cum_sum() - 1).gather(records["response"])
+    return people.filter(stays), export.cells.filter(stays), records.with_columns(response=places)
+
+
+def finish_survey(
+    source_log: SourceLog,
+    export: Export,
+    identified: pl.DataFrame,
+    tasks: Mapping[str, Task],
+    vault: Vault,
+) -> Surveyed:
+    """Score and count those who remain. A withdrawn record has no `id`."""
+    survey = source_log.source.survey
+    assert survey
+    people, cells, records = _without_withdrawn(export, identified, vault)
     _check_one_person_each(people, source_log)
     respondents = _respondents(people, cells, source_log, survey)
     scores = {n: score(n, scale, cells, survey.refusals) for n, scale in survey.scales.items()}
-    split = pl.lit(source_log.source.split, pl.String)
-    records = _records(people, cells, survey, name).with_columns(official_split=split)
     votes = joined_votes(list(_votes(records, cells, scores, tasks, source_log, survey)))
     parts = [part for scored in scores.values() for part in scored.with_parts()]
-    source_log.facts.kind, source_log.made_ids = "survey", True
+    source_log.facts.kind = "survey"
     source_log.facts.survey = SurveyFacts(
-        respondents=people["author"].n_unique(),
+        respondents=people["person"].n_unique(),
         consent_asked=export.consent_asked,
         consent_elsewhere=survey.consent == ELSEWHERE,
         without_consent=export.without_consent,
         minors=export.minors,
-        failed_attention=respondents.filter("failed_attention")["author"].n_unique(),
+        failed_attention=respondents.filter("failed_attention")["person"].n_unique(),
         unanswered=people.height * len(survey.questions) - records.height,
         scales=[_scale_facts(part, people, cells, source_log, survey) for part in parts],
     )
     if survey.consent is None and not export.consent_asked:
         source_log.lack_consent()
-    files = pl.Series([log.place for log in source_log.logs]).gather(records["file"])
-    return Surveyed(RecordBatch(records.with_columns(file=files), votes), respondents)
+    return Surveyed(RecordBatch(records, votes), respondents)
 
 
 def one_row_each(respondents: list[pl.DataFrame]) -> pl.DataFrame:
     """A person in several waves keeps their quickest time, any failure, and their first items."""
     everyone = pl.concat(respondents, how="diagonal")
-    return everyone.group_by("author", maintain_order=True).agg(
+    return everyone.group_by("person", maintain_order=True).agg(
         pl.col("minutes").min(),
         pl.col("failed_attention").any(),
-        pl.exclude("author", "minutes", "failed_attention").drop_nulls().first(),
+        pl.exclude("person", "minutes", "failed_attention").drop_nulls().first(),
     )

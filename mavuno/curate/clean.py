@@ -10,7 +10,6 @@ from mavuno.curate.overrides import apply_corrections
 from mavuno.recipe.curate import CurateSettings
 from mavuno.runtime.schemas import CURATED, TAXONOMY, with_prefix
 from mavuno.runtime.tables import read_shard, write_shard
-from mavuno.runtime.vault import Vault
 from mavuno.text.duplicates import signatures
 from mavuno.text.language import analyse, langdetect_languages
 from mavuno.text.lexicons import Lexicons
@@ -31,7 +30,6 @@ class Cleaner:
     """Writes a shard's cleaned rows and its signatures, each under the shard's own name."""
 
     settings: CurateSettings
-    vault: Vault
     lexicons: Lexicons
     spellings: Spellings
     overrides: pl.DataFrame
@@ -51,7 +49,7 @@ class Cleaner:
             *redacted.drop("text").select(pl.all().name.prefix(FOUND)).get_columns(),
             clean_text=redacted["text"] if self.settings.redact else natural,
             text_hash=signed["text_hash"],
-            author=self.vault.pseudonyms("author", _people(records)),
+            author="person",
             is_retweet=pl.col("is_retweet").fill_null(False) | natural.str.contains(_RETWEET),
         )
         rows = apply_corrections(_with_tags(rows, self._tags(redacted["text"])), self.overrides)
@@ -65,14 +63,6 @@ class Cleaner:
         if self.settings.language_model == "langdetect":
             tags = tags.with_columns(langdetect_languages(texts).get_columns())
         return tags.rename({"confidence": "language_confidence"})
-
-
-def _people(records: pl.DataFrame) -> pl.Series:
-    """One key for each person. A handle is the same in any case, and with or without its @."""
-    author = pl.col("author")
-    handle = author.str.strip_chars().str.strip_prefix("@").str.to_lowercase().replace("", None)
-    named = pl.when(pl.col("kind") == "survey").then(author).otherwise(handle)
-    return records.select(pl.coalesce(named, "id:" + pl.col("author_id"))).to_series()
 
 
 def _with_tags(rows: pl.DataFrame, tags: pl.DataFrame) -> pl.DataFrame:

@@ -15,6 +15,7 @@ REPEATED_IDS = "repeated ids"
 ACROSS_SPLITS = "has a duplicate in another official split"
 OTHER_TEXT = "same id, other text"
 
+_COPY = "copy of a dropped row"
 _SPLIT_PRIORITY = {"test": 0, "validation": 1, "train": 2}
 
 
@@ -56,7 +57,11 @@ def remove_copies(
     released = ledger.select("id").filter(pl.col("id").is_in(duplicates["id"].implode())).collect()
     # An overruled row is released whatever else stays, so its release says nothing of its copies.
     duplicates = duplicates.with_columns(
-        released=pl.col("id").is_in(released["id"].implode()) & ~overruled
+        released=pl.col("id").is_in(released["id"].implode()) & ~overruled,
+        # A ruled text leads its near duplicates, or one of them would be released in its place.
+        unruled=~pl.col("row").is_in(
+            pl.concat([decisions.ruled_drop, decisions.rewritten]).implode()
+        ),
     )
     removable = (pl.col("kind") != "survey") & (settings.remove != "ids")
     copies = choose_copies(duplicates.filter(removable), labels, near=settings.remove == "near")
@@ -64,14 +69,17 @@ def remove_copies(
     if len(decisions.ruled_drop):
         # Dropping comes after the choice, or a copy would step into the dropped row's place.
         theirs = copies.filter(pl.col("kept_row").is_in(decisions.ruled_drop.implode()))
+        decisions.remove("overrides", because(decisions.dropped_as_copies, _COPY), spare=False)
         decisions.remove("overrides", because(decisions.ruled_drop, "dropped"), spare=False)
-        decisions.remove("overrides", because(theirs["row"], "copy of a dropped row"))
+        decisions.remove("overrides", because(theirs["row"], _COPY))
     decisions.remove(STEP, copies)
 
 
 def choose_copies(duplicates: pl.DataFrame, labels: pl.DataFrame, near: bool) -> pl.DataFrame:
     """The copies to remove, as `row`, `kept_row` and `reason`."""
-    ranked = duplicates.sort("is_retweet", "no_platform_id", "created_at", "row", nulls_last=True)
+    ranked = duplicates.sort(
+        "unruled", "is_retweet", "no_platform_id", "created_at", "row", nulls_last=True
+    )
     ranked = _with_labels(_with_exact_classes(ranked.with_row_index("rank")), labels)
     ranked = ranked.sort("released", "rank", descending=[True, False])
     leader = exact_leader = pl.col("row").first().over("class")

@@ -27,13 +27,17 @@ class Decisions:
         self.steps: list[str] = []
         # For each row, the step that removed it, counted from 1; 0 while it stays.
         self.removed_by = np.zeros(self.rows.select(pl.len()).collect().item(), np.uint8)
-        self.ruled_keep = self._ruled(overrides, "keep")
-        self.ruled_drop = self._ruled(overrides, "drop")
+        self.ruled_keep = self._ruled(overrides.filter(action="keep"))
+        self.ruled_drop = self._ruled(overrides.filter(action="drop"))
+        self.dropped_as_copies = self._ruled(overrides.filter("is_copy", action="drop"))
+        self.rewritten = self._ruled(
+            overrides.filter(pl.any_horizontal(pl.col("new_text", "mask").is_not_null()))
+        )
         self.protected = self.where(pl.lit(protect_test) & (pl.col("official_split") == "test"))
         self._made = [pl.DataFrame(schema=_DECIDED)]
 
-    def _ruled(self, overrides: pl.DataFrame, action: str) -> pl.Series:
-        ids = overrides.filter(action=action)["id"]
+    def _ruled(self, overrides: pl.DataFrame) -> pl.Series:
+        ids = overrides["id"]
         return self.where(pl.col("id").is_in(ids.implode()) if len(ids) else pl.lit(False))
 
     def where(self, condition: pl.Expr) -> pl.Series:

@@ -59,7 +59,7 @@ def overlaps(decisions: Decisions, duplicates: pl.DataFrame) -> list[Overlap]:
     part = pl.when(pl.col("source").is_in(divided.implode())).then(name).otherwise("source")
     names = parts.select(part).to_series().unique(maintain_order=True)
     part = part.cast(pl.Enum(names)).alias("part")
-    author = pl.when(pl.col("author").is_not_null() & ~pl.col("is_retweet"))
+    author = pl.when(pl.col("author").is_not_null())
     rows = decisions.remaining(part, author.then(pl.col("author").hash()))
     sizes = rows.group_by("part").agg(rows=pl.len(), authors=pl.col("author").count())
     duplicates = duplicates.with_columns(part)

@@ -2,16 +2,7 @@
 
 import polars as pl
 
-from mavuno.errors import InputError
-from mavuno.io.overrides import Overrides, read_overrides
-from mavuno.recipe.curate import UNKNOWN, CurateSettings
-
-
-def load_overrides(settings: CurateSettings) -> Overrides:
-    path = settings.overrides
-    if not path.exists() and "overrides" in settings.model_fields_set:
-        raise InputError(f"curate.overrides: there is no file at {path}. Correct the path.")
-    return read_overrides(path)
+from mavuno.recipe.curate import UNKNOWN
 
 
 def apply_corrections(rows: pl.DataFrame, overrides: pl.DataFrame) -> pl.DataFrame:

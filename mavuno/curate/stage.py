@@ -9,7 +9,7 @@ from mavuno.curate.clean import Cleaner
 from mavuno.curate.curation import Curation, Folders
 from mavuno.curate.decisions import Decisions
 from mavuno.curate.demographics import canonical_spellings
-from mavuno.curate.overrides import load_overrides
+from mavuno.curate.rulings import load_overrides
 from mavuno.curate.steps import STEPS
 from mavuno.curate.summarise import summarise
 from mavuno.curate.summary import CurateSummary
@@ -28,7 +28,7 @@ def run(context: Context) -> CurateSummary:
     recipe, settings = context.recipe, context.recipe.curate
     folders = Folders(context.workspace.folder("collect"), context.out)
     # The maintainer's own files are read first, so that a slip in them costs no waiting.
-    overrides, lexicons = load_overrides(settings), read_lexicons(settings.lexicons)
+    overrides, lexicons = load_overrides(context), read_lexicons(settings.lexicons)
 
     _clean(context, folders, overrides.rows, lexicons)
     decisions = Decisions(folders.rows, overrides.rows, settings.protect_test)
@@ -62,7 +62,6 @@ def _clean(context: Context, folders: Folders, overrides: pl.DataFrame, lexicons
     records = folders.collected / "records"
     cleaner = Cleaner(
         settings=context.recipe.curate,
-        vault=context.vault,
         lexicons=lexicons,
         spellings=canonical_spellings(scan(records)),
         overrides=overrides,

@@ -52,8 +52,7 @@ def _remove_repeated_ids(curation: Curation) -> None:
 def _review_surveys(curation: Curation) -> None:
     context = curation.context
     people = scan(curation.folders.collected / "respondents")
-    authors = people.select("author").collect().to_series()
-    people = people.with_columns(author=context.vault.pseudonyms("author", authors))
+    people = people.with_columns(author="person").drop("person")
     curation.surveyed = review_surveys(
         curation.decisions, context.recipe, people, curation.duplicates
     )

@@ -72,7 +72,11 @@ class Repository:
 
     def tags(self) -> dict[str, str]:
         refs = self._api.list_repo_refs(self.name, **_DATASET)
-        return {tag.name: tag.target_commit for tag in refs.tags}
+        # An annotated tag is listed with its own hash, and not with its commit's.
+        return {
+            tag.name: str(self._api.dataset_info(self.name, revision=tag.name).sha)
+            for tag in refs.tags
+        }
 
     def head(self) -> tuple[str | None, list[str]]:
         """The main branch's commit and files."""
@@ -108,15 +112,13 @@ class Repository:
         return Path(path)
 
     def load(self, config: str, commit: str) -> Any:
-        """As a user would, but into an empty cache."""
+        """The files that `download` fetched. By name, `datasets` would copy them to HF_HOME."""
         import datasets
 
         datasets.disable_progress_bars()
-        datasets.config.USE_PARQUET_EXPORT = False  # that copy lags behind a new commit
+        (fetched,) = self._cache.glob(f"*/snapshots/{commit}")
         try:
-            return datasets.load_dataset(
-                self.name, config, revision=commit, cache_dir=str(self._cache)
-            )
+            return datasets.load_dataset(str(fetched), config, cache_dir=str(self._cache))
         except datasets.exceptions.DatasetsError as error:
             raise CheckFailed(
                 f"`datasets` cannot load {self.name}, so it was not tagged: {error} {_AGAIN}"

@@ -17,7 +17,7 @@ import polars as pl
 
 from mavuno.label.balance import assign_groups, strata
 from mavuno.label.corpus import SPLITS, Corpus, GroupSplit
-from mavuno.label.groups import OWN_AUTHOR, shuffled
+from mavuno.label.groups import shuffled
 from mavuno.recipe.label import LabelSettings
 from mavuno.tasks import Task
 from mavuno.votes.merge import PRECEDENCE
@@ -118,7 +118,7 @@ def _stratified(
     too_large = (pl.col("size") > max(1, scale * most * int(sizes["size"].sum()))) | (
         pl.col("rows") > max(1, most * int(groups["rows"].sum()))
     )
-    queue = groups.join(sizes, on="group").with_columns(first_part=too_large)
+    queue = groups.join(sizes, on="group").with_columns(given_part=pl.when(too_large).then(0))
     shares = [1 - held_out, scale * settings.validation, scale * settings.test]
     parts = assign_groups(strata(candidates, tasks, labelled), queue, shares)
     return parts.select(
@@ -156,10 +156,14 @@ def with_group_splits(
         "text_hash",
         released=pl.col("split").cast(GroupSplit, strict=False),
         reserved=pl.col("reserved").cast(GroupSplit),
+        released_fold="fold",
     )
     past_rows = past.filter(pl.coalesce("released", "reserved").is_not_null()).collect()
     rows = corpus.rows.join(
-        past_rows.select("id", "released", "reserved"), "id", "left", maintain_order="left"
+        past_rows.select("id", "released", "reserved", "released_fold"),
+        "id",
+        "left",
+        maintain_order="left",
     ).with_columns(claim=pl.coalesce("official", "released"))
     departed = past_rows.drop_nulls("released").join(corpus.rows.select("id"), "id", "anti")
     named = corpus.rows.select("id", "group")
@@ -184,7 +188,7 @@ def _inherited(corpus: Corpus, departed: pl.DataFrame) -> list[pl.DataFrame]:
     """A released record that has left the corpus still binds its author and its text."""
     if departed.is_empty():
         return []
-    records = corpus.records.select("row", "text_hash", author=OWN_AUTHOR)
+    records = corpus.records.select("row", "text_hash", "author")
     return [
         records.join(
             departed.lazy().group_by(key).agg(group_split=pl.col("released").max()), on=key

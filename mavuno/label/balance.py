@@ -47,21 +47,23 @@ def assign_groups(
 ) -> pl.DataFrame:
     """Each group's `part`, as an index into `shares`.
 
-    `groups` has group, size, order and `first_part`, for those that must go to part 0. From the
+    `groups` has group, size, order and `given_part`, for those that have no choice. From the
     largest down, each goes to the part that is furthest behind on the strata that it holds: the
     minimisation method of Pocock and Simon (1975).
     """
-    queue = groups.sort("first_part", "size", "order", descending=True).with_row_index("turn")
+    queue = groups.sort(
+        pl.col("given_part").is_not_null(), "size", "order", descending=True
+    ).with_row_index("turn")
     held = queue.join(strata, on="group").sort("turn", "stratum")
     entries = held.select("stratum", "count", "weight").iter_rows()
     turns = held.group_by("turn", maintain_order=True).agg(
-        pl.col("group").first(), pl.col("first_part").first(), pl.len()
+        pl.col("group").first(), pl.col("given_part").first(), pl.len()
     )
     parts = range(len(shares))
     usable = [part for part in parts if shares[part] > 0]
     owed = {stratum: [0.0] * len(shares) for stratum in held["stratum"].unique()}
     chosen = []
-    for forced, length in turns.select("first_part", "len").iter_rows():
+    for forced, length in turns.select("given_part", "len").iter_rows():
         own = list(islice(entries, length))
         need = [0.0] * len(shares)
         for stratum, count, weight in own:
@@ -69,7 +71,7 @@ def assign_groups(
             for part in parts:
                 debts[part] += shares[part] * count
                 need[part] += weight * count * debts[part]
-        best = 0 if forced else max(usable, key=need.__getitem__)
+        best = max(usable, key=need.__getitem__) if forced is None else forced
         for stratum, count, _ in own:
             owed[stratum][best] -= count
         chosen.append(best)

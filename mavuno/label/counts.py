@@ -7,7 +7,6 @@ import polars as pl
 from mavuno.label.assignment import truths
 from mavuno.label.corpus import SPLITS, Corpus
 from mavuno.label.evidence import LabelQuality
-from mavuno.label.groups import OWN_AUTHOR
 from mavuno.label.splits import REASONS
 from mavuno.label.summary import Annotator, PickYield, SplitReport, TaskReport
 from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
@@ -109,10 +108,10 @@ def split_report(rows: pl.DataFrame, corpus: Corpus) -> SplitReport:
     sizes = rows["group"].unique_counts()
     oversized = sizes.filter(sizes > max(_OVERSIZED_ROWS, _OVERSIZED_SHARE * rows.height))
     placed = rows.filter(pl.col("split").is_in(SPLITS)).select("id", "split")
-    keys = ["author", "is_retweet", "duplicate_group", "text_hash"]
+    keys = ["author", "duplicate_group", "text_hash"]
     checked = corpus.details(placed["id"], *keys).join(placed, on="id")
     return SplitReport(
-        shared_authors=_in_two_splits(checked, OWN_AUTHOR),
+        shared_authors=_in_two_splits(checked, pl.col("author")),
         shared_texts=max(_in_two_splits(checked, pl.col(key)) for key in keys[2:]),
         rows=_counts(rows["split"]),
         reserved=_counts(rows.filter(split="unlabelled")["reserved"]),

@@ -7,15 +7,14 @@ import polars as pl
 
 _IDS_AT_ONCE = 200_000
 
-# Retweeting a post says nothing about who wrote it, and would chain most of a corpus together.
-OWN_AUTHOR = pl.when(~pl.col("is_retweet").fill_null(False)).then("author")
-
 
 def group_rows(records: pl.LazyFrame) -> pl.Series:
     """For each record, the lowest `row` among those joined to it by authors and duplicates."""
     row = pl.col("row")
     rows, duplicate = records.select(row, pl.col("duplicate_group").fill_null(row)).collect()
-    first_by_author = pl.when(OWN_AUTHOR.is_null()).then(row).otherwise(row.min().over(OWN_AUTHOR))
+    first_by_author = (
+        pl.when(pl.col("author").is_null()).then(row).otherwise(row.min().over("author"))
+    )
     author = records.select(first_by_author).collect().to_series()
     if duplicate.equals(rows) or author.equals(rows):
         components = author if duplicate.equals(rows) else duplicate

@@ -81,21 +81,33 @@ def with_folds(
     tasks: Mapping[str, Task],
     settings: LabelSettings,
 ) -> pl.DataFrame:
-    """The rows with a `fold` for the labelled ones. An official test set stays out of them."""
+    """The rows with a `fold` for the labelled ones. An official test set stays out of them.
+
+    A group keeps the fold that it was released in, unless `folds` now asks for another number.
+    """
     official_test = (pl.col("official") == "test").fill_null(False)
     member = pl.col("split").is_in(SPLITS) & ~official_test
-    groups = rows.filter(member).group_by("group").agg(pl.col("hash").min(), size=pl.len())
-    count = settings.folds
-    if count is None:
+    groups = (
+        rows.filter(member)
+        .group_by("group")
+        .agg(pl.col("hash").min(), size=pl.len(), given_part=pl.col("released_fold").min())
+    )
+    count, released = settings.folds, rows.select(pl.col("released_fold").max() + 1).item()
+    if count is None and released:
+        count = max(released, _USUAL_FOLDS)
+    elif count is None:
         truth = evaluable(labels, corpus)
         small = (truth.group_by("task").len()["len"] < _SMALL_TASK).any()
         untested = settings.test > 0 and not (rows["split"] == "test").any()
         official = rows.select(official_test.any()).item()
         count = _USUAL_FOLDS if (small or untested) and not official else 0
-    count = min(count, groups.height)
-    if count < 2:
+    elif count != released:
+        groups = groups.with_columns(given_part=pl.lit(None, pl.Int16))
+    is_fresh = not groups["given_part"].count()
+    count = min(count, groups.height) if is_fresh else count
+    if min(count, groups.height) < 2:
         return rows.with_columns(fold=pl.lit(None, pl.Int16))
-    queue = groups.with_columns(shuffled(groups["hash"], settings.seed, "folds"), first_part=False)
+    queue = groups.with_columns(shuffled(groups["hash"], settings.seed, "folds"))
     own = labels.join(rows.filter(member), on="id", how="semi")
     # Each origin is spread on its own, since only the best one is scored.
     by_origin = {
@@ -107,6 +119,5 @@ def with_folds(
         strata(own, by_origin, corpus.described(own["id"])), queue, [1 / count] * count
     )
     joined = rows.join(folds, on="group", how="left", maintain_order="left")
-    return joined.with_columns(fold=pl.when(member).then(pl.col("part").rank("dense") - 1)).drop(
-        "part"
-    )
+    fold = pl.col("part").rank("dense") - 1 if is_fresh else pl.col("part")
+    return joined.with_columns(fold=pl.when(member).then(fold)).drop("part")

@@ -11,6 +11,7 @@ from mavuno.errors import InputError
 from mavuno.recipe.curate import CurateSettings
 from mavuno.recipe.evaluate import EvaluateSettings
 from mavuno.recipe.label import LabelSettings
+from mavuno.recipe.neighbours import default_overrides
 from mavuno.recipe.release import ReleaseSettings
 from mavuno.recipe.sources import Source
 from mavuno.recipe.train import TrainSettings
@@ -77,7 +78,13 @@ def load_recipe(path: Path) -> Recipe:
         content = YAML(typ="safe", pure=True).load(path.read_bytes())
     except (YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML: {_yaml_problem(error)}") from error
-    return parse_recipe(content, path.resolve().parent, origin=str(path))
+    folder = path.resolve().parent
+    recipe = parse_recipe(content, folder, origin=str(path))
+    if "overrides" in recipe.curate.model_fields_set:
+        return recipe
+    curate = recipe.curate.model_copy(update={"overrides": default_overrides(folder, recipe.name)})
+    curate.model_fields_set.discard("overrides")
+    return recipe.model_copy(update={"curate": curate})
 
 
 def parse_recipe(content: object, folder: Path, origin: str = "The recipe") -> Recipe:

@@ -17,7 +17,14 @@ if TYPE_CHECKING:
 
 # A withdrawn record is the one refusal that no reason can waive.
 Waivable = Literal[
-    "expectations", "personal_data", "splits", "test_labels", "anonymity", "licence", "metadata"
+    "expectations",
+    "personal_data",
+    "splits",
+    "test_labels",
+    "anonymity",
+    "licence",
+    "unmatched",
+    "metadata",
 ]
 
 REPO_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]*/[A-Za-z0-9][A-Za-z0-9._-]*"

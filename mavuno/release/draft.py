@@ -163,9 +163,7 @@ def _stage(staging: _Staging, shard: Path) -> int:
     masked = draft.handles.mask(texts) if staging.redact else texts
     opaque = pl.lit(sharing.opaque_ids(staging.vault, ids))
     rows = rows.with_columns(masked, opaque.fill_null(pl.col("platform_id")).alias("released id"))
-    # A retweeter does not tie the post to their other posts.
-    author = pl.when(~pl.col("is_retweet").fill_null(False)).then("author")
-    keys = rows.with_columns(author).select(
+    keys = rows.select(
         *LEDGER, "released id", "row", "duplicate_group", masked=masked.ne_missing(texts)
     )
     write_shard(keys, draft.scratch / "keys" / shard.name)

@@ -2,37 +2,104 @@
 
 import re
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.io.files.posts import ReadOptions, data_files, stream_posts
+from mavuno.io import hub_cache
+from mavuno.io.files.judge import ReadOptions
+from mavuno.io.files.posts import data_files, stream_posts
 from mavuno.io.files.streams import format_of, open_bytes
 from mavuno.io.files.tables import sheet_names, stream_rows
 from mavuno.io.llm import cache
 from mavuno.io.x import pages
+from mavuno.io.youtube import pages as youtube_pages
 from mavuno.recipe import Recipe
 from mavuno.recipe.sources import Source
 from mavuno.release.history import History
 from mavuno.release.sharing import public_url
-from mavuno.release.subjects import Subjects
+from mavuno.release.subjects import Subjects, Withdrawal
 from mavuno.runtime.atomic import replacing, sweep
 from mavuno.runtime.fingerprints import files_under
+from mavuno.runtime.identity import registry
+from mavuno.runtime.identity.marks import Marker
+from mavuno.runtime.identity.registry import ENTRIES, among
+from mavuno.runtime.tables import conform
 from mavuno.runtime.vault import Vault
-from mavuno.runtime.withdrawals import is_withdrawn, withdraw
+from mavuno.runtime.withdrawals import follow, is_withdrawn, read_tombstones, write_tombstones
 from mavuno.runtime.workspace import Workspace
 from mavuno.votes.assignments import scrub_assignments
 
+T = TypeVar("T")
 
-def erase(workspace: Workspace, subjects: Subjects) -> tuple[int, int]:
-    """Returns how many stored posts and LLM answers went. The caller holds the workspace open.
+
+@dataclass
+class Forgotten:
+    """What a withdrawal removed, or would remove."""
+
+    records: int
+    copies: int  # the same texts elsewhere, and quotes and retweets
+    stored_posts: int = 0
+    llm_answers: int = 0
+    still_held: list[str] = field(default_factory=list)  # yours to edit or delete
+
+
+def forget(recipe: Recipe, workspace: Workspace, request: Withdrawal, dry_run: bool) -> Forgotten:
+    """It needs only the vault. The caller holds the workspace open.
 
     The tombstones go first and drive every later step, so running it again finishes a killed run.
     """
-    vault = workspace.vault
-    withdraw(vault, **subjects.tombstones)
+    vault, tombstones = workspace.vault, read_tombstones(workspace.vault)
+    stored, aliases = registry.read_entries(vault), registry.read_aliases(vault)
+    known = stored if stored.height else _released(vault)
+    names = {name for s in recipe.sources for name in (s.name, s.survey and s.survey.panel) if name}
+    subjects = Subjects(vault, known, aliases, sorted(names))
+    tombstones.posts |= _named("--post", request.posts, subjects.post)
+    tombstones.people |= _named("--author", request.authors, subjects.author)
+    tombstones.people |= _named("--respondent", request.respondents, subjects.respondent)
+    entries = follow(vault, tombstones, known, aliases)
+    going = entries.filter(entries["id"].is_null() & known["id"].is_not_null()).unique("key")
+    records = going.filter(among("key", tombstones.posts)).height
+    forgotten = Forgotten(records, going.height - records)
+    if not dry_run:
+        write_tombstones(vault, tombstones)
+        if stored.height:
+            registry.store(vault, "records", entries, ENTRIES)
+        forgotten.stored_posts, forgotten.llm_answers = _erase(workspace)
+        held = entries.filter(pl.col("id").is_null(), "is_present")
+        forgotten.still_held = list(_still_held(recipe, workspace, held))
+    return forgotten
+
+
+def _released(vault: Vault) -> pl.DataFrame:
+    """All that a vault knows if it has collected nothing since format 1."""
+    ledger = vault.ledger().select("id", person="author").collect()
+    return conform(ledger.with_columns(key=Marker.of(vault)(ledger["id"])), ENTRIES)
+
+
+def _named(option: str, values: Sequence[str], find: Callable[[str], set[T]]) -> set[T]:
+    named: set[T] = set()
+    for place, value in enumerate(values, start=1):
+        try:
+            if not (found := find(value)):
+                raise InputError(
+                    "matches nothing collected so far. Check its spelling, and that the source's "
+                    "column of ids or authors is recognised"
+                )
+        except InputError as error:
+            raise InputError(f"{option} number {place} {error}. Nothing was forgotten.") from None
+        named |= found
+    return named
+
+
+def _erase(workspace: Workspace) -> tuple[int, int]:
+    """Returns how many stored posts and LLM answers went."""
+    vault, history = workspace.vault, History(workspace.vault)
     for entry in workspace.work.iterdir():
         if entry.is_dir():
             shutil.rmtree(entry)
@@ -44,7 +111,10 @@ def erase(workspace: Workspace, subjects: Subjects) -> tuple[int, int]:
         for table in part.rglob("*.parquet"):
             _scrub_table(vault, table)
     scrub_assignments(vault)
-    return pages.scrub(vault), cache.scrub(vault)
+    for version in filter(history.forgotten_rows, history.versions()):
+        for repo in history.published_to(version):
+            hub_cache.delete_copies(repo)
+    return pages.scrub(vault) + youtube_pages.scrub(vault), cache.scrub(vault)
 
 
 def _scrub_table(vault: Vault, file: Path) -> None:
@@ -55,12 +125,15 @@ def _scrub_table(vault: Vault, file: Path) -> None:
             table.filter(~pl.col("id").is_in(gone["id"].implode())).sink_parquet(aside)
 
 
-def still_held(recipe: Recipe, workspace: Workspace, sources: Collection[str]) -> Iterator[str]:
-    """The files of these sources, the vote files and the versions that hold withdrawn records."""
+def _still_held(recipe: Recipe, workspace: Workspace, held: pl.DataFrame) -> Iterator[str]:
+    """The sources of the `held` entries, and the other files that hold withdrawn records."""
     vault, history = workspace.vault, History(workspace.vault)
-    for source in recipe.sources:
-        if source.name in sources and (source.path or source.url):
-            yield from (f"source {place}" for place in _source_places(vault, source, workspace))
+    marks = Marker.of(vault).short(pl.Series([source.name for source in recipe.sources]))
+    for source, mark in zip(recipe.sources, marks, strict=True):
+        if mark in held["source"] and (source.path or source.url):
+            with suppress(InputError):  # its file is gone
+                places = _source_places(source, workspace, held["exact"])
+                yield from (f"source {place}" for place in places)
     folders = {recipe.votes.batches}
     if recipe.votes.batches.name == "filled":  # `annotate` writes its batches beside that folder
         folders.add(recipe.votes.batches.parent)
@@ -80,17 +153,19 @@ def _shown(path: Path, workspace: Workspace) -> Path:
     return path.relative_to(root) if path.is_relative_to(root) else path
 
 
-def _source_places(vault: Vault, source: Source, workspace: Workspace) -> list[str]:
+def _source_places(source: Source, workspace: Workspace, texts: pl.Series) -> list[str]:
     if source.path is None:
         return [public_url(str(source.url))]
-    files, reading = data_files(source.path), ReadOptions(source.columns, dates=source.dates)
+    files, reading = data_files(source.path), ReadOptions.of(source)
+    marker = Marker.of(workspace.vault)
+
+    def holds_any(file: Path) -> bool:
+        marks = (marker(rows.cells["text"]) for rows in stream_posts(file, reading))
+        return any(some.is_in(texts.implode()).any() for some in marks)
+
     if len(files) > 1 and not (source.survey or source.sheet):
-        holding = [
-            file
-            for file in files
-            if any(is_withdrawn(vault, rows.cells).any() for rows in stream_posts(file, reading))
-        ]
-        files = holding or files
+        with suppress(InputError):
+            files = list(filter(holds_any, files)) or files
     return [str(_shown(file, workspace)) for file in files]
 
 

@@ -10,6 +10,9 @@ from mavuno.release.manifest import Manifest, read_manifest
 from mavuno.runtime.atomic import replacing, write_durably
 from mavuno.runtime.vault import Vault, version_order
 
+ABOUT_DEMOGRAPHIC = "Self-reported and k-anonymous. Null where refused or blanked."
+_DEMOGRAPHICS = "demographics.parquet"
+
 
 @dataclass(frozen=True)
 class History:
@@ -49,6 +52,21 @@ class History:
             index.sink_parquet(aside)
         write_durably(self.manifest_file(manifest.version), manifest.encoded())
 
+    def record_demographics(self, manifest: Manifest, folder: Path) -> None:
+        """Store what a version's files say of each respondent, which later ones may not add to."""
+        names = [c.name for c in manifest.columns if c.description == ABOUT_DEMOGRAPHIC]
+        file = self._file(manifest.version, _DEMOGRAPHICS)
+        if names and (files := sorted((folder / "data").glob("*.parquet"))):
+            rows = pl.scan_parquet(files, glob=False, hive_partitioning=False)
+            with replacing(file) as aside:
+                rows.select("id", "respondent", *names).drop_nulls("respondent").sink_parquet(aside)
+        else:
+            file.unlink(missing_ok=True)
+
+    def demographics_before(self, version: str) -> list[pl.DataFrame]:
+        files = (self._file(earlier, _DEMOGRAPHICS) for earlier in self.before(version))
+        return [pl.read_parquet(file, glob=False) for file in files if file.exists()]
+
     def published_to(self, version: str) -> list[str]:
         file = self._file(version, "published.json")
         return json.loads(file.read_bytes())["repos"] if file.exists() else []
@@ -56,3 +74,10 @@ class History:
     def mark_published(self, version: str, repo: str) -> None:
         repos = sorted({*self.published_to(version), repo})
         write_durably(self._file(version, "published.json"), json.dumps({"repos": repos}).encode())
+
+
+def remember_demographics(vault: Vault) -> None:
+    """A migration: format 1 kept them only in the release folders."""
+    history = History(vault)
+    for version in history.versions():
+        history.record_demographics(history.manifest(version), vault.releases / version)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
+from mavuno.runtime.identity.marks import handle_key
 from mavuno.runtime.vault import Vault
-from mavuno.runtime.withdrawals import AUTHOR_COLUMNS, author_key, has_withdrawals, is_withdrawn
+from mavuno.runtime.withdrawals import AUTHOR_COLUMNS, has_withdrawals, is_withdrawn
 
 LINK, DIGITS, HANDLE, AUTHOR = "a link", "a long run of digits", "a handle", "an author's handle"
 
@@ -54,7 +55,7 @@ class Handles:
         """From collected records. `vocabulary` holds the names of tasks and classes."""
         allowed = tuple(handle.strip().removeprefix("@").lower() for handle in public)
         handle, posts = pl.col("handle"), records.filter(pl.col("kind") != "survey")
-        named = [posts.select(handle=author_key(pl.col(name))) for name in AUTHOR_COLUMNS]
+        named = [posts.select(handle=handle_key(pl.col(name))) for name in AUTHOR_COLUMNS]
         named.append(pl.LazyFrame({"handle": list(forgotten)}, {"handle": pl.String}))
         authors = pl.concat(named).filter(handle.str.contains("^[a-z0-9_]+$"))
         private = authors.filter(~handle.is_in([*allowed, "user"]))

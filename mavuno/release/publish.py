@@ -9,6 +9,7 @@ from typing import Literal
 
 from mavuno.errors import CheckFailed, InputError
 from mavuno.io.hub import Access, Repository, hub_errors
+from mavuno.recipe.release import REPO_PATTERN
 from mavuno.release.history import History
 from mavuno.release.manifest import MANIFEST_FILE, Manifest
 from mavuno.release.schema import VOTE_COLUMNS, datasets_features
@@ -16,7 +17,7 @@ from mavuno.runtime.fingerprints import sha256_of
 from mavuno.runtime.vault import version_order
 from mavuno.runtime.workspace import Workspace
 
-_OUR_FOLDERS = ("data/", "votes/", "figures/")  # other files on the Hub are the maintainer's
+_OUR_FOLDERS = ("data/", "votes/", "figures/", "tables/")  # other files are the maintainer's
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,14 @@ class Upload:
     repo: str
     public: bool = False
     gated: Literal["auto", "manual"] | None = None
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(REPO_PATTERN, self.repo):
+            raise InputError(
+                "Name the Hub repository: --repo OWNER/NAME, or release.repo in the recipe."
+            )
+        if self.gated not in (None, "auto", "manual"):
+            raise InputError(f"`gated` is 'auto' or 'manual', not {self.gated!r}.")
 
     @property
     def access(self) -> Access:

@@ -8,13 +8,15 @@ import polars as pl
 from mavuno.errors import InputError, did_you_mean
 from mavuno.release.anonymity import anonymise
 from mavuno.release.columns import Output, is_described, output
+from mavuno.release.history import ABOUT_DEMOGRAPHIC, History
+from mavuno.release.sharing import opaque_ids
 from mavuno.release.summary import Anonymity
+from mavuno.runtime.identity.registry import as_person, read_aliases
 from mavuno.runtime.schemas import ATTRIBUTE, ITEM, with_prefix
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import scan
 
 _USUAL_DEMOGRAPHICS = ("age", "gender", "tribe", "education", "income", "adm1", "county", "region")
-_ABOUT_DEMOGRAPHIC = "Self-reported and k-anonymous. Null where refused or blanked."
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,15 @@ def describe_respondents(context: Context, rows: pl.LazyFrame) -> Respondents:
     anonymity = None
     if demographics:
         people = _one_row_each(answers, demographics)
-        safe, anonymity = anonymise(people.drop("respondent"), settings.k, settings.age_bands)
+        earlier = _shown_before(context, answers, people["respondent"])
+        safe, anonymity = anonymise(
+            people.drop("respondent"), settings.k, settings.age_bands, earlier
+        )
         if people.height >= settings.k:
             safe = safe.rename(demographic_field).with_columns(people["respondent"])
             by_row = by_row.join(safe, on="respondent")
             outputs += [
-                output(name, "string", _ABOUT_DEMOGRAPHIC, demographic_field(name))
+                output(name, "string", ABOUT_DEMOGRAPHIC, demographic_field(name))
                 for name in demographics
             ]
     outputs += [output(n, "float64", "A survey item, as answered.", c) for n, c in shown.items()]
@@ -67,12 +72,29 @@ def _answers(context: Context, rows: pl.LazyFrame) -> pl.DataFrame:
     attributes = with_prefix(rows.collect_schema(), ATTRIBUTE)
     answers = rows.filter(is_described(rows)).select("row", "id", "author", *attributes)
     collected = context.workspace.folder("collect")
-    items = scan(collected / "respondents").drop("source", "minutes", "failed_attention")
-    raw = scan(collected / "records").filter(pl.col("kind") == "survey").select("row", "author")
-    items = raw.join(items.unique("author", keep="first"), on="author").drop("author")
-    frame = answers.join(items, on="row", how="left").collect(engine="streaming")
+    items = scan(collected / "respondents").select(f"^{ITEM}.*$", author="person")
+    frame = answers.join(items, on="author", how="left").collect(engine="streaming")
     unnamed = context.vault.pseudonyms("respondent", frame["id"])
     return frame.with_columns(respondent=pl.col("author").fill_null(unnamed))
+
+
+def _shown_before(
+    context: Context, answers: pl.DataFrame, people: pl.Series
+) -> pl.DataFrame | None:
+    """For each person, the cells that joining the earlier versions would give anyone."""
+    if not (versions := History(context.vault).demographics_before(context.recipe.version)):
+        return None
+    shown = pl.concat(versions, how="diagonal")
+    today = answers.select(id=opaque_ids(context.vault, answers["id"]), now="respondent")
+    person = pl.coalesce("now", as_person(pl.col("respondent"), read_aliases(context.vault)))
+    shown = shown.join(today, on="id", how="left", maintain_order="left")
+    shown = shown.with_columns(respondent=person).drop("id", "now")
+    cells = shown.group_by("respondent").agg(pl.all().drop_nulls().first())
+    return (
+        people.to_frame()
+        .join(cells, "respondent", "left", maintain_order="left")
+        .drop("respondent")
+    )
 
 
 def _choose(key: str, listed: Sequence[str], available: dict[str, str]) -> dict[str, str]:

@@ -32,6 +32,7 @@ from mavuno.release.prose import read_prose
 from mavuno.release.provenance import provenance
 from mavuno.release.sharing import shared_sources, sharing_findings
 from mavuno.release.summary import Refusal, ReleaseSummary
+from mavuno.release.unmatched import check_unmatched
 from mavuno.release.versions import changed_rows, put_in_place, version_findings
 from mavuno.runtime.handover import Evaluated, Labelled
 from mavuno.runtime.spreadsheets import write_csv
@@ -155,6 +156,7 @@ def _check_tables(
         gate.check_test_labels(draft, tasks),
         gate.check_anonymity(draft),
         gate.check_licences(context.recipe),
+        check_unmatched(context),
         gate.check_withdrawals(context, draft),
     ]
 

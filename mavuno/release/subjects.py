@@ -1,23 +1,25 @@
-"""From what a request names to the records that it covers."""
+"""From what a request names to the records and people that the vault knows."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.recipe import Recipe
+from mavuno.io.files.ids import as_typed, is_float
 from mavuno.release.sharing import opaque_ids
-from mavuno.runtime.handover import Collected
-from mavuno.runtime.tables import scan
+from mavuno.runtime.identity.marks import Marker, handle_key, plain_id
+from mavuno.runtime.identity.registry import IN_SURVEY, among, as_person
 from mavuno.runtime.vault import Vault
-from mavuno.runtime.withdrawals import AUTHOR_COLUMNS, author_key, is_withdrawn, writing
-from mavuno.runtime.workspace import Workspace
+from mavuno.runtime.withdrawals import is_withdrawn
 
 _PSEUDONYM = "[0-9a-f]{24}"
-_RETWEET_PREFIX = r"^RT @\w+:\s*"
-_RETWEET_CHARACTERS = 80  # X cuts a retweet's text short, but never before this
+_ADDRESS = r"(?i)(?:https?://)?(?:[\w-]+\.)+[a-z]{2,}/\S*"
+_POST_PARAMETERS = ("lc", "reply_comment_id", "comment_id", "reviewId", "story_fbid")
+_AUTHOR_PARAMETERS = ("screen_name", "user_id", "id")
+_BEFORE_A_HANDLE = {"", "#!", "i", "u", "user", "c", "channel", "profile"}
 
 
 @dataclass(frozen=True)
@@ -27,153 +29,125 @@ class Withdrawal:
     respondents: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
+def _pasted(given: str) -> str:
+    """A value without what mail programs and spreadsheets put around it."""
+    bare = re.sub(r"^[\s<(“‘\u200b-\u200f\ufeff]+|[\s>)”’,;\u200b-\u200f]+$", "", given)
+    return str(as_typed(pl.Series([bare])).item())
+
+
+def _address(value: str, parameters: Sequence[str]) -> tuple[list[str], str | None] | None:
+    """The parts of an address's path, and the first of these parameters that it has."""
+    if not re.fullmatch(_ADDRESS, value):
+        return None
+    parts = urlsplit(("" if "://" in value else "//") + value.replace("/#!/", "/").rstrip("."))
+    query = parse_qs(parts.query)
+    named = next((query[name][0] for name in parameters if name in query), None)
+    return [unquote(part) for part in parts.path.split("/") if part], named
+
+
 class Subjects:
-    records: int
-    copies: int  # quotes and retweets
-    tombstones: dict[str, list[str]]
-    unmatched: list[str]  # which arguments name nothing that was ever collected
-    sources: set[str]  # those that hold any withdrawn record, from this request or an earlier one
+    """Each method gives what one argument names, or says why it names nothing for certain."""
 
+    def __init__(
+        self, vault: Vault, entries: pl.DataFrame, aliases: pl.DataFrame, sources: Sequence[str]
+    ) -> None:
+        self._vault, self._marker = vault, Marker.of(vault)
+        self._entries, self._aliases, self._sources = entries, aliases, sources
 
-def find_subjects(recipe: Recipe, workspace: Workspace, request: Withdrawal) -> Subjects:
-    """Look the request up in the collected records and the ledger."""
-    vault, ledger = workspace.vault, workspace.vault.ledger()
-    records = scan(workspace.folder("collect") / "records")
-    records = records.with_columns(author_key(pl.col(n)).alias(n) for n in AUTHOR_COLUMNS)
-    ids = pl.concat([records.select("id"), ledger.select("id")])
-    named = _unveiled([*map(_post_id, request.posts)], ids, vault, "release")
-    handles = _unveiled([*map(_handle, request.authors)], records.select("author"), vault, "author")
-    surveys = sorted({s.survey.panel or s.name for s in recipe.sources if s.survey})
-    respondents = _respondents(vault, records, request.respondents, surveys)
-    people, accounts = _with_aliases(records, handles + respondents)
+    def _marks(self, *values: str) -> pl.Series:
+        return self._marker(pl.Series(values, dtype=pl.String))
 
-    theirs = pl.col("author").is_in(people) | pl.col("author_id").is_in(accounts)
-    own = {*named, *_same_posts(records, named), *_values(records.filter(theirs), "id")}
-    # The ledger also knows their posts in source files that have since left the recipe.
-    pseudonyms = vault.pseudonyms("author", pl.Series(people, dtype=pl.String)).implode()
-    own.update(_values(ledger.filter(pl.col("author").is_in(pseudonyms)), "id"))
-    echoes = pl.col("referenced_id").is_in(list(own)) | pl.col("referenced_author").is_in(people)
-    copies = {*_values(records.filter(echoes), "id"), *_retweets_by_text(records, named)} - own
+    def _was_withdrawn(self, column: str, value: str) -> bool:
+        return bool(is_withdrawn(self._vault, pl.DataFrame({column: [value]})).item())
 
-    seen = pl.concat([records.select(author=name) for name in (*AUTHOR_COLUMNS, "author_id")])
-    unmatched = _unmatched(vault, "--post", "id", named, ids)
-    unmatched += _unmatched(vault, "--author", "author", handles, seen)
-    going = pl.col("id").is_in(list(own | copies))
-    sources = set(workspace.summary("collect", Collected).sources_with_withdrawals)
-    sources.update(_values(records.filter(going), "source"))
-    tombstones = {
-        "posts": _with_opaque_ids(vault, own),
-        "copies": _with_opaque_ids(vault, copies),
-        "authors": people,
-        "author_ids": accounts,
-        "writings": _own_writings(records, going),
-        "handles": people + [h for n in AUTHOR_COLUMNS for h in _values(records.filter(going), n)],
-    }
-    held = len(_values(ids.filter(pl.col("id").is_in(list(own))), "id"))
-    return Subjects(held, len(copies), tombstones, unmatched, sources)
-
-
-def _own_writings(records: pl.LazyFrame, going: pl.Expr) -> list[str]:
-    """Those that no remaining record shares, as nameless people's short answers can."""
-    writings = _values(records.filter(going).select(writing()), "writing")
-    staying = records.filter(~going).select(writing()).filter(pl.col("writing").is_in(writings))
-    return list({*writings} - {*_values(staying, "writing")})
-
-
-def _with_aliases(records: pl.LazyFrame, people: list[str]) -> tuple[list[str], list[str]]:
-    """All their handles and account numbers. A handle can change, and the number stays."""
-    accounts = _values(records.filter(pl.col("author").is_in(people)), "author_id")
-    accounts += [person for person in people if person.isdecimal()]
-    return people + _values(records.filter(pl.col("author_id").is_in(accounts)), "author"), accounts
-
-
-def _with_opaque_ids(vault: Vault, ids: set[str]) -> list[str]:
-    return [*ids, *opaque_ids(vault, pl.Series(list(ids), dtype=pl.String))]
-
-
-def _values(rows: pl.LazyFrame, column: str) -> list[str]:
-    return rows.select(pl.col(column).drop_nulls().unique()).collect().to_series().to_list()
-
-
-def _post_id(given: str) -> str:
-    if linked := re.search(r"/status(?:es)?/([0-9]+)", given):
-        return linked[1]
-    if not given.strip() or re.fullmatch(r"[0-9][.,][0-9]+[eE]\+?[0-9]+", given.strip()):
-        raise InputError(
-            "A --post is blank, or is an id that a spreadsheet rounded. Give the post's address."
+    def _has_own_id(self, value: str, column: str) -> pl.Expr:
+        """The rows whose file gives them this id, typed alone or as SOURCE/ID."""
+        scope, _, own = value.partition("/")
+        plain = pl.select(plain_id(pl.lit(pl.Series([value, own])))).to_series()
+        within = self._marker.short(pl.Series([scope]))
+        in_scope = among("source", within) | among("panel", within)
+        return among(column, self._marks(plain[0])) | (
+            in_scope & among(column, self._marks(plain[1]))
         )
-    return given.strip()
 
-
-def _handle(given: str) -> str:
-    linked = re.search(r"\b(?:twitter|x)\.com/@?(\w+)", given)
-    handle = pl.select(author_key(pl.lit(linked[1] if linked else given))).item()
-    if not handle:
-        raise InputError("An --author is blank. Give a handle, such as @example.")
-    return str(handle)
-
-
-def _unveiled(given: list[str], known: pl.LazyFrame, vault: Vault, namespace: str) -> list[str]:
-    """The values, with those copied from a release turned back into what they stand for."""
-    if not any(re.fullmatch(_PSEUDONYM, value) for value in given):
-        return given
-    plain = known.drop_nulls().unique().collect().to_series()
-    veiled = vault.pseudonyms(namespace, plain)
-    asked = veiled.is_in(given)
-    behind = dict(zip(veiled.filter(asked), plain.filter(asked), strict=True))
-    return [behind.get(value, value) for value in given]
-
-
-def _respondents(
-    vault: Vault, records: pl.LazyFrame, given: Sequence[str], surveys: Sequence[str]
-) -> list[str]:
-    if not given:
-        return []
-    surveyed = records.filter(pl.col("kind") == "survey").select("author")
-    known = set(_values(surveyed, "author"))
-    found = []
-    for place, value in enumerate(_unveiled([g.strip() for g in given], surveyed, vault, "author")):
-        candidates = pl.DataFrame({"author": [value, *(f"{name}/{value}" for name in surveys)]})
-        matches = candidates.filter(pl.col("author").is_in(known) | is_withdrawn(vault, candidates))
-        if matches.height != 1:
-            problem = "is in several surveys" if matches.height else "is in no survey"
+    def post(self, given: str) -> set[int]:
+        """The marks of the ids that it stands for."""
+        value, entries = _pasted(given), self._entries
+        if not value or is_float(pl.Series([value])).item():
+            raise InputError("is blank, or an id that a spreadsheet rounded. Give its address")
+        if address := _address(value, _POST_PARAMETERS):
+            return self._linked_post(value, *address)
+        if re.fullmatch(_PSEUDONYM, value):
+            ids = entries["id"].drop_nulls()
+            value = next(iter(ids.filter(opaque_ids(self._vault, ids) == value)), value)
+        mark, is_own = self._marks(value), self._has_own_id(value, "given")
+        named = entries.filter(among("key", mark) | among("post", mark))
+        numbered = entries.filter(is_own, "is_present", ~IN_SURVEY)
+        if named.height and (named.filter(is_own).height or numbered.is_empty()):
+            return {*named["key"]}
+        if (found := pl.concat([named, numbered]).unique("key", maintain_order=True)).height > 1:
+            choices = opaque_ids(self._vault, found["id"]).fill_null("one that is forgotten")
             raise InputError(
-                f"--respondent number {place + 1} {problem}, so nothing was forgotten. Give it as "
-                f"SOURCE/ID (the surveys are: {', '.join(surveys) or 'none'}), or give the "
-                "`respondent` value of a released row."
+                f"names several records, since rows were renumbered or two files use the id: "
+                f"{', then '.join(choices)}"
+                + (", of which the first had that id at first" if named.height else "")
+                + ". Give one of those ids, or SOURCE/ID for the row that has the id now"
             )
-        found.append(matches.item())
-    return found
+        if found.height:
+            return {*found["key"]}
+        return {*mark} if mark[0] in entries["cites"] or self._was_withdrawn("id", value) else set()
 
+    def _linked_post(self, address: str, path: list[str], named: str | None) -> set[int]:
+        status = re.search(r"/status(?:es)?/([0-9]+)", address)
+        # Reddit ends a post's address in its title, and Bluesky's ids end as its addresses do.
+        for value in [status[1]] if status else [named] if named else path[:-3:-1]:
+            marks = self._marks(value, f"t1_{value}", f"t3_{value}")
+            ends = pl.col("post").is_not_null() & pl.col("id").str.ends_with(f"/{value}")
+            found = self._entries.filter(among("post", marks) | ends)["key"]
+            is_whole = bool(status or named) and self._was_withdrawn("id", value)
+            if len(found) or is_whole or marks[0] in self._entries["cites"]:
+                return {*found, marks[0]}
+        return set()
 
-def _same_posts(records: pl.LazyFrame, ids: list[str]) -> list[str]:
-    """The same text by the same author. Curation would keep it in the forgotten row's place."""
-    posts = records.filter(pl.col("kind") != "survey", pl.col("text") != "")
-    named = posts.filter(pl.col("id").is_in(ids)).select("text", writer="author").collect()
-    duplicates = posts.filter(pl.col("text").is_in(named["text"].implode())).join(
-        named.lazy(), "text"
-    )
-    return _values(duplicates.filter((pl.col("author") == pl.col("writer")).fill_null(True)), "id")
+    def author(self, given: str) -> set[str]:
+        """The pseudonyms that it stands for."""
+        value = _pasted(given)
+        if address := _address(value, _AUTHOR_PARAMETERS):
+            path, named = address
+            value = named or next((part for part in path if part not in _BEFORE_A_HANDLE), "")
+        handle = pl.select(handle_key(pl.lit(value))).item()
+        if not handle:
+            raise InputError("is blank. Give a handle, such as @example")
+        bare = re.sub("^/?u/", "", handle)
+        names = [handle, bare, f"u/{bare}", f"id:{value}"]
+        names += [f"id:{source}/{value}" for source in self._sources]
+        pseudonyms = {value, *self._vault.pseudonyms("author", pl.Series(names))}
+        posts = self._entries.filter(~IN_SURVEY | (pl.col("person") == value))
+        known = pl.concat([posts["person"], posts["other"], self._aliases["alias"]])
+        found = {*known.filter(known.is_in(list(pseudonyms)))}
+        if not found:  # a number may be typed with other spaces or zeros
+            found = {
+                *posts.filter(self._has_own_id(handle, "writer"), pl.col("other").is_null())[
+                    "person"
+                ]
+            }
+        if not found and self._was_withdrawn("author", handle):
+            return {*self._vault.pseudonyms("author", pl.Series([handle]))}
+        return found
 
-
-def _retweets_by_text(records: pl.LazyFrame, ids: list[str]) -> list[str]:
-    """In tables, a retweet has no id of its original, only `RT @author:` and its start."""
-    start = pl.col("text").str.replace(_RETWEET_PREFIX, "").str.head(_RETWEET_CHARACTERS)
-    named = records.filter(pl.col("id").is_in(ids)).select(start=start, writer="author").collect()
-    retweets = records.filter(pl.col("is_retweet"), pl.col("referenced_id").is_null())
-    retweets = retweets.with_columns(start=start).join(named.lazy(), on="start")
-    same_writer = (pl.col("referenced_author") == pl.col("writer")).fill_null(True)
-    return _values(retweets.filter(same_writer), "id")
-
-
-def _unmatched(
-    vault: Vault, option: str, column: str, given: list[str], known: pl.LazyFrame
-) -> list[str]:
-    found = _values(known.filter(pl.col(column).is_in(given)), column)
-    before = is_withdrawn(vault, pl.DataFrame({column: given}, {column: pl.String}))
-    return [
-        f"{option} number {place + 1}"
-        for place, value in enumerate(given)
-        if value not in found and not before[place]
-    ]
+    def respondent(self, given: str) -> set[str]:
+        value = _pasted(given)
+        names = pl.Series([value, *(f"{source}/{value}" for source in self._sources)])
+        answers = self._entries.filter(IN_SURVEY | pl.col("source").is_null())
+        found = answers.filter(self._has_own_id(value, "writer"))
+        if found.is_empty():  # a released pseudonym, or a person whose row has no id
+            named = pl.select(as_person(pl.lit(value), self._aliases)).item()
+            unnumbered = among("person", self._vault.pseudonyms("author", names))
+            by_name = (pl.col("person") == named) | (unnumbered & pl.col("writer").is_null())
+            found = answers.filter(by_name)
+        if found["person"].n_unique() > 1:
+            raise InputError(
+                f"is in several surveys. Give it as SOURCE/ID (the sources are: "
+                f"{', '.join(self._sources)}), or give the `respondent` value of a released row"
+            )
+        return {*found["person"].drop_nulls()}

@@ -83,6 +83,7 @@ def put_in_place(context: Context, draft: Draft, manifest: Manifest) -> list[Fin
         return [Finding(level="warn", message=message)]
     if all(version_order(other) <= version_order(version) for other in history.versions()):
         context.vault.write_ledger(version, draft.keys().select(*LEDGER).collect())
+    history.record_demographics(manifest, draft.folder)
     history.record(manifest, draft.index())
     with replacing_folder(folder) as aside:
         for entry in draft.folder.iterdir():

@@ -10,10 +10,6 @@ from mavuno.tasks import Task
 TRIVIAL = "trivial"  # the model that answers with the commonest label, or the mean
 
 
-class Collected(Summary):
-    sources_with_withdrawals: list[str] = []
-
-
 class Curated(Summary):
     suites: list[SuiteResult] = []
     removed: dict[str, int] = {}  # by step, in the order that they ran

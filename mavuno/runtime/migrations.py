@@ -5,7 +5,10 @@ from mavuno.runtime.vault import FORMAT, Vault
 
 # In order: the format that a step leads to, and its module and function, which takes the vault.
 # The format's number is written last, so a step must bear being run again after a kill.
-MIGRATIONS: tuple[tuple[int, str, str], ...] = ()
+MIGRATIONS: tuple[tuple[int, str, str], ...] = (
+    (2, "mavuno.runtime.identity.format_1", "add_folds"),
+    (2, "mavuno.release.history", "remember_demographics"),
+)
 
 
 def migrate(vault: Vault) -> None:

@@ -50,7 +50,7 @@ RECORDS: Schema = {
 
 RESPONDENTS: Schema = {
     "author": pl.String,
-    "person": pl.String,
+    "person": pl.String,  # the pseudonym of whoever wrote its words, which curated rows call author
     "source": pl.String,
     "minutes": pl.Float64,
     "failed_attention": pl.Boolean,
@@ -154,7 +154,8 @@ LEDGER: Schema = {
     "id": pl.String,
     "split": pl.String,
     "reserved": pl.String,
-    "author": pl.String,  # the pseudonym; null for a retweet
+    "author": pl.String,  # the pseudonym
+    "fold": pl.Int16,
     "text_hash": pl.UInt64,
 }
 

@@ -19,7 +19,15 @@ if TYPE_CHECKING:
 FORMAT = 2
 
 Part = Literal[
-    "pages", "llm", "spending", "identities", "ledger", "batches", "withdrawals", "manifests"
+    "pages",
+    "llm",
+    "spending",
+    "identities",
+    "citations",
+    "ledger",
+    "batches",
+    "withdrawals",
+    "manifests",
 ]
 
 
@@ -42,6 +50,11 @@ class Vault:
     def identity(self) -> Path:
         """The file that holds the format version and the pseudonym key."""
         return self.root / "vault.json"
+
+    @property
+    def releases(self) -> Path:
+        """The releases of the same dataset, from which a migration may read."""
+        return self.root.parent.parent / "releases" / self.root.name
 
     def create(self) -> None:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -94,13 +107,16 @@ class Vault:
         return max(files, key=lambda file: version_order(file.stem), default=None)
 
     def ledger(self) -> pl.LazyFrame:
-        """Every record released so far, with its split."""
+        """Every record released so far, with its split, its fold and who its author is now."""
         import polars as pl
 
+        from mavuno.runtime.identity.registry import as_person, read_aliases
         from mavuno.runtime.schemas import LEDGER
 
-        file = self.ledger_file()
-        return pl.scan_parquet(file, glob=False) if file else pl.LazyFrame(schema=LEDGER)
+        if not (file := self.ledger_file()):
+            return pl.LazyFrame(schema=LEDGER)
+        author = as_person(pl.col("author"), read_aliases(self))
+        return pl.scan_parquet(file, glob=False).with_columns(author)
 
     def write_ledger(self, version: str, released: pl.DataFrame) -> None:
         """Store a version's rows, beside the earlier rows that it no longer holds."""
@@ -109,8 +125,16 @@ class Vault:
         from mavuno.runtime.schemas import LEDGER
         from mavuno.runtime.tables import conform
 
+        # A row that loses its label for a while comes back to the split and fold that it had.
+        labelled = self.ledger().filter(pl.col("split") != "unlabelled")
         current = conform(released, LEDGER).lazy()
+        current = current.join(labelled.select("id", "split", "fold"), on="id", how="left")
+        before = pl.when(pl.col("split") == "unlabelled")
+        current = current.with_columns(
+            pl.coalesce(before.then(f"{name}_right"), name).alias(name)
+            for name in ("split", "fold")
+        ).select(*LEDGER)
         earlier = self.ledger().join(current.select("id"), on="id", how="anti")
         content = BytesIO()
-        pl.concat([current, earlier]).sort("id").collect().write_parquet(content)
+        pl.concat([current, earlier.select(*LEDGER)]).sort("id").collect().write_parquet(content)
         write_durably(self.part("ledger") / f"{version}.parquet", content.getvalue())

@@ -69,10 +69,11 @@ def test_row_numbers_in_two_files_are_not_one_record(project):
 def test_shard_size_changes_nothing_and_a_glob_numbers_repeats_across_files(project):
     files = {"d/a-1.csv": POSTS, "d/a-2.csv": POSTS}
     collect(project, files, ["d/a-*.csv"])
-    whole = project.table("collect", "records")
+    whole = project.table("collect", "records").drop("person")  # each vault has its own key
     project.content["name"] = "other"
     collect(project, files, ["d/a-*.csv"], shard_rows=2)
-    assert project.table("collect", "records").equals(whole) and whole["id"].n_unique() == 6
+    assert project.table("collect", "records").drop("person").equals(whole)
+    assert whole["id"].n_unique() == 6
 
 
 def test_quarantined_rows_are_listed_privately(project):

@@ -1,12 +1,10 @@
 import json
 
 import pandas as pd
-import polars as pl
 import pyreadstat
 import pytest
 
 from mavuno.errors import InputError
-from mavuno.runtime.withdrawals import withdraw
 
 QUALTRICS = """\
 ResponseId,RecordedDate,Q1,Why
@@ -75,33 +73,6 @@ def test_a_wave_whose_consent_is_not_found_stops_the_run(project):
     waves = {"w1.csv": "id,Consent,Why\n1,Yes,Sawa\n", "w2.csv": "id,Q0,Why\n2,No,Siri\n"}
     with pytest.raises(InputError, match=r"none was found in w2\.csv"):
         texts(project, waves)
-
-
-def test_a_renamed_file_does_not_bring_a_forgotten_person_back(project):
-    export = "id,Why\n1,Sawa\n2,Siri\n"
-    texts(project, {"draft.csv": export})
-    texts(project, {"poll.csv": export})  # nothing depends on the name yet
-    withdraw(project.workspace.vault, authors=["poll/2"])
-    with pytest.raises(InputError, match="set `name: poll`"):
-        texts(project, {"final.csv": export})
-    assert texts(project, {"final.csv": export}, name="poll") == ["Sawa"]
-    assert texts(project, {"other.csv": "id,Why\n2,Poa\n"}, name="other") == ["Poa"]
-
-
-@pytest.mark.parametrize(("first", "moves"), [("", True), ("1912285560976163417", False)])
-def test_a_rename_after_a_release_stops_only_where_ids_would_change(project, first, moves):
-    def collect(file):
-        (project.root / file).write_text(f"tweet_id,text\n{first},sawa\n")
-        project.content["sources"] = [file]
-        return project.run("collect")["collect"].records
-
-    collect("a.csv")
-    project.workspace.vault.write_ledger("1.0.0", pl.DataFrame({"id": ["1"], "split": ["test"]}))
-    if moves:
-        with pytest.raises(InputError, match="set `name: a`"):
-            collect("b.csv")
-    else:
-        assert collect("b.csv") == 1
 
 
 def test_a_change_beside_an_archive_s_posts_is_noticed(project):

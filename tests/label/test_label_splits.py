@@ -119,11 +119,11 @@ def test_official_test_rows_stay_and_their_duplicates_go(desk):
     assert summary.splits.folds == 0
 
 
-def test_retweeters_join_nothing(desk):
-    for id in range(6):
-        desk.add(id, author="a", is_retweet=id > 1)
+def test_a_retweet_joins_whoever_wrote_it(desk):
+    for id in range(4):
+        desk.add(id, author="a" if id < 3 else "b", is_retweet=id > 1)
     desk.run()
-    assert list(desk.column("group").values()) == [0, 0, 2, 3, 4, 5]
+    assert list(desk.column("group").values()) == [0, 0, 0, 3]
 
 
 def test_an_unlabelled_corpus_reserves_rows_outside_the_pool(desk):

@@ -19,7 +19,7 @@ def forget(monkeypatch):
         (project.root / "recipe.yaml").write_text(json.dumps(project.content))
         monkeypatch.chdir(project.root)
         command = ["forget", "recipe.yaml", *arguments]
-        return CliRunner().invoke(app, command, catch_exceptions=False).output
+        return CliRunner().invoke(app, command, catch_exceptions=False).stdout
 
     return run
 
@@ -62,7 +62,6 @@ def test_an_author_leaves_the_vault_and_cache_and_the_rest_is_listed(existing, f
 
     again = forget(existing, "--author", "rider_003")
     assert again.splitlines()[-3:] == output.splitlines()[-3:]
-    assert "matches nothing" not in again
     later = make_posts(1, start=500)[0] | {"user": {"username": "renamed", "id": 7003}}
     write_posts(existing.root / "posts.jsonl", [*make_posts(120), later])
     assert collected(existing).filter(kind="post").height == 118
@@ -80,7 +79,7 @@ def test_released_ids_and_respondents_can_be_named(existing, forget):
     assert collected(existing).height == 200 - 5
     existing.content["sources"][1]["name"] = "renamed"
     assert collected(existing).height == 200 - 5
-    with pytest.raises(InputError, match="is in no survey, so nothing was forgotten"):
+    with pytest.raises(InputError, match="matches nothing.*Nothing was forgotten"):
         forget(existing, "--respondent", "R999")
     with pytest.raises(InputError, match="a spreadsheet rounded"):
         forget(existing, "--post", "1.63E+18")
@@ -98,14 +97,16 @@ def test_copies_of_a_post_in_tables_go_with_it(project, forget):
         table = pl.DataFrame(part, ["tweet_id", "username", "text"], orient="row")
         table.write_csv(project.root / "dumps" / f"{name}.csv")
     project.content["sources"] = [{"path": "dumps/*.csv"}]
-    output = forget(project, "--post", f"https://x.com/amina/status/{FIRST_ID}", "--post", "77")
-    assert "--post number 2 matches nothing" in output
+    named = ["--post", f"https://x.com/amina/status/{FIRST_ID}"]
+    with pytest.raises(InputError, match="--post number 2 matches nothing"):
+        forget(project, *named, "--post", "77")
+    assert collected(project).height == 5
+    output = forget(project, *named)
     assert "dumps/a.csv" in output
     assert "dumps/b.csv" in output
     assert "dumps/c.csv" not in output
     project.content["sources"][0]["name"] = "renamed"
     assert collected(project).select("author", "text").rows() == [
-        ("baraka", text.strip()),
         ("amina", "Habari nyingine"),
     ]
 
@@ -146,7 +147,3 @@ def test_a_forgotten_handle_stays_masked_in_what_others_wrote(fresh, forget, sub
     pipeline.run(fresh.recipe, fresh.workspace, "release", pipeline.Options(workers=1))
     assert fresh.rows().height == 9
     assert "muulize @user leo" in fresh.rows()["text"]
-
-
-def test_a_post_that_was_never_collected_is_not_counted(fresh, forget):
-    assert "Their records: 0." in forget(fresh, "--post", "12345", "--dry-run")

@@ -1,4 +1,4 @@
-"""Keeps X's ids exact, and gives every other record an id that never depends on its position."""
+"""Keeps X's ids exact, and proposes for every other record one that ignores its position."""
 
 from collections.abc import Sequence
 from math import log
@@ -9,6 +9,8 @@ from xxhash import xxh3_64_intdigest
 from mavuno.io.files.rows import where
 
 STATUS_URL = r"(?:twitter|x)\.com/(?:#!/)?(?:i/web|[A-Za-z0-9_]+)/status(?:es)?/"
+
+MADE_ID = r"^r[0-9a-f]{16}(-[0-9]+)?$"
 
 _ID_PARTS = ("author", "created_at", "text")
 _EXPONENT = r"^[0-9](?:[.,][0-9]+)?[eE]\+?[0-9]{1,2}$"
@@ -120,38 +122,40 @@ def hashed_ids(hashes: pl.Series, counts: pl.Series) -> pl.Series:
     return "r" + digests.bin.encode("hex") + repeats
 
 
-class IdPlanner:
-    """Decides, from narrow hashes of a whole source, which rows need an id of Mavuno's making.
+def id_claims(records: pl.DataFrame, source: str) -> pl.DataFrame:
+    """Each row's `claim` to an id, the `claimant` that rows of one record share, and a hash that
+    is `made` for when the claim fails."""
+    if "given_id" not in records.columns:  # a survey's answers come with ids of Mavuno's making
+        return records.select(claim="id", claimant=pl.col("id").hash(), made=pl.col("id").hash())
+    on_platform = pl.col("platform_id").is_not_null()
+    post = pl.struct("platform", "platform_id").hash()
+    claims = records.select(
+        claim=pl.coalesce("platform_id", "given_id"),
+        claimant=pl.when(on_platform).then(post).otherwise(pl.struct("text", "author").hash()),
+    )
+    local = records.select(~on_platform).to_series().arg_true()
+    made = content_hashes(records.select(_ID_PARTS)[local], source, _ID_PARTS)
+    return claims.with_columns(made=claims["claimant"].clone().scatter(local, made))
 
-    A table's own id stays, unless it stands for different texts here or in an earlier source.
+
+def first_ids(claims: pl.DataFrame) -> pl.Series:
+    """The ids of rows that are seen for the first time, from their `id_claims` and any `source`.
+
+    A claim holds unless it stands for different records in its source, or an earlier one has it.
     """
-
-    def __init__(self) -> None:
-        self._taken = pl.DataFrame(schema={"given": pl.UInt64, "text": pl.UInt64})
-
-    @staticmethod
-    def narrow(posts: pl.DataFrame, source: str) -> pl.DataFrame:
-        """Hashes of the rows that have no X id."""
-        rows = posts.select("given_id", *_ID_PARTS).filter(posts["platform_id"].is_null())
-        given = pl.col("given_id")
-        hashes = rows.select(
-            given=pl.when(given.is_not_null()).then(given.hash()), text=pl.col("text").hash()
+    frame = claims.select(
+        "claimant",
+        name=pl.when(pl.col("claim").is_not_null()).then(pl.col("claim").hash()),
+        source=pl.col("source").rle_id() if "source" in claims.columns else 0,
+    ).with_row_index()
+    shared = frame.filter(pl.col("name").is_duplicated()).drop_nulls("name")
+    taken, fails = shared.clear(), frame["name"].is_null()
+    for own in shared.partition_by("source", maintain_order=True):
+        pairs = pl.concat([taken, own]).select("name", "claimant").unique()
+        clashes = pl.col("name").is_in(
+            pairs["name"].filter(pairs["name"].is_duplicated()).implode()
         )
-        return hashes.with_columns(content_hashes(rows, source, _ID_PARTS))
-
-    def plan(self, narrow: pl.DataFrame) -> pl.DataFrame:
-        """Per narrow row: its `hash`, and its `occurrence` if it needs an id."""
-        pairs = pl.concat([self._taken, narrow.select("given", "text").drop_nulls()]).unique()
-        clashing = pairs["given"].filter(pairs["given"].is_duplicated())
-        needs = narrow["given"].is_in(clashing.implode()).fill_null(True)
-        self._taken = pl.concat([self._taken, narrow.filter(~needs).select("given", "text")])
-        counts = pl.repeat(None, narrow.height, dtype=pl.UInt32, eager=True)
-        counts = counts.scatter(needs.arg_true(), occurrences(narrow["hash"].filter(needs)))
-        return narrow.select("hash", occurrence=counts)
-
-    @staticmethod
-    def with_ids(posts: pl.DataFrame, plan: pl.DataFrame) -> pl.DataFrame:
-        """Add `id` to a batch, given the part of the plan that covers it."""
-        ids = posts["platform_id"].fill_null(posts["given_id"]).alias("id")
-        needy = posts["platform_id"].is_null().arg_true().filter(plan["occurrence"].is_not_null())
-        return posts.with_columns(ids.scatter(needy, hashed_ids(*plan.drop_nulls())))
+        fails.scatter(own.filter(clashes)["index"], True)
+        taken = pl.concat([taken, own.filter(~clashes)])
+    made = claims["made"].filter(fails)
+    return claims["claim"].clone().scatter(fails.arg_true(), hashed_ids(made, occurrences(made)))

@@ -14,7 +14,7 @@ from mavuno.io.files.archives import POSTS_FILE, Archive
 from mavuno.io.files.dates import DateReader
 from mavuno.io.files.dumps import dump_rows, head_records
 from mavuno.io.files.headers import find_column, first_column, shown
-from mavuno.io.files.ids import IdPlanner
+from mavuno.io.files.ids import first_ids, id_claims
 from mavuno.io.files.json_values import Values, stream_values
 from mavuno.io.files.judge import Judgement, ReadOptions, holds_dump, open_judged, own_format
 from mavuno.io.files.log import FileLog
@@ -192,13 +192,13 @@ def stream_files(
 def read_post_frame(
     pattern: Path, reading: ReadOptions | None = None, logs: list[FileLog] | None = None
 ) -> pl.DataFrame:
-    """Every post in the matching files, with the ids that the collect stage would give them."""
+    """Every post in the matching files, with the ids that a first `collect` gives them."""
     own_logs = FileLog.of_files(data_files(pattern))
     batches = [conform(pl.DataFrame(), POST_SCHEMA | {"given_id": pl.String}).drop("id")]
     batches += [rows.cells for rows in stream_files(own_logs, reading or ReadOptions())]
     if logs is not None:
         logs += own_logs
     posts = pl.concat(batches, how="diagonal")
-    plan = IdPlanner().plan(IdPlanner.narrow(posts, default_name(pattern.name)))
-    posts = IdPlanner.with_ids(posts, plan).drop("given_id")
+    ids = first_ids(id_claims(posts, default_name(pattern.name)))
+    posts = posts.with_columns(id=ids).drop("given_id")
     return posts.select("id", "text", pl.exclude("id", "text"))

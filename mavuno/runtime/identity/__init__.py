@@ -1,0 +1,1 @@
+"""What the vault remembers of the records and people that it has seen."""

@@ -79,7 +79,7 @@ def test_released_ids_and_respondents_can_be_named(existing, forget):
     assert collected(existing).height == 200 - 5
     existing.content["sources"][1]["name"] = "renamed"
     assert collected(existing).height == 200 - 5
-    with pytest.raises(InputError, match="matches nothing.*Nothing was forgotten"):
+    with pytest.raises(InputError, match=r"matches nothing.*Nothing was forgotten"):
         forget(existing, "--respondent", "R999")
     with pytest.raises(InputError, match="a spreadsheet rounded"):
         forget(existing, "--post", "1.63E+18")

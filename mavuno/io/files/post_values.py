@@ -35,8 +35,6 @@ _SPLITS |= {"testing": "test"}
 _OPTIONAL = ("split", "title", "retweeted_text", "context", "called")
 _PYTHON_TEXT = r"""^(?:\[|b)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\]?$"""
 _X_ID_YEARS = (1e16, 2.9e18)  # X's ids count time: these are 2010 and 2032
-_X_TEXT = r"^RT @\w|https?://t\.co/|pic\.twitter\.com/"
-_ENOUGH_X_TEXTS = 0.1
 
 
 def _with_time(posts: pl.DataFrame) -> pl.Series:
@@ -126,21 +124,31 @@ def _proven_by_rows(cells: pl.DataFrame, judgement: Judgement) -> pl.Series:
     hosts = link.str.extract(r"//([^/]+)")
     one_site = (hosts.n_unique() == 1) & (hosts.count() > 2)
     own_link = link.str.contains(given, literal=True).fill_null(False) | one_site
-    sites = [(f"(?i)(?:^|[/.])(?:{p.site})/", p.name) for p in PLATFORMS.values() if p.site]
+    places = pl.coalesce(link, "author")  # a handle on Bluesky is an address
     signs = [
         pl.col("called").replace_strict(called, default=None, return_dtype=pl.String),
         when(pl.col("url").str.contains(r"(?:twitter|x)\.com/\S*status(es)?/[0-9]"), "x"),
         when(like_x & pl.col("context").is_null() & ~own_link, "x"),
-        *(when(link.str.contains(site), name) for site, name in sites),
-        *(
-            when(given.str.contains(p.telling_ids), n)
-            for n, p in PLATFORMS.items()
-            if p.telling_ids
-        ),
-        when(pl.lit(names_x(judgement.headers)), "x"),
-        when(like_x | (pl.col("text").str.contains(_X_TEXT).mean() > _ENOUGH_X_TEXTS), "x"),
     ]
-    return cells.select(pl.coalesce(signs)).to_series()
+    for name, platform in PLATFORMS.items():
+        if platform.site:
+            signs.append(when(places.str.contains(f"(?i)(?:^|[/.])(?:{platform.site})(/|$)"), name))
+        if platform.telling_ids:
+            signs.append(when(given.str.contains(platform.telling_ids), name))
+    proven = cells.select(pl.coalesce(*signs, when(like_x, "x"))).to_series()
+    return proven.fill_null(pl.Series([_of_the_rest(cells, proven, judgement)], dtype=pl.String))
+
+
+def _of_the_rest(cells: pl.DataFrame, proven: pl.Series, judgement: Judgement) -> str | None:
+    """The platform of rows that show none: that of most rows, or the one that the texts show."""
+    if proven.n_unique() == 2 and proven.count() > len(proven) / 2 and not cells["called"].count():
+        return str(proven.drop_nulls()[0])
+    texts = cells["text"].filter(proven.is_null())
+    for platform in PLATFORMS.values():
+        pattern, share = platform.telling_text or ("", 1)
+        if pattern and texts.str.contains(pattern).sum() > share * len(texts):
+            return platform.name
+    return "x" if names_x(judgement.headers) and not proven.count() else None
 
 
 def _platforms(cells: pl.DataFrame, judgement: Judgement) -> pl.Series:

@@ -37,6 +37,7 @@ class Platform:
     also_called: tuple[str, ...] = ()
     ids: str | None = None  # its ids, as opposed to a table's row numbers
     telling_ids: str | None = None  # ids that no other platform has
+    telling_text: tuple[str, float] | None = None  # a pattern, and the share of texts it must pass
     site: str | None = None  # its addresses
     linked_id: str | None = None  # captures a post's id in its address
     nobody: tuple[str, ...] = ()  # what stands in for an author who is not named

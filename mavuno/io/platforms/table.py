@@ -30,6 +30,7 @@ _X = Platform(
     "x", "X", "posts",
     "X's terms allow post ids to be shared, and restrict the sharing of their text.",
     handle=r"@\w+", share="ids", also_called=("twitter",),
+    telling_text=(r"^RT @\w|https?://t\.co/|pic\.twitter\.com/", 0.1),
     shapes=(
         X_DUMP,
         Shape("X posts from the web app", "rest_id legacy.full_text", {
@@ -69,6 +70,7 @@ YOUTUBE_API = Shape("YouTube comments from the API", "snippet.textOriginal | sni
 _YOUTUBE = Platform(
     "youtube", "YouTube", "comments", _PUBLIC.format("YouTube"),
     handle=r"@[\w.·-]*\w", ids=r"^(Ug|z[12])[\w.-]+$", telling_ids=r"^Ug[\w-]+AaABAg",
+    telling_text=(r'<a href="https?://www\.youtube\.com/', 0),
     site=r"youtube\.com|youtu\.be", linked_id=r"(?:[?&]v=|youtu\.be/|shorts/)([\w-]{11})",
     shapes=(
         YOUTUBE_API,
@@ -179,11 +181,11 @@ _REDDIT = Platform(
 
 _BLUESKY = Platform(
     "bluesky", "Bluesky", "posts", _PUBLIC.format("Bluesky"),
-    handle=r"@[\w.-]*\w", ids="^at://", telling_ids="^at://did:", site=r"bsky\.app",
+    handle=r"@[\w.-]*\w", ids="^at://", telling_ids="^at://did:", site=r"bsky\.(?:app|social)",
     also_called=("bsky",),
     shapes=(
         Shape("Bluesky posts", "uri record.text | uri cid text | uri indexedAt | uri author_did | "
-              "uri text repostCount | uri text author_handle", {
+              "uri text repostCount | uri text author_handle | did handle text", {
             "id": "uri", "text": "record.text text", "author_id": "author.did did",
             "author": "author.handle handle author",
             "created_at": "record.createdAt createdAt indexedAt",
@@ -203,7 +205,7 @@ _GOOGLE_PLAY = Platform(
     nobody=("A Google user", "Pengguna Google", "Mtumiaji wa Google"),
     shapes=(
         Shape("Google Play reviews", "thumbsUpCount | reviewCreatedVersion | review_id replied_at "
-              "| reviewId content score at | userName content score at", {
+              "| reviewId content score at", {
             "created_at": "at review_date date", "like_count": "thumbsUpCount thumbsUp likes",
         }),
     ),
@@ -262,7 +264,8 @@ ARGILLA = Shape("Argilla records", "fields.* responses.* | _server_id | *.respon
     "author": "", "author_id": "",
 })  # fmt: skip
 DOCCANO = Shape("doccano export", "doc_id text labels | id data label | id text annotations meta | "
-                "text entities relations | id text annotation_approver", {
+                "text entities relations | id text annotation_approver | "
+                "id text label comments", {
     "id": "doc_id id", "text": "text data", "annotator": "username user", "author": "",
 })  # fmt: skip
 COMMENTS = Shape("Comments", "comment_id | review_id | id post_id comment | id video_id comment", {

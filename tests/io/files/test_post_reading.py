@@ -246,9 +246,9 @@ def test_a_text_file_with_no_header_is_one_post_a_line(tmp_path):
 
 
 def test_a_damaged_character_is_reported(tmp_path):
-    (tmp_path / "a.jsonl").write_bytes(b'{"text": "sawa"}\n{"text": "po\xffa"}\n')
+    (tmp_path / "a.jsonl").write_bytes(b'{"text": "caf\xc3\xa9"}\n{"text": "po\xffa"}\n')
     with pytest.warns(UserWarning, match="1 row had a damaged character.*line 2"):
-        assert list(read_posts(tmp_path / "a.jsonl").text) == ["sawa", "po\ufffda"]
+        assert list(read_posts(tmp_path / "a.jsonl").text) == ["café", "po\ufffda"]
 
 
 def test_a_table_s_own_id_stays_unless_it_names_two_texts(tmp_path):

@@ -6,8 +6,11 @@ python -m benchmarks.reading [POSTS]
 import json
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import polars as pl
 
 from benchmarks.corpus import DATA, posts
 from benchmarks.measure import MAVUNO, measure, print_table
@@ -39,6 +42,25 @@ def write_files(folder: Path, count: int) -> list[Path]:
     return paths
 
 
+def small_files(folder: Path) -> Iterator[list[str]]:
+    """The first 20,000 posts of two of the files again, as folders of 2,000 files."""
+    for name, header in (("ids.csv", 1), ("snscrape.jsonl", 0)):
+        parts = folder / f"small-{Path(name).stem}"
+        parts.mkdir()
+        if header:
+            table = pl.read_csv(folder / name, n_rows=20_000, infer_schema=False)
+            contents = [part.write_csv() for part in table.iter_slices(10)]
+        else:
+            with (folder / name).open() as file:
+                contents = ["".join(islice(file, 10)) for _ in range(2_000)]
+        for number, content in enumerate(filter(None, contents)):
+            (parts / f"{number}-{name}").write_text(content)
+        recipe = f"name: {parts.name}\nversion: 1.0.0\nlicense: mit\nsources: [{parts.name}]\n"
+        (folder / "recipe.yaml").write_text(recipe)
+        ours = measure([*MAVUNO, "collect", "recipe.yaml"], folder)
+        yield [f"{name}, 10 posts a file", f"{ours.seconds:.1f}", f"{ours.gigabytes:.2f}"]
+
+
 def rows(folder: Path, count: int) -> Iterator[list[str]]:
     for path in write_files(folder, count):
         recipe = f"name: {path.stem}\nversion: 1.0.0\nlicense: mit\nsources: [{path.name}]\n"
@@ -61,3 +83,4 @@ if __name__ == "__main__":
     columns = ["File", "MB", "collect, s", "Posts a second", "GB", "pandas read only, s", "GB"]
     with TemporaryDirectory() as scratch:
         print_table(columns, rows(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 500_000))
+        print_table(["2,000 files", "collect, s", "GB"], small_files(Path(scratch)))

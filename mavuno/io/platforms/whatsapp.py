@@ -68,7 +68,7 @@ def _messages(lines: pl.DataFrame) -> Rows:
 
 
 def read(path: Path, encoding: str | None) -> Iterator[Rows]:
-    """A message runs to the next time stamp, so the last one of a block waits for the next."""
+    """A message runs to the next time stamp, so each block waits for the start of the next."""
     waiting, count = pl.DataFrame(), 0
     for block in text_blocks(path, encoding):
         raw = pl.Series([block.removesuffix("\n")]).str.split("\n")[0]
@@ -78,10 +78,9 @@ def read(path: Path, encoding: str | None) -> Iterator[Rows]:
             "rest": raw.str.replace(f"^{_LINE}", ""),
         })  # fmt: skip
         count += len(raw)
-        if waiting.width:
-            lines = pl.concat([waiting, lines])
-        if len(starts := lines["stamp"].is_not_null().arg_true()) and starts[-1]:
-            yield _messages(lines[: starts[-1]])
-            lines = lines[starts[-1] :]
-        waiting = lines
+        if waiting.width and len(starts := lines["stamp"].is_not_null().arg_true()):
+            yield _messages(pl.concat([waiting, lines[: starts[0]]]))
+            waiting = lines[starts[0] :]
+        else:
+            waiting = pl.concat([waiting, lines]) if waiting.width else lines
     yield _messages(waiting)

@@ -126,6 +126,11 @@ def test_whatsapp_s_forms_of_date(read, stamp):
     assert posts["author", "created_at", "text"].rows() == [("Amina K", when, "Saa: 3:00\n\nkesho")]
 
 
+def test_a_chat_s_last_message_may_prove_the_order_of_its_dates(read):
+    posts = read("01/02/2025, 09:00 - Juma: a\n13/02/2025, 09:00 - Juma: b\n", "a.txt")
+    assert posts["created_at"].dt.month().to_list() == [2, 2]
+
+
 def test_what_whatsapp_wrote_is_no_message(read):
     lines = [
         'Juma changed the subject from "a: b" to "Maji: leo"',

@@ -11,7 +11,7 @@ from mavuno.runtime.blocks import Cell, Table, TaggedText, cell_text
 _PROSE_LENGTH = 60
 _TOKEN = re.compile(r"\s*\S+|\s+")
 _MOST_COMPARED = 1000
-_NUMBER_CHARACTERS = frozenset("0123456789.,%+-−–[]() ±†‡")
+_NUMBER_CHARACTERS = frozenset("0123456789.,%+-−–[]() ±†‡<")
 
 
 def column_styles(table: Table) -> list[str]:

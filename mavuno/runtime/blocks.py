@@ -73,7 +73,6 @@ class Section(Struct, frozen=True, tag=True):
     title: str
     blocks: Sequence[Block]
     rests_on_votes: bool = False  # the card warns here when those votes are made up
-    findings_first: bool = False  # the card folds its long tables and further figures
 
 
 def _report_file(folder: Path, public: bool) -> Path:

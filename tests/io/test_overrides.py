@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mavuno.errors import InputError
-from mavuno.io.overrides import read_overrides
+from mavuno.io.overrides import read_overrides, read_sheet
 from mavuno.io.overrides_editing import Ruling, undo_changes, write_rulings
 
 TYPED = (
@@ -92,6 +92,18 @@ def test_undo_leaves_a_later_hand_edit(path):
     undo_changes(path, changes)
     assert path.read_text() == "id,action,note\na,keep,\n# b,,spam?\nd,drop,\n"
     assert ruled(path) == {"a": "keep", "d": "drop"}
+
+
+def test_a_file_that_is_saved_during_the_write_is_not_lost(path, monkeypatch):
+    def saved_meanwhile(_):
+        monkeypatch.undo()
+        sheet = read_sheet(path)
+        path.write_text("id,action\nb,keep\n")
+        return sheet
+
+    monkeypatch.setattr("mavuno.io.overrides_editing.read_sheet", saved_meanwhile)
+    write_rulings(path, [Ruling("a", "action", "drop")])
+    assert ruled(path) == {"b": "keep", "a": "drop"}
 
 
 def test_unmasking_takes_a_mask_back(path):

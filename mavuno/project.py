@@ -200,6 +200,7 @@ class Project:
         scores: bool = False,
         column: str | None = None,
         sheet: str | None = None,
+        encoding: str | None = None,
     ) -> tuple[int, str]:
         """As `predict`, from a file to a CSV or Parquet file. Returns its row count and models."""
         from mavuno.train.predict import Predictor, check_output
@@ -207,7 +208,7 @@ class Project:
 
         self._load()
         check_output(Path(output), Path(file), self.recipe)
-        table = TextTable.read(Path(file), self.recipe, column, sheet)
+        table = TextTable.read(Path(file), self.recipe, column, sheet, encoding)
         with self.workspace.opened():
             self.update("train")
             predictor = Predictor.open(self.recipe, self.workspace, model, scores)

@@ -50,3 +50,9 @@ def test_a_files_blank_rows_keep_their_places(trained, content):
     Path("new.csv").write_text(content)
     trained.predict_file("new.csv", "out.csv")
     assert pl.read_csv("out.csv")["mood"].fill_null("-").to_list() == MOODS
+
+
+def test_a_file_in_a_named_encoding_keeps_its_letters(trained):
+    Path("new.csv").write_text("text\npoa asante café\n", encoding="cp1252")
+    trained.predict_file("new.csv", "out.csv", encoding="cp1252")
+    assert pl.read_csv("out.csv").row(0)[:2] == ("poa asante café", "positive")

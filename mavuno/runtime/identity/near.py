@@ -26,7 +26,7 @@ def similarity(left: pl.DataFrame, right: pl.DataFrame, pairs: pl.DataFrame) -> 
 
     def size(sketches: np.ndarray) -> np.ndarray:
         bits = np.bitwise_count(sketches[:, :-1]).sum(axis=1)
-        return -np.log1p(-bits / (SKETCH_BITS + 1))
+        return -np.log(1 - bits / (SKETCH_BITS + 1))
 
     either = np.maximum(size(one | other), 1e-9)
     shorter, longer = np.minimum(one[:, -1], other[:, -1]), np.maximum(one[:, -1], other[:, -1])

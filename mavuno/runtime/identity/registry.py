@@ -45,7 +45,7 @@ ALIASES: Schema = {"alias": pl.String, "person": pl.String}
 IN_SURVEY = pl.col("panel").is_not_null()
 # Long enough that two people are unlikely to write it unaided. Answers to one question are alike.
 IS_DISTINCTIVE = pl.col("letters") >= pl.when(IN_SURVEY).then(40).otherwise(25)
-_NEAR_COPY = 0.85
+_NEAR_COPY = 0.82
 
 
 def stored_file(vault: Vault, name: str) -> Path:

@@ -18,6 +18,7 @@ from mavuno.cli import (
     predict,
     publish,
     stages,
+    themes,
 )
 from mavuno.errors import MavunoError
 
@@ -53,6 +54,7 @@ def _options(
 app.command()(init.init)
 app.command()(audit.audit)
 stages.register(app)
+app.command()(themes.themes)
 app.command()(annotate.annotate)
 app.command()(predict.predict)
 app.command()(export.export)

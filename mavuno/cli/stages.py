@@ -28,7 +28,7 @@ _PURPOSES = {
 
 def register(app: typer.Typer) -> None:
     for stage, purpose in _PURPOSES.items():
-        app.command(stage, help=purpose)(_command_for(stage))
+        app.command(stage, help=purpose)(label if stage == "label" else _command_for(stage))
     app.command()(release)
     app.command()(review)
 
@@ -43,6 +43,22 @@ def _command_for(stage: str) -> Callable[..., None]:
         _run(recipe, stage, workers=workers, scheduler=scheduler, shard_rows=shard_rows)
 
     return command
+
+
+def label(
+    recipe: RecipeFile,
+    estimate: Annotated[
+        bool, typer.Option("--estimate", help="Say what the LLMs would cost, and spend nothing.")
+    ] = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    shard_rows: ShardRows = None,
+) -> None:
+    options = {"workers": workers, "scheduler": scheduler, "shard_rows": shard_rows}
+    if estimate:
+        open_project(recipe, **options).update("label")
+    else:
+        _run(recipe, "label", False, **options)
 
 
 def release(

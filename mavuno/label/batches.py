@@ -2,37 +2,33 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
-from mavuno.label.picking import Certainty, Picker
+from mavuno.label.context import with_context
+from mavuno.label.groups import shuffled
+from mavuno.label.order import SEARCHES, Order
+from mavuno.label.picking import Picker, batch_folder
+from mavuno.label.searches import Scorer, Search
 from mavuno.label.summary import LabelSummary
 from mavuno.recipe import Recipe
 from mavuno.runtime.atomic import replacing_folder
+from mavuno.runtime.schemas import Schema
 from mavuno.runtime.tables import conform
 from mavuno.runtime.workspace import Workspace
 from mavuno.tasks import Task
 from mavuno.votes import label_studio
-from mavuno.votes.assignments import ASSIGNMENTS, write_assignments
+from mavuno.votes.assignments import ASSIGNMENTS, RULING_PICKS, write_assignments
 from mavuno.votes.batch import Share
+from mavuno.votes.codebooks import codebook_of
 from mavuno.votes.workbook import write_workbook
 
 _NAME = re.compile(r"\w[\w .'-]{0,59}")
-
-
-@dataclass(frozen=True)
-class Order:
-    """What the maintainer asked for."""
-
-    annotators: Sequence[str] = ()
-    pick: str = "random"
-    size: int = 200
-    overlap: float = 0.2
-    tasks: Sequence[str] = ()
-    label_studio: bool = False
+_ASSIGNED: Schema = dict.fromkeys(["id", "group_split", "earlier", "annotator"], pl.String)
+_ASSIGNED |= {"tasks": pl.List(pl.String), "order": pl.UInt64, "control": pl.Boolean}
 
 
 @dataclass(frozen=True)
@@ -42,33 +38,37 @@ class Batch:
     rows: int
     evaluation_rows: int
     shared_rows: int
+    control_rows: int = 0
+    pick: str = ""
 
 
-def write_batch(recipe: Recipe, workspace: Workspace, order: Order, certainty: Certainty) -> Batch:
+def write_batch(recipe: Recipe, workspace: Workspace, order: Order, scorer: Scorer) -> Batch:
     """The label stage must be up to date, and the workspace open."""
-    names = _names(recipe, order)
     tasks = _chosen_tasks(workspace.summary("label", LabelSummary), order.tasks)
     picker = Picker.load(recipe, workspace, tasks)
-    if order.pick == "disagreements":
-        assigned = _assign_ties(picker.disagreements(order.size), names)
-    else:
-        random = order.pick == "random"
-        rows = picker.random(order.size) if random else picker.uncertain(order.size, certainty)
-        assigned = _assign(rows, names, order.overlap).with_columns(earlier=pl.lit(None, pl.String))
-    if assigned.is_empty():
+    if order.pick == "disagreements" and picker.disagreements().is_empty():
+        order = replace(order, pick="llm-disagreements")
+    names, rows = _names(recipe, order), _picked(picker, order, scorer)
+    if rows.is_empty():
         return Batch({}, None, 0, 0, 0)
-    texts = picker.corpus.details(assigned["id"], "clean_text").select("id", "clean_text")
-    assigned = assigned.select("id", "group_split", "tasks", "earlier", "annotator", "order").join(
-        texts, "id"
+    rulings = order.pick in RULING_PICKS
+    assigned = _assign_rulings(rows, names) if rulings else _assign(rows, names, order.overlap)
+    assigned = conform(assigned, _ASSIGNED).join(
+        with_context(rows["id"], picker.corpus, recipe), "id"
     )
     number = 1 + max(picker.assigned["batch"].to_list(), default=0)
-    while (folder := recipe.votes.batches.parent / f"batch-{number:03d}").exists():
+    while (folder := batch_folder(recipe, number)).exists():
         number += 1
     used = [task for name, task in tasks.items() if name in assigned["tasks"].explode()]
-    # A random order hides which rows are for the test set, and which are shared.
-    shares = [Share(name, used, assigned.filter(annotator=name).sort("order")) for name in names]
+    # A random order hides which rows are for the test set, shared, or the control.
+    mixed = assigned.sort(shuffled(assigned["order"], number, "sheet"))
+    shares = [Share(name, used, mixed.filter(annotator=name)) for name in names]
     record = assigned.with_columns(batch=number, pick=pl.lit(order.pick), task="tasks").explode(
         "task"
+    )
+    codebooks = {name: codebook_of(task) for name, task in tasks.items()}
+    record = record.with_columns(
+        codebook=pl.col("task").replace_strict(codebooks, return_dtype=pl.String)
     )
     with replacing_folder(folder) as aside:
         files = _write_files(shares, aside, folder.name, order.label_studio)
@@ -77,11 +77,23 @@ def write_batch(recipe: Recipe, workspace: Workspace, order: Order, certainty: C
         )
     recipe.votes.batches.mkdir(parents=True, exist_ok=True)
     return Batch(
-        files={folder / name: rows for name, rows in files.items()},
+        files={folder / name: count for name, count in files.items()},
         config=folder / "config.xml" if order.label_studio else None,
-        rows=assigned["id"].n_unique(),
-        evaluation_rows=assigned.filter(pl.col("group_split") != "train")["id"].n_unique(),
-        shared_rows=assigned.height - assigned["id"].n_unique(),
+        rows=rows.height,
+        evaluation_rows=rows.filter(pl.col("group_split") != "train").height,
+        shared_rows=assigned.height - rows.height,
+        control_rows=assigned.filter("control")["id"].n_unique(),
+        pick=order.pick,
+    )
+
+
+def _picked(picker: Picker, order: Order, scorer: Scorer) -> pl.DataFrame:
+    if order.pick in SEARCHES:
+        return Search(picker, order, scorer).rows()
+    if order.pick == "random":
+        return picker.random(order.size)
+    return (picker.uncoded() if order.pick == "uncoded" else picker.disagreements()).head(
+        order.size
     )
 
 
@@ -102,7 +114,7 @@ def _names(recipe: Recipe, order: Order) -> list[str]:
     names = [
         name.strip() for given in order.annotators for name in given.split(",") if name.strip()
     ]
-    if order.pick == "disagreements":
+    if order.pick in RULING_PICKS:
         names = names or recipe.label.adjudicators or ["adjudicator"]
     names = names or ["first", "second"]
     for name in names:
@@ -114,17 +126,17 @@ def _names(recipe: Recipe, order: Order) -> list[str]:
 
 
 def _chosen_tasks(summary: LabelSummary, chosen: Sequence[str]) -> dict[str, Task]:
-    specs = {spec.name: spec for spec in summary.tasks if spec.truth != "survey"}
-    if not specs:
+    known = {task.name: task for task in summary.tasks if task.truth != "survey"}
+    if not known:
         raise InputError(
             "The recipe has no task for annotators. Add one under `tasks`, such as "
             "`sentiment: {preset: sentiment}`."
         )
     tasks = {}
-    for name in chosen or specs:
-        if name not in specs:
-            raise InputError(f"There is no task {name!r} to annotate. {did_you_mean(name, specs)}")
-        tasks[name] = specs[name]
+    for name in chosen or known:
+        if name not in known:
+            raise InputError(f"There is no task {name!r} to annotate. {did_you_mean(name, known)}")
+        tasks[name] = known[name]
         tasks[name].require_choices()
     return tasks
 
@@ -141,14 +153,14 @@ def _assign(rows: pl.DataFrame, names: list[str], overlap: float) -> pl.DataFram
     return assigned.with_columns(annotator=pl.Series(names).gather(assigned["seat"] % people))
 
 
-def _assign_ties(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
-    """Each tie goes to one person who is no party to it."""
+def _assign_rulings(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+    """Each ruling goes to one person who is no party to it."""
     loads, chosen = dict.fromkeys(names, 0), []
     for voters in rows["voters"].to_list():
         impartial = [name for name in names if name.lower() not in map(str.lower, voters)]
         if not impartial:
             raise InputError(
-                f"{', '.join(names)} voted on a row that is tied. Name someone else to settle it, "
+                f"{', '.join(names)} voted on one of these rows. Name someone else to settle it, "
                 "or give the rulings a name of their own, as in `--annotators lead`."
             )
         chosen.append(min(impartial, key=loads.__getitem__))

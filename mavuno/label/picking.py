@@ -1,7 +1,9 @@
 """Which rows the next batch holds."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 import polars as pl
 
@@ -14,12 +16,13 @@ from mavuno.runtime.workspace import Workspace
 from mavuno.tasks import Task
 from mavuno.votes.assignments import read_assignments
 from mavuno.votes.merge import TIE
+from mavuno.votes.values import with_todays_codebooks
 
-# From redacted texts to how certain a model is of each; None when there is no model to ask.
-Certainty = Callable[[pl.Series], pl.Series | None]
-
-_MOST_SCORED = 50_000  # a random part of a larger corpus holds enough uncertain rows
 _LARGEST_NEW_GROUP = 20  # moving a larger group out of training would cost too many rows
+
+
+def batch_folder(recipe: Recipe, number: int) -> Path:
+    return recipe.votes.batches.parent / f"batch-{number:03d}"
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Picker:
     tasks: Mapping[str, Task]
     corpus: Corpus
     rows: pl.DataFrame
-    merged: pl.DataFrame
+    every_label: pl.DataFrame
     votes: pl.DataFrame
     assigned: pl.DataFrame
 
@@ -54,13 +57,29 @@ class Picker:
             recipe, workspace, tasks, corpus, rows, merged.collect(), votes.collect(), assigned
         )
 
+    @cached_property
+    def merged(self) -> pl.DataFrame:
+        """The labels of the tasks that the batch is for."""
+        return self.every_label.filter(pl.col("task").is_in(list(self.tasks)))
+
+    @cached_property
+    def standing(self) -> pl.DataFrame:
+        """The assignments of the batches whose files have not been deleted."""
+        numbers = self.assigned["batch"].unique()
+        kept = [
+            number for number in numbers if any(batch_folder(self.recipe, number).glob("[!.]*"))
+        ]
+        return self.assigned.filter(
+            pl.col("batch").is_in(kept), pl.col("task").is_in(list(self.tasks))
+        )
+
     @property
     def _by_people(self) -> pl.DataFrame:
-        return self.merged.filter(pl.col("origin").is_in(PEOPLE))
+        return self.every_label.filter(pl.col("origin").is_in(PEOPLE))
 
-    def _open(self) -> pl.DataFrame:
-        """Rows that lack a person's vote, and were not assigned before."""
-        taken = pl.concat(frame.select("id", "task") for frame in (self._by_people, self.assigned))
+    def open(self) -> pl.DataFrame:
+        """Rows that lack a person's vote, and are in no batch."""
+        taken = pl.concat(frame.select("id", "task") for frame in (self._by_people, self.standing))
         wanted = [
             pl.when(
                 self.corpus.scope(name, task, self.votes),
@@ -76,7 +95,7 @@ class Picker:
 
     def random(self, size: int) -> pl.DataFrame:
         """The reserved rows first. Without any training label, training gets its share too."""
-        settings, rows = self.recipe.label, self._open()
+        settings, rows = self.recipe.label, self.open()
         held_out = settings.test + settings.validation
         drawn = self.assigned.filter(pick="random")
         # Rows beside a human label that was not drawn at random lean towards prolific authors.
@@ -88,6 +107,7 @@ class Picker:
         evaluation = self.rows.filter(pl.col("group_split") != "train")
         known = evaluation.join(pl.concat([self._by_people[["id"]], drawn[["id"]]]), "id", "semi")
         target = min(settings.reserve, round(held_out * self.rows.height))
+        known = known.join(reserved, "id", "anti")  # a deleted batch's rows are open again
         short = min(wanted, target - known.height) - reserved.height
         first = reserved.head(wanted)
         if short > 0 and not (self.rows["official"] == "test").any():
@@ -103,7 +123,7 @@ class Picker:
         released = self.workspace.vault.ledger().filter(split="train").select("id").collect()
         bound = [released, self.assigned, self._by_people, self.rows.drop_nulls("official")]
         sizes = self.rows.group_by("group").agg(pl.col("hash").min(), size=pl.len())
-        draw = shuffled(sizes["hash"], settings.seed, "new side") / 2**64
+        draw = shuffled(sizes["hash"], settings.seed, "new side") / 2**64  # its wording seeds it
         to_test = draw * (settings.test + settings.validation) < settings.test
         splits = sizes.with_columns(
             group_split=to_test.replace_strict({True: "test", False: "validation"})
@@ -114,31 +134,29 @@ class Picker:
         small = splits.filter(pl.col("size") <= _LARGEST_NEW_GROUP).select("group", "group_split")
         return free.join(small, on="group", maintain_order="left").select(rows.columns)
 
-    def uncertain(self, size: int, certainty: Certainty) -> pl.DataFrame:
-        """Training rows only: a test set of hard rows would say nothing about the corpus."""
-        rows = self._open().filter(group_split="train").head(_MOST_SCORED)
-        texts = self.corpus.details(rows["id"], "clean_text").select("id", "clean_text")
-        rows = rows.join(texts, on="id", maintain_order="left")
-        of_model = certainty(rows["clean_text"]) if rows.height else None
-        of_votes = (
-            self.merged.filter(pl.col("task").is_in(list(self.tasks)))
-            .group_by("id")
-            .agg(pl.col("confidence").min())
-        )
-        rows = rows.join(of_votes, on="id", how="left", maintain_order="left")
-        product = pl.col("confidence").fill_null(1.0) * (1.0 if of_model is None else of_model)
-        return rows.sort(product, "order").head(size)
+    def uncoded(self) -> pl.DataFrame:
+        """Rows that people labelled before some label existed, the evaluation rows first."""
+        asked = with_todays_codebooks(self.standing.filter(pick="uncoded"), self.tasks)
+        labels = self.merged.filter(pl.col("origin") != "llm").drop_nulls("codebook")
+        labels = labels.join(asked.filter(pl.col("codebook").is_null()), ["id", "task"], "anti")
+        rows = self.rows.join(labels.sort("task").group_by("id").agg(tasks="task"), on="id")
+        return rows.sort(pl.col("group_split") == "train", "order")
 
-    def disagreements(self, size: int) -> pl.DataFrame:
+    def disagreements(self) -> pl.DataFrame:
         """Open ties, those that hold up the test set first."""
-        ties = self.merged.filter(
-            pl.col("origin") != "llm", pl.col("task").is_in(list(self.tasks)), method=TIE
+        rows = self.with_earlier_votes(self.merged.filter(pl.col("origin") != "llm", method=TIE))
+        return rows.sort(pl.col("group_split") == "train", "order")
+
+    def with_earlier_votes(self, labels: pl.DataFrame) -> pl.DataFrame:
+        """The labels' rows, with the `earlier` votes that decided them and their `voters`."""
+        decided = labels.select("id", "task", by_llm=pl.col("origin") == "llm")
+        said = self.votes.with_columns(by_llm=pl.col("kind") == "llm").join(
+            decided, decided.columns
         )
-        said = self.votes.filter(pl.col("kind") != "llm").join(ties, ["id", "task"], "semi")
         values = said.group_by("id", "task").agg(
             pl.col("value").sort().str.join(" / "), voters="annotator"
         )
-        open_ties = (
+        by_row = (
             values.sort("task")
             .group_by("id")
             .agg(
@@ -147,5 +165,4 @@ class Picker:
                 voters=pl.col("voters").explode(),
             )
         )
-        rows = self.rows.join(open_ties, on="id")
-        return rows.sort(pl.col("group_split") == "train", "order").head(size)
+        return self.rows.join(by_row, on="id").sort("order")

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from mavuno.io.llm.account import Account
 from mavuno.io.llm.cache import opened
 from mavuno.recipe.train import SWAPPED
 from mavuno.recipe.train_models import AverageSettings, FewShotSettings
@@ -66,8 +67,8 @@ class TrainResults:
         if missing.height:
             assert job.setup.vault
             with opened(job.setup.vault) as cache:
-                affordable = cache.spent(settings.account)[0] < settings.llm.budget
-            self._can_buy_more |= affordable
+                exhausted = Account(settings.account, settings.llm, cache).exhausted()
+            self._can_buy_more |= not exhausted
             waiting = missing["task"].unique(maintain_order=True).to_list()
             report.tasks = [task for task in report.tasks if task not in waiting]
             report.validation = {t: s for t, s in report.validation.items() if t not in waiting}
@@ -75,9 +76,8 @@ class TrainResults:
                 f"{settings.name} is not scored on {', '.join(waiting)} until it gives "
                 f"{missing.height:,} more answers. "
                 + (
-                    "Run `mavuno train` to ask for them; no other stage spends on models."
-                    if affordable
-                    else f"Its budget of {settings.llm.budget:,} requests is spent; raise `budget`."
+                    exhausted
+                    or "Run `mavuno train` to ask for them; no other stage spends on models."
                 )
             )
         return predictions.filter(pl.col("task").is_in(report.tasks))

@@ -7,22 +7,31 @@ from pathlib import Path
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.tasks import NO_LABELS, Task
+from mavuno.tasks import NO_LABELS, SKIPPED, Task
 
-FORMAT = 1
+FORMAT = 2  # 1 had no columns for themes, no skip and no note
+SKIP, NOTE, EARLIER, CONTEXT = "skip", "note", "earlier votes", "question or parent post"
 
 
 @dataclass(frozen=True)
 class Share:
     annotator: str
     tasks: Sequence[Task]
-    rows: pl.DataFrame  # id, clean_text, the `tasks` to vote on, and `earlier` votes or null
+    rows: pl.DataFrame  # id, clean_text, the `tasks` to vote on, and any `context` and `earlier`
 
 
 def choices(task: Task) -> list[str]:
     """What an annotator picks from."""
     offers_none = task.type == "multi" and NO_LABELS not in task.labels
     return [*task.labels, *([NO_LABELS] if offers_none else [])]
+
+
+def skip_choice(task: Task) -> str:
+    return SKIPPED if task.spellings().get(SKIP) else SKIP
+
+
+def theme_header(task: str, label: str) -> str:
+    return f"{task}: {label}"
 
 
 def how_to_vote(task: Task) -> str:

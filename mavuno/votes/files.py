@@ -1,7 +1,7 @@
 """Reads the recipe's vote files and the filled batches into the votes table."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,12 +19,19 @@ from mavuno.runtime.tables import conform
 from mavuno.tasks import Task
 from mavuno.votes import label_studio, workbook
 from mavuno.votes.annotators import PERSON
+from mavuno.votes.batch_tables import batch_votes, refuse_strays
 from mavuno.votes.tables import ID_HEADERS, LABEL_HEADERS, MACHINE, VoteTable, known_headers
 from mavuno.votes.values import check_votes, joined_sets, settled_tasks
 
 _NOT_VOTES = ("~$*", "*.md", "*.xml", "desktop.ini", "Thumbs.db")  # ~$ marks Excel's lock files
 _FOR_READING = ("text", "tweet", "question", "note", "notes", "comment", "comments")
 _COPY = re.compile(r"^copy of | ?\([0-9]+\)$| (- )?copy$", re.IGNORECASE)
+_PART = re.compile(
+    r"(?:(?:labels?|votes?|results?|outputs?|predictions?|(?P<voter>.+?))[-_. ])?"
+    r"(?:chunk|part|shard|batch)[-_ ]?[0-9]+(?:[-_ ]?(?:of|to)?[-_ ]?[0-9]+)?"
+    r"(?:[-_. ](?:labell?ed|labels|results?|output))?",
+    re.IGNORECASE,
+)
 
 
 def read_vote_files(recipe: Recipe) -> pl.DataFrame:
@@ -34,7 +41,8 @@ def read_vote_files(recipe: Recipe) -> pl.DataFrame:
         if not _files(settings.path):
             raise InputError(f"votes.files[{index}]: there is no file at {settings.path}.")
         frames.append(_read_all(settings, recipe.tasks))
-    filled = _read_all(VoteFile(path=recipe.votes.batches, by="human"), recipe.tasks)
+    _refuse_mixed_models(recipe.votes.files, frames)
+    filled = _read_all(VoteFile(path=recipe.votes.batches, by="human"), recipe.tasks, batches=True)
     # A batch may be dropped in twice, or exported again with more rows done.
     return pl.concat([*frames, filled.unique(maintain_order=True)])
 
@@ -43,12 +51,12 @@ def _files(pattern: Path) -> list[Path]:
     return [path for path in files_under(pattern) if not any(map(path.match, _NOT_VOTES))]
 
 
-def _read_all(settings: VoteFile, tasks: Mapping[str, Task]) -> pl.DataFrame:
+def _read_all(settings: VoteFile, tasks: Mapping[str, Task], batches: bool = False) -> pl.DataFrame:
     names, by_file = list(tasks), {}
     for path, voter in _voters(_files(settings.path), names).items():
         if not names:
             raise InputError(f"{path} holds votes, but the recipe has no `tasks`. Declare one.")
-        parts = [conform(part, VOTES) for part in _read(path, voter, settings, names)]
+        parts = [conform(part, VOTES) for part in _read(path, voter, settings, tasks, batches)]
         by_file[path] = joined_sets(pl.concat(parts), tasks)
     if len(by_file) > 1:
         _refuse_contradictions(by_file, tasks)
@@ -60,7 +68,15 @@ def _title(path: Path) -> str:
 
 
 def _voters(paths: list[Path], tasks: list[str]) -> dict[Path, str | None]:
-    """Whom each file's path names: amina.csv, amina/votes.csv or amina/sentiment.csv.
+    """Whom each file's path names. Numbered parts, as in gpt/chunk_001.csv, have one voter."""
+    parts = {path: found for path in paths if (found := _PART.fullmatch(_title(path)))}
+    named = {path: found["voter"] or path.parent.name for path, found in parts.items()}
+    whole = _voters_of_whole_files([path for path in paths if path not in parts], tasks)
+    return {path: named.get(path) or whole[path] for path in paths}
+
+
+def _voters_of_whole_files(paths: list[Path], tasks: list[str]) -> dict[Path, str | None]:
+    """amina.csv, amina/votes.csv or amina/sentiment.csv.
 
     In a/b.csv beside a/c.csv and d/b.csv, either part could be the voter, so it names nobody.
     """
@@ -72,18 +88,25 @@ def _voters(paths: list[Path], tasks: list[str]) -> dict[Path, str | None]:
 
 
 def _read(
-    path: Path, voter: str | None, settings: VoteFile, tasks: list[str]
+    path: Path, voter: str | None, settings: VoteFile, tasks: Mapping[str, Task], batches: bool
 ) -> Iterator[pl.DataFrame]:
+    names = list(tasks)
     if label_studio.is_export(path):
-        yield label_studio.read_export(path, settings, tasks)
+        yield label_studio.read_export(path, settings, names)
         return
-    sheets = _sheets(path, settings, tasks)
+    offered = workbook.offered_labels(path, names)
+    sheets = _sheets(path, settings, names)
     for sheet, rows in sheets.items():
         place = f"{path}, sheet {sheet!r}" if sheet else str(path)
-        task = find_column(tasks, sheet or "")
+        task = find_column(names, sheet or "")
         named = sheet if len(sheets) > 1 and not task else voter
-        task = task or find_column(tasks, _title(path))
-        yield VoteTable(rows, place, named, task, settings, tasks).votes()
+        task = task or find_column(names, _title(path))
+        table = VoteTable(rows, place, named, task, settings, names)
+        if batches or offered is not None:
+            yield batch_votes(table, tasks, offered or {})
+        else:
+            refuse_strays(table, votes := table.votes(), tasks)
+            yield votes
 
 
 def _sheets(path: Path, settings: VoteFile, tasks: list[str]) -> dict[str | None, Rows]:
@@ -95,7 +118,7 @@ def _sheets(path: Path, settings: VoteFile, tasks: list[str]) -> dict[str | None
         return {None: read_rows(path, None, known, settings.encoding, unread=_FOR_READING)}
     telling = [*ID_HEADERS, *LABEL_HEADERS, *tasks, *filter(None, [settings.columns.id])]
     found: dict[str | None, Rows] = {}
-    for name in workbook.own_sheets(path, names):
+    for name in workbook.own_sheets(names):
         with suppress(EmptySheet):
             rows = read_rows(path, name, known)
             if first_column(rows.cells.columns, telling):
@@ -133,4 +156,19 @@ def _refuse_contradictions(by_file: Mapping[Path, pl.DataFrame], tasks: Mapping[
             f"{one} and {other} hold different votes by {person} on {task} of id {id}. If one "
             "corrects the other, remove the older file. If both should count, give them different "
             "annotators."
+        )
+
+
+def _refuse_mixed_models(files: Sequence[VoteFile], frames: Sequence[pl.DataFrame]) -> None:
+    """Files named alike, such as a/out.csv and b/out.csv, must not make two LLMs one voter."""
+    key = ["id", "task", "annotator"]
+    said = [
+        votes.filter(kind="llm").select(*key, entry=index).unique()
+        for index, (settings, votes) in enumerate(zip(files, frames, strict=True))
+        if settings.by == "llm" and not settings.annotator
+    ]
+    if said and (twice := pl.concat(said).filter(pl.len().over(key) > 1).sort(pl.all())).height:
+        raise InputError(
+            f"votes.files[{twice['entry'][0]}] and [{twice['entry'][1]}] both hold votes by "
+            f"{twice['annotator'][0]!r} on the same rows. Give each its own `annotator`."
         )

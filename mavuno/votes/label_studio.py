@@ -1,13 +1,13 @@
 """A batch as Label Studio tasks with their config, and the votes in its JSON export."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import polars as pl
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from mavuno.errors import InputError
 from mavuno.io.files.headers import find_column, first_column
@@ -15,32 +15,39 @@ from mavuno.io.files.json_values import PARSE_ERRORS, repaired, stream_values
 from mavuno.io.files.streams import format_of
 from mavuno.recipe.votes import VoteFile
 from mavuno.runtime.schemas import VOTES
-from mavuno.tasks import Task
-from mavuno.votes.batch import FORMAT, Share, check_format, choices, how_to_vote
+from mavuno.tasks import SKIPPED, Task
+from mavuno.votes.batch import FORMAT, SKIP, Share, check_format, choices, how_to_vote
 from mavuno.votes.tables import ID_HEADERS, only_task
 
 SUGGESTIONS = "label-studio-suggestion"
+_CODEBOOKS = TypeAdapter(dict[str, list[str]])
+_SKIP_CONTROL, _NOTE_CONTROL = "mavuno_skip", "mavuno_remark"
 _CONTROLS = ("choices", "number", "rating")
 
 
 def write_tasks(share: Share, path: Path) -> None:
+    labels = {task.name: task.labels for task in share.tasks}
     tasks = [
         {
             "data": {
-                "record_id": id,
-                "text": text,
-                "note": " ".join(filter(None, [f"Vote on: {', '.join(wanted)}.", earlier])),
+                "record_id": row["id"],
+                "context": row["context"] or "",
+                "text": row["clean_text"],
+                "note": f"Vote on: {', '.join(row['tasks'])}. {row['earlier'] or ''}".strip(),
                 "assigned_to": share.annotator,
+                "codebooks": json.dumps({name: labels[name] for name in row["tasks"]}),
                 "batch_format": FORMAT,
             }
         }
-        for id, text, wanted, earlier in share.rows["id", "clean_text", "tasks", "earlier"].rows()
+        for row in share.rows.iter_rows(named=True)
     ]
     path.write_text(json.dumps(tasks, indent=1), encoding="ascii")
 
 
 def write_config(tasks: Sequence[Task], path: Path) -> None:
     view = Element("View")
+    quoted = SubElement(view, "View", style="color: #666; font-style: italic")
+    SubElement(quoted, "Text", name="mavuno_context", value="$context")
     SubElement(view, "Text", name="mavuno_text", value="$text")
     SubElement(view, "Text", name="mavuno_note", value="$note")
     for task in tasks:
@@ -50,12 +57,15 @@ def write_config(tasks: Sequence[Task], path: Path) -> None:
         link = {"name": task.name, "toName": "mavuno_text"}
         if task.type == "continuous":
             bounds = dict(zip(("min", "max"), map(str, task.range or ()), strict=False))
-            _add(view, "Number", **link, **bounds, step="0.01")
+            _add(view, "Number", **link, **bounds)
             continue
         several = "multiple" if task.type == "multi" else "single-radio"
         control = _add(view, "Choices", **link, choice=several)
         for label in choices(task):
             _add(control, "Choice", value=label, hint=task.meanings.get(label, ""))
+    _add(view, "Header", value="If you cannot tell, or have a remark")
+    _add(_add(view, "Choices", name=_SKIP_CONTROL, toName="mavuno_text"), "Choice", value=SKIP)
+    _add(view, "TextArea", name=_NOTE_CONTROL, toName="mavuno_text", placeholder="Note")
     indent(view)
     path.write_bytes(tostring(view, encoding="utf-8") + b"\n")
 
@@ -84,6 +94,21 @@ class _Annotation(BaseModel):
             user = user.get("id") or user.get("email")
         return f"label-studio-{user}"
 
+    @property
+    def note(self) -> str | None:
+        written = (r.value.get("text") for r in self.result if r.from_name == _NOTE_CONTROL)
+        return " ".join(map(_typed, filter(None, written))) or None
+
+    def answers(self, wanted: Iterable[str]) -> dict[str, tuple[str, bool]]:
+        """By control: the value, and whether it is a suggestion that was left unchanged."""
+        given = {
+            result.from_name: (_typed(value), result.origin == "prediction")
+            for result in self.result
+            if result.type in _CONTROLS and (value := result.value.get(result.type)) is not None
+        }
+        skipped = given.pop(_SKIP_CONTROL, None) or (self.note and not given)
+        return dict.fromkeys(wanted if skipped else (), (SKIPPED, False)) | given
+
 
 class _Task(BaseModel):
     """`predictions` and `drafts` are never read: nobody submitted them."""
@@ -94,6 +119,15 @@ class _Task(BaseModel):
     @property
     def submitted(self) -> list[_Annotation]:
         return [annotation for annotation in self.annotations if not annotation.was_cancelled]
+
+    @property
+    def codebooks(self) -> dict[str, str | None]:
+        """By task that it was to be voted on: the labels on offer, if it came from a batch."""
+        try:
+            stated = _CODEBOOKS.validate_json(self.data.get("codebooks", ""))
+        except ValidationError:
+            return {}
+        return {name: json.dumps(labels) if labels else None for name, labels in stated.items()}
 
 
 def _values(path: Path) -> Iterator[tuple[int, Any]]:
@@ -152,16 +186,15 @@ def read_export(path: Path, settings: VoteFile, tasks: Sequence[str]) -> pl.Data
     for id, task in exported:
         assigned_to = task.data.get("assigned_to")
         name = None if assigned_to in shared else assigned_to or settings.annotator
+        codebooks = task.codebooks
         for annotation in task.submitted:
-            for result in annotation.result:
-                if (
-                    result.type in _CONTROLS
-                    and (value := result.value.get(result.type)) is not None
-                ):
-                    voter = (str(name or annotation.user), settings.by)
-                    suggested = result.origin == "prediction"
-                    vote = (SUGGESTIONS, "llm") if suggested else voter
-                    votes.append((id, result.from_name, *vote, _typed(value), None, None))
+            for control, (value, suggested) in annotation.answers(codebooks).items():
+                voter = (
+                    (SUGGESTIONS, "llm")
+                    if suggested
+                    else (str(name or annotation.user), settings.by)
+                )
+                votes.append((id, control, *voter, value, codebooks.get(control), annotation.note))
     return _with_tasks(pl.DataFrame(votes, VOTES, orient="row"), settings, tasks, path)
 
 

@@ -82,6 +82,14 @@ class VoteTable:
         others = [h for h in self._headers if header_key(h) not in map(header_key, taken)]
         return first_column(others, _HEADERS[field])
 
+    @property
+    def vote_columns(self) -> list[str]:
+        return [column for column, *_ in self._vote_columns()]
+
+    @property
+    def key_columns(self) -> list[str | None]:
+        return [self._column("id"), self._column("annotator")]
+
     def votes(self) -> pl.DataFrame:
         if {"annotation_id", "lead_time"} <= set(self._headers):
             raise InputError(

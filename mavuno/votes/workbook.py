@@ -1,23 +1,55 @@
 """A batch as an Excel workbook. Every cell is written as text, so none can run or be rounded."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from mavuno.io.files.tables import read_table
+import polars as pl
+
+from mavuno.io.files.headers import find_column
+from mavuno.io.files.tables import read_table, sheet_names
 from mavuno.tasks import Task
-from mavuno.votes.batch import FORMAT, Share, check_format, choices, how_to_vote
+from mavuno.votes.batch import (
+    CONTEXT,
+    EARLIER,
+    FORMAT,
+    NOTE,
+    SKIP,
+    Share,
+    check_format,
+    choices,
+    how_to_vote,
+    skip_choice,
+    theme_header,
+)
 
 _VOTES, _GUIDELINES, _LISTS = "Votes", "Guidelines", "Mavuno lists"
 _FORMAT_HEADER = "batch format"
 _MOST_IN_A_CELL = 32_767
 _TEXT = {"num_format": "@", "valign": "top", "text_wrap": True}
+_WIDTHS = {"text": 80, CONTEXT: 40, EARLIER: 36, NOTE: 40}
+_TICK = {"validate": "list", "source": ["x"], "show_error": False}
+_HOW_TO_FILL_IN = (
+    "Fill the shaded cells. Where each label has a column, put an x in those that apply. Choose "
+    f"{SKIP} if you cannot tell, and write any remark under {NOTE}."
+)
 
 
-def own_sheets(path: Path, names: list[str]) -> list[str]:
+def own_sheets(names: list[str]) -> list[str]:
     """A workbook's sheets, without those that a batch comes with beside its votes."""
-    if _LISTS in names:
-        check_format(read_table(path, _LISTS, [_FORMAT_HEADER]).to_series().first(), path)
     return [name for name in names if name not in (_GUIDELINES, _LISTS)]
+
+
+def offered_labels(path: Path, tasks: Iterable[str]) -> dict[str, list[str]] | None:
+    """By task, what a batch's drop-down lists offered. None for any other file."""
+    if _LISTS not in sheet_names(path):
+        return None
+    lists = read_table(path, _LISTS, [_FORMAT_HEADER])
+    check_format(lists.to_series().first(), path)
+    columns = {task: find_column(lists.columns[1:], task) for task in tasks}
+    return {
+        task: lists[column].drop_nulls().to_list() for task, column in columns.items() if column
+    }
 
 
 def write_workbook(share: Share, path: Path) -> None:
@@ -32,7 +64,8 @@ def write_workbook(share: Share, path: Path) -> None:
         }
         _write_votes(votes, share, styles)
         _write_guidelines(guidelines, share, styles)
-        columns = [[_FORMAT_HEADER, str(FORMAT)], *([s.name, *choices(s)] for s in share.tasks)]
+        columns = [[_FORMAT_HEADER, str(FORMAT)]]
+        columns += [[task.name, *choices(task), skip_choice(task)] for task in share.tasks]
         for column, cells in enumerate(columns):
             for row, cell in enumerate(cells):
                 lists.write_string(row, column, cell)
@@ -40,46 +73,55 @@ def write_workbook(share: Share, path: Path) -> None:
 
 
 def _write_votes(sheet: Any, share: Share, styles: dict[str, Any]) -> None:
-    shown = {"record id": "id", "annotator": "annotator", "text": "clean_text"}
-    if share.rows["earlier"].count():
-        shown["earlier votes"] = "earlier"
-    for column, header in enumerate([*shown, *(task.name for task in share.tasks)]):
+    rows = share.rows.with_columns(annotator=pl.lit(share.annotator))
+    # The votes follow the text, and what helps to read the text comes before it.
+    second = {CONTEXT: "context"} if rows["context"].count() else {"annotator": "annotator"}
+    shown = {"record id": "id", **second, "text": "clean_text"}
+    shown |= {EARLIER: "earlier"} if rows["earlier"].count() else {}
+    to_fill: dict[str, tuple[Task, dict[str, Any]]] = {}
+    for index, task in enumerate(share.tasks, start=1):
+        to_fill[task.name] = task, _validation(task, index, len(shown) + len(to_fill))
+        for label in task.labels if task.type == "multi" else ():
+            to_fill[theme_header(task.name, label)] = task, _TICK
+    headers = list(dict.fromkeys([*shown, *to_fill, NOTE, "annotator"]))
+    shown["annotator"] = "annotator"
+    for column, header in enumerate(headers):
         sheet.write_string(0, column, header, styles["head"])
-        sheet.set_column(column, column, {"text": 80, "earlier votes": 36}.get(header, 22))
-    for row, record in enumerate(share.rows.iter_rows(named=True), start=1):
-        record["annotator"] = share.annotator
-        for column, field in enumerate(shown.values()):
-            sheet.write_string(row, column, (record[field] or "")[:_MOST_IN_A_CELL], styles["text"])
-        for column, task in enumerate(share.tasks, start=len(shown)):
-            if task.name in record["tasks"]:
-                sheet.write_blank(row, column, None, styles["open"])
-    for index, task in enumerate(share.tasks):
-        column = len(shown) + index
-        sheet.data_validation(1, column, share.rows.height, column, _validation(task, index + 1))
+        sheet.set_column(column, column, _WIDTHS.get(header, 16 if header in to_fill else 22))
+        if header in shown:
+            for row, cell in enumerate(rows[shown[header]].fill_null(""), start=1):
+                sheet.write_string(row, column, cell[:_MOST_IN_A_CELL], styles["text"])
+        elif header in to_fill:
+            task, rule = to_fill[header]
+            for row in rows["tasks"].list.contains(task.name).arg_true():
+                sheet.write_blank(row + 1, column, None, styles["open"])
+            sheet.data_validation(1, column, rows.height, column, rule)
     sheet.freeze_panes(1, 0)
     sheet.ignore_errors({"number_stored_as_text": "A:A"})
 
 
-def _validation(task: Task, list_column: int) -> dict[str, Any]:
-    from xlsxwriter.utility import xl_range_abs
+def _validation(task: Task, list_column: int, column: int) -> dict[str, Any]:
+    from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
     if task.type == "continuous":
-        low, high = task.range or (-1e300, 1e300)
-        rule = {"validate": "decimal", "criteria": "between", "minimum": low, "maximum": high}
+        (low, high), cell = task.range or (-1e300, 1e300), xl_rowcol_to_cell(1, column)
+        number = f"AND(ISNUMBER({cell}),{cell}>={low},{cell}<={high})"
+        rule = {"validate": "custom", "value": f'=OR({cell}="{skip_choice(task)}",{number})'}
         return {**rule, "error_message": how_to_vote(task)}
-    cells = xl_range_abs(1, list_column, len(choices(task)), list_column)
+    last = len(choices(task)) + 1
+    first = len(task.labels) + 1 if task.type == "multi" else 1  # themes have their own columns
+    cells = xl_range_abs(first, list_column, last, list_column)
     rule = {"validate": "list", "source": f"='{_LISTS}'!{cells}"}
     if task.type == "multi":
-        return {**rule, "show_error": False, "input_message": "For several, type commas between."}
+        hint = "Put an x in each column to the right that applies, or choose here."
+        return {**rule, "show_error": False, "input_message": hint}
     return rule
 
 
 def _write_guidelines(sheet: Any, share: Share, styles: dict[str, Any]) -> None:
     sheet.set_column(0, 0, 22)
     sheet.set_column(1, 1, 100)
-    lines = [
-        ("How to fill in", "Fill the shaded cells. Leave one blank if you cannot tell.", "text")
-    ]
+    lines = [("How to fill in", _HOW_TO_FILL_IN, "text")]
     for task in share.tasks:
         lines += [("", "", "text"), (task.name, how_to_vote(task), "head")]
         lines += [("", task.guidelines, "text")] if task.guidelines else []

@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 from zlib import crc32
 
 import polars as pl
@@ -9,11 +10,13 @@ from mavuno.io.llm import endpoint
 from mavuno.io.llm.client import ask
 from mavuno.io.llm.prompts import Prompt
 from mavuno.label import stage
-from mavuno.label.batches import Order, write_batch
+from mavuno.label.batches import write_batch
+from mavuno.label.order import Order
 from mavuno.recipe.llm import Endpoint
 from mavuno.runtime import schemas, tables
 from mavuno.runtime.stage import Context
 from mavuno.tasks import Task
+from mavuno.train.quick import quick_scores
 from mavuno.votes.files import read_vote_files
 
 
@@ -88,18 +91,29 @@ class Desk:
         released = self.table("splits").filter(pl.col("split") != "withheld").join(records, on="id")
         self.vault.write_ledger(version, released)
 
-    def annotate(self, certainty=lambda texts: None, **order):
+    def annotate(self, scorer=None, **order):
         self.run()
-        return write_batch(self.project.recipe, self.project.workspace, Order(**order), certainty)
+        scorer = scorer or partial(quick_scores, self.project.recipe, self.project.workspace)
+        return write_batch(self.project.recipe, self.project.workspace, Order(**order), scorer)
 
     def fill(self, batch, choose):
-        """Fill each workbook as its annotator would, and drop it into the folder."""
+        """Fill each workbook as its annotator would, and drop it into the folder.
+
+        `choose(id, annotator)` gives the first task's vote, or values by header.
+        """
         from openpyxl import load_workbook
 
         for path in batch.files:
             book = load_workbook(path)
-            for row in book["Votes"].iter_rows(min_row=2):
-                row[-1].value = choose(row[0].value, row[1].value)
+            headers, *rows = book["Votes"].rows
+            for row in rows:
+                cells = {header.value: cell for header, cell in zip(headers, row, strict=True)}
+                typed = choose(cells["record id"].value, cells["annotator"].value)
+                typed = (
+                    typed if isinstance(typed, dict) else {next(iter(self.content["tasks"])): typed}
+                )
+                for header, value in typed.items():
+                    cells[header].value = value
             book.save(self.project.recipe.votes.batches / path.name)
 
 

@@ -3,6 +3,7 @@ import shutil
 from collections import Counter
 from xml.etree import ElementTree
 
+import numpy as np
 import polars as pl
 import pytest
 from openpyxl import load_workbook
@@ -22,13 +23,13 @@ def fill_corpus(desk, label=None, by="llm", count=100):
 def test_a_workbook_keeps_ids_and_formulas_as_text_and_offers_the_labels(desk):
     fill_corpus(desk)
     book = load_workbook(next(iter(desk.annotate(annotators=PAIR, size=10).files)))
-    id, _, text, _ = book["Votes"][2]
+    id, _, text, *_ = book["Votes"][2]
     assert (id.data_type, text.data_type, text.value[:11]) == ("s", "s", "=HYPERLINK(")
     assert FIRST_ID <= int(id.value) < FIRST_ID + 100
     (rule,) = book["Votes"].data_validations.dataValidation
     sheet, cells = rule.formula1.split("!")
     offered = [cell.value for (cell,) in book[sheet.strip("'")][cells.replace("$", "")]]
-    assert offered == ["negative", "neutral", "positive"]
+    assert offered == ["negative", "neutral", "positive", "skip"]
     assert any("sarcasm" in (cell.value or "") for cell in book["Guidelines"]["B"])
 
 
@@ -78,15 +79,20 @@ def test_a_random_batch_builds_a_test_set_for_an_llm_labelled_corpus(desk, human
 
 def test_the_least_certain_training_rows_come_first_and_stay_in_train(desk):
     fill_corpus(desk)
-    batch = desk.annotate(
-        lambda texts: texts.str.tail(3).cast(pl.Float64), annotators=PAIR, pick="uncertain", size=20
-    )
+    for id, label in enumerate(["negative", "neutral"]):
+        desk.add(id, label, official_split="train")
+
+    def scorer(task, known, texts):
+        first = 0.5 + texts.str.tail(3).cast(pl.Float64).to_numpy() / 1000
+        return np.column_stack([first, 1 - first, 0 * first])
+
+    batch = desk.annotate(scorer, annotators=PAIR, pick="uncertain", size=20)
     pool = desk.table("splits").filter("in_pool")["id"].to_list()
     assert set(read_assignments(desk.vault)["id"]) == set(pool[:20])
     desk.fill(batch, lambda id, name: "positive")
     desk.content["label"]["seed"] = 1
     desk.run()
-    assert Counter(desk.column("split").values()) == {"train": 20, "unlabelled": 80}
+    assert Counter(desk.column("split").values()) == {"train": 22, "unlabelled": 80}
 
 
 def test_label_studio_tasks_read_back_under_the_name_they_were_assigned_to(desk):
@@ -152,7 +158,7 @@ def test_sheets_gathered_in_one_workbook_all_count_and_blank_rows_are_reported(d
         added.append(row)
     for sheet in (first["Votes"], added):
         for row in sheet.iter_rows(min_row=2, max_row=7):
-            row[-1].value = "positive"
+            row[3].value = "positive"
     first.save(desk.project.recipe.votes.batches / "both.xlsx")
     summary = desk.run()
     assert [a.votes for a in summary.reports[0].annotators if a.kind == "human"] == [6, 6]

@@ -183,6 +183,6 @@ def test_label_studio_suggestions_are_never_human_votes(read):
         (ID, "sentiment", "label-studio-2", "human", "negative"),
         (ID, "sentiment", "label-studio-suggestion", "llm", "neutral"),
     ]
-    task["data"]["batch_format"] = 2
+    task["data"]["batch_format"] = 3
     with pytest.raises(InputError, match="Upgrade Mavuno"):
         read("export.json", json.dumps([task]))

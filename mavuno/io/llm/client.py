@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import islice
+from typing import Any
 
 import polars as pl
 
@@ -11,8 +12,10 @@ from mavuno.io.llm.account import BYTES_PER_TOKEN, Account
 from mavuno.io.llm.cache import opened
 from mavuno.io.llm.prompts import MOST_CHARACTERS, Prompt
 from mavuno.io.llm.query import Job, LlmQuery
-from mavuno.io.llm.requests import Row, size_of
+from mavuno.io.llm.replies import read_completion
+from mavuno.io.llm.requests import Messages, Row, size_of
 from mavuno.recipe.llm import Endpoint
+from mavuno.runtime.fingerprints import hash_of
 from mavuno.runtime.progress import say
 from mavuno.runtime.vault import Vault
 
@@ -95,3 +98,20 @@ def ask(
         if may_spend:
             buy(Account(account, endpoint, cache), ((query, row) for row in listed))
         return query.replay(listed)
+
+
+def consult(
+    account: Account, messages: Messages, schema: dict[str, Any], ids: Iterable[str]
+) -> str:
+    """One reply that is no vote, bought once; empty if none could be had. It quotes the `ids`."""
+    from mavuno.io.llm.endpoint import Connection
+
+    endpoint = account.endpoint
+    key = hash_of([endpoint.model, endpoint.max_tokens, endpoint.parameters, messages])
+    reply = read_completion(account.cache.reply(request=key) or b"")
+    if reply is None and not account.exhausted():
+        with closing(Connection(account)) as connection:
+            reply = connection.complete(messages, schema, 1, endpoint.max_tokens)
+        if reply and reply.body:
+            account.cache.keep_reply(reply.body, ids, key)
+    return reply.content if reply else ""

@@ -1,0 +1,191 @@
+"""Votes mean what they said when they were cast, however the codebook changes."""
+
+import json
+import shutil
+from xml.etree import ElementTree
+
+import numpy as np
+import polars as pl
+import pytest
+from openpyxl import load_workbook
+
+from mavuno.errors import InputError
+from mavuno.runtime.withdrawals import withdraw
+from mavuno.votes.assignments import read_first_seen, scrub_assignments
+
+
+@pytest.fixture
+def themes(desk):
+    for id in range(20):
+        desk.add(id)
+    desk.content["tasks"] = {"themes": {"type": "multi", "labels": ["cost", "queue"]}}
+    return desk.content["tasks"]["themes"]
+
+
+def shares(desk, column="human"):
+    return np.array(desk.table("coding")[column].to_list()).mean(axis=0).tolist()
+
+
+def test_a_theme_added_later_is_uncoded_until_its_rows_come_back(desk, themes):
+    first = desk.annotate(annotators=["amina"])
+    desk.fill(first, lambda id, _: {"themes: cost": "X"} if int(id) % 2 else "none")
+    themes["labels"].append("staff")
+    for id in range(20):
+        desk.vote(id, "gpt", "staff", "llm", task="themes")
+    assert desk.run().reports[0].uncoded == {"staff": 20}
+    assert shares(desk) == pytest.approx([0.5, 0, np.nan], nan_ok=True)
+    assert shares(desk, "machine") == [0, 0, 1] and desk.table("coding")["random"].all()
+    splits = desk.column("split")
+
+    again = desk.annotate(annotators=["amina"], pick="uncoded")
+    assert again.rows == 20 and not desk.annotate(annotators=["amina"], pick="uncoded").rows
+    desk.fill(again, lambda id, _: {"themes: cost": int(id) % 2, "themes: staff": int(int(id) < 5)})
+    assert desk.run().reports[0].uncoded == {}
+    assert shares(desk) == [0.5, 0, 0.25] and desk.column("split") == splits
+
+
+def test_renaming_and_merging_themes_carries_votes_over(desk, themes):
+    desk.fill(
+        desk.annotate(annotators=["amina"]),
+        lambda id, _: ["cost", "queue", "none", "none"][int(id) % 4],
+    )
+    themes |= {"labels": ["access"], "aliases": {"cost": "access", "queue": "access"}}
+    assert desk.run().reports[0].uncoded == {} and shares(desk) == [0.5]
+
+
+def test_the_vault_remembers_the_codebook_of_votes_that_state_none(desk, themes):
+    for id in range(10):
+        desk.vote(id, "amina", "cost", task="themes")
+    desk.run()
+    themes["labels"].append("staff")
+    desk.vote(10, "amina", "staff", task="themes")
+    assert desk.run().reports[0].uncoded == {"staff": 10}
+    desk.content["label"]["codebooks"] = {"themes": {"Amina": themes["labels"]}}
+    assert desk.run().reports[0].uncoded == {}
+    desk.content["label"] = {}
+    desk.votes[0] = ("0", "themes", "amina", "human", "cost, staff", None, None)
+    assert desk.run().reports[0].uncoded == {}
+
+    withdraw(desk.vault, posts=["3"])
+    scrub_assignments(desk.vault)
+    assert sorted(map(int, read_first_seen(desk.vault)["id"])) == [0, 1, 2, *range(4, 11)]
+
+
+def test_a_vote_among_all_classes_outweighs_votes_among_fewer(desk):
+    for id in range(2):
+        desk.add(id)
+        for name in ("amina", "baraka"):
+            desk.vote(id, name, "neutral", codebook='["negative", "neutral"]')
+    desk.vote(0, "chebet", "positive")
+    assert desk.run().reports[0].uncoded == {"positive": 1}
+    assert desk.column("value", "merged") == {"0": "positive", "1": "neutral"}
+
+
+def test_skips_and_notes_are_kept_and_await_nothing(desk, themes):
+    typed = {
+        "0": {"themes": "Skip"},
+        "1": {"note": "ni Dholuo"},
+        "2": {"themes": "cost", "note": "labda"},
+    }
+    desk.fill(desk.annotate(annotators=["amina"]), lambda id, _: typed.get(id, "none"))
+    summary = desk.run()
+    (amina,) = summary.reports[0].annotators
+    assert (amina.votes, amina.abstentions) == (18, 2)
+    assert not any("await" in finding.message for finding in summary.findings)
+    notes = pl.read_parquet(desk.project.workspace.folder("label") / "listings/notes.parquet")
+    assert notes["id", "note"].rows() == [("1", "ni Dholuo"), ("2", "labda")]
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ({"note": "Cost"}, "column 'note' holds one"),
+        ({"annotator": "queue"}, "column 'annotator' holds one"),
+        ({"themes: cost": "queue"}, "takes an x"),
+    ],
+)
+def test_a_vote_in_the_wrong_column_stops_with_its_row(desk, themes, typed, message):
+    desk.fill(desk.annotate(annotators=["amina"]), lambda id, _: typed if id == "7" else "none")
+    with pytest.raises(InputError, match=rf"amina.xlsx.*row \d+: .*{message}"):
+        desk.run()
+
+
+def test_a_vote_under_no_header_stops_too(desk, themes):
+    (desk.project.root / "amina.csv").write_text("id,themes,\n1,cost,\n2,,queue\n")
+    desk.content["votes"] = {"files": [{"path": "amina.csv"}]}
+    with pytest.raises(InputError, match="row 3: there is no vote on themes"):
+        desk.run()
+
+
+def test_a_deleted_batch_is_assigned_again_in_the_same_splits(desk, themes):
+    def ids(batch):
+        return {row[0] for path in batch.files for row in load_workbook(path)["Votes"].values}
+
+    first = desk.annotate(size=10)
+    wanted, reserved = ids(first), desk.column("reserved")
+    shutil.rmtree(next(iter(first.files)).parent)
+    assert ids(desk.annotate(size=10)) == wanted and desk.column("reserved") == reserved
+    assert ids(desk.annotate(size=10)) & wanted == {"record id"}
+
+
+def test_label_studio_shows_the_parent_and_returns_codebook_skip_and_note(desk, themes):
+    desk.records[0] |= {"platform": "x", "platform_id": "90"}
+    desk.records[1] |= {"platform": "x", "parent_id": "90"}
+    desk.records[2] |= {"platform": "youtube", "parent_id": "90"}
+    desk.content["tasks"]["trust"] = {"range": [0, 1]}
+    batch = desk.annotate(annotators=["amina"], label_studio=True)
+    assert next(ElementTree.parse(batch.config).iter("Number")).get("step") is None
+    tasks = {
+        task["data"]["record_id"]: task for task in json.loads(next(iter(batch.files)).read_text())
+    }
+    assert [tasks[id]["data"]["context"] for id in "012"] == ["", "Safari namba 0", ""]
+    note = {"from_name": "mavuno_remark", "type": "textarea", "value": {"text": ["sijui"]}}
+    for id, control, choice in (("0", "themes", "cost"), ("1", "mavuno_skip", "skip")):
+        result = [{"from_name": control, "value": {"choices": [choice]}}, note]
+        tasks[id]["annotations"] = [{"result": result}]
+    (desk.project.recipe.votes.batches / "done.json").write_text(
+        json.dumps([tasks["0"], tasks["1"]])
+    )
+    themes["labels"].append("staff")
+    report = desk.run().reports[0]
+    assert (report.uncoded, report.annotators[0].abstentions) == ({"staff": 1}, 1)
+    assert desk.column("note", "votes") == {"0": "sijui"}
+
+
+def test_a_workbook_shows_the_question_and_a_column_for_each_theme(desk, themes):
+    desk.content["sources"][0]["survey"] = {
+        "questions": {"why": {"column": "Q1", "prompt": "=Kwa nini?"}}
+    }
+    desk.records = [record | {"question": "why"} for record in desk.records]
+    headers, first, *_ = load_workbook(next(iter(desk.annotate().files)))["Votes"].rows
+    assert [cell.value for cell in headers[2:]] == [
+        *("text", "themes", "themes: cost", "themes: queue", "note", "annotator")
+    ]
+    assert (first[1].value, first[1].data_type) == ("=Kwa nini?", "s")
+
+
+@pytest.mark.parametrize("paths", [["labels"], ["labels/gpt", "labels/llama"]])
+@pytest.mark.parametrize("name", ["chunk_00{}", "results-part{}", "{model}_batch_{}"])
+def test_each_folder_of_chunks_is_one_voter(desk, paths, name):
+    for id in range(4):
+        desk.add(id)
+        for model, label in (("gpt", "neutral"), ("llama", "positive")):
+            file = desk.project.root / "labels" / model / f"{name.format(id, model=model)}.jsonl"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(json.dumps({"post_id": str(id), "label": label}))
+    desk.content["votes"] = {"files": [{"path": path, "by": "llm"} for path in paths]}
+    desk.run()
+    assert set(desk.table("votes")["annotator", "value"].rows()) == {
+        ("gpt", "neutral"),
+        ("llama", "positive"),
+    }
+
+
+def test_two_llms_in_files_of_one_name_are_not_made_one(desk):
+    desk.add(1)
+    for model in "ab":
+        (desk.project.root / model).mkdir()
+        (desk.project.root / model / "out.csv").write_text("id,label\n1,neutral\n")
+    desk.content["votes"] = {"files": [{"path": model, "by": "llm"} for model in "ab"]}
+    with pytest.raises(InputError, match="its own `annotator`"):
+        desk.run()

@@ -34,7 +34,7 @@ _MOST_IDS_NAMED = 5
 _ANSWERS = dict.fromkeys(["id", "task", "value", "note", "fault"], pl.String)
 _ABSTENTIONS = {
     FILTERED: "the provider's filter refused the text",
-    TOO_LONG: "the text is too long for the model (a lower `max_tokens` asks again)",
+    TOO_LONG: "the text is too long for the model (any other `max_tokens` asks again)",
     CUT_SHORT: "the reply was cut short (a higher `max_tokens` asks again)",
     MALFORMED: "the reply names no valid label",
 }

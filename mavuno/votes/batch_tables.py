@@ -12,7 +12,7 @@ from mavuno.errors import InputError
 from mavuno.io.files.headers import find_column, first_column
 from mavuno.io.files.rows import Rows
 from mavuno.tasks import NO_LABELS, SKIPPED, NotAValue, Task, folded, label_parts
-from mavuno.votes.batch import CONTEXT, EARLIER, NOTE, SKIP, theme_header
+from mavuno.votes.batch import CONTEXT, NOTE, SKIP, theme_header
 from mavuno.votes.tables import VoteTable
 
 Codebooks = Mapping[str, Sequence[str]]  # by task
@@ -20,7 +20,8 @@ Codebooks = Mapping[str, Sequence[str]]  # by task
 _TICKS = {"x", "1", "y", "yes", "true", "ndio", "ndiyo", "✓", "✔", "√"}
 _CROSSES = {"0", "n", "no", "false", "hapana", "la", "-"}
 _UNNAMED = re.compile(r"column [0-9]+|notes?|comments?", re.IGNORECASE)
-_TO_READ = ("record id", "text", CONTEXT, EARLIER, "task", "kind")
+_TO_READ = ("text", CONTEXT)
+_FEWEST_OVER_TEXTS = 3
 
 
 def batch_votes(table: VoteTable, tasks: Mapping[str, Task], listed: Codebooks) -> pl.DataFrame:
@@ -32,9 +33,8 @@ def batch_votes(table: VoteTable, tasks: Mapping[str, Task], listed: Codebooks) 
             codebooks[name] = list(themes.values())
     offered = {n: t.settled(n, labels=t.labels or codebooks.get(n, [])) for n, t in tasks.items()}
     headers = table.rows.cells.columns
-    suspects = [header for header in headers if not first_column([header], _TO_READ)]
     votes = table.votes()
-    refuse_strays(table, votes, offered, suspects)
+    refuse_strays(table, votes, offered, headers)
     if note := find_column(headers, NOTE):
         votes = _with_notes(table, votes, note)
     skippable = [name for name, task in offered.items() if not task.spellings().get(SKIP)]
@@ -101,17 +101,22 @@ def refuse_strays(
     for name in list(named) or list(tasks):
         blank = rows.filter(~rows.lines.is_in(votes.filter(task=name)["line"].implode()))
         for column in (column for column in suspects if column not in used):
-            cells = blank.cells[column]
-            if column in table.key_columns:  # an id or a voter's name may be a number
-                cells = cells.set(cells.cast(pl.Float64, strict=False).is_not_null(), None)
-            strays = [cell for cell in cells.drop_nulls().unique() if _is_vote(cell, tasks[name])]
-            if strays:
-                line = blank.lines.filter(cells.is_in(strays).fill_null(False))[0]
+            if len(lines := blank.lines.filter(_strays(table, blank, column, tasks[name]))):
                 raise InputError(
-                    f"{table.place}, row {line}: there is no "
-                    f"vote on {name}, but the column {column[:40]!r} holds one. Move it to the "
-                    "task's column, or clear it."
+                    f"{table.place}, row {lines[0]}: there is no vote on {name}, but the column "
+                    f"{column[:40]!r} holds one. Move it to the task's column, or clear it."
                 )
+
+
+def _strays(table: VoteTable, blank: Rows, column: str, task: Task) -> pl.Series:
+    cells = blank.cells[column]
+    votes = [cell for cell in cells.drop_nulls().unique() if _is_vote(cell, task)]
+    strays = cells.is_in(votes).fill_null(False)
+    if column in table.key_columns:  # an id or a voter's name may be a number
+        return strays & cells.cast(pl.Float64, strict=False).is_null()
+    if first_column([column], _TO_READ):  # a few answers may themselves be "none" or "5"
+        return strays & (strays.sum() >= max(_FEWEST_OVER_TEXTS, len(cells) / 2))
+    return strays
 
 
 def _is_vote(cell: str, task: Task) -> bool:

@@ -110,6 +110,17 @@ def test_a_vote_in_the_wrong_column_stops_with_its_row(desk, themes, typed, mess
         desk.run()
 
 
+@pytest.mark.parametrize(("column", "name"), [(3, "text"), (9, "column 9")])
+def test_a_whole_sheet_of_votes_in_the_wrong_column_stops(desk, themes, column, name):
+    (path,) = desk.annotate(annotators=["amina"]).files
+    book = load_workbook(path)
+    for row in range(2, 22):
+        book["Votes"].cell(row, column, "cost")
+    book.save(desk.project.recipe.votes.batches / path.name)
+    with pytest.raises(InputError, match=f"row 2: .*{name}"):
+        desk.run()
+
+
 def test_a_vote_under_no_header_stops_too(desk, themes):
     (desk.project.root / "amina.csv").write_text("id,themes,\n1,cost,\n2,,queue\n")
     desk.content["votes"] = {"files": [{"path": "amina.csv"}]}

@@ -135,7 +135,8 @@ class Connection:
             )
         if status == 407:
             raise network.proxy_refusal(self._endpoint.base_url)
-        if kind and status not in (401, 429):
+        # A busy server may run out of context for any text, and says so with a status of 500.
+        if kind and status not in (401, 429) and (kind == FILTERED or status < 500):
             return Reply(fault=kind, complaint=self._complaint(response))
         return None
 

@@ -74,7 +74,7 @@ class LlmQuery:
             if answer.fault in (CUT_SHORT, MALFORMED):
                 answer = self._parsed_again(answer)
             then = answer.max_tokens or limit
-            worth_asking = {CUT_SHORT: limit > then, TOO_LONG: limit < then}
+            worth_asking = {CUT_SHORT: limit > then, TOO_LONG: limit != then}
             if not worth_asking.get(answer.fault or ""):
                 self._by_id[answer.id] = self._by_text[answer.text_digest] = answer
 

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from datasets import DatasetDict
 
     from mavuno.evaluate.notebook import Gallery
-    from mavuno.label.batches import Batch, Order
+    from mavuno.label.batches import Batch
+    from mavuno.label.order import Order
+    from mavuno.label.themes import Theme
     from mavuno.release.diff import Diff
     from mavuno.release.forget import Forgotten
     from mavuno.review.page import Page
@@ -234,12 +236,27 @@ class Project:
     def annotate(self, order: Order) -> Batch:
         """Write the next batch of rows for people to label."""
         from mavuno.label.batches import write_batch
-        from mavuno.train.certainty import certainty
+        from mavuno.train.quick import quick_scores
 
         with self.workspace.opened():
             self.update("label")
-            margins = partial(certainty, self.workspace, order.tasks)
-            return write_batch(self.recipe, self.workspace, order, margins)
+            scorer = partial(quick_scores, self.recipe, self.workspace)
+            return write_batch(self.recipe, self.workspace, order, scorer)
+
+    def themes(
+        self, question: str | None = None, count: int = 8, name: bool = False
+    ) -> list[Theme]:
+        """Propose a first codebook for a survey question's answers, or for posts.
+
+        With `name`, the recipe's first LLM names the themes, which spends from its budget.
+        """
+        from mavuno.label.theme_names import named_by_llm
+        from mavuno.label.themes import propose
+
+        with self.workspace.opened():
+            self.update("label")
+            themes = propose(self.recipe, self.workspace, question, count)
+            return named_by_llm(themes, self.recipe, self.workspace.vault) if name else themes
 
     def forget(
         self,

@@ -1,4 +1,4 @@
-"""Takes stray cells out of an .xlsx sheet, which is loaded as a full grid up to the farthest."""
+"""Takes stray cells out of a sheet, which is loaded as a full grid up to the farthest."""
 
 import re
 from io import BytesIO
@@ -14,6 +14,10 @@ STRAY = "\ue000stray\ue000"
 
 _FILLED_CELL = r'<(?:\w+:)?c r="[A-Z]+[0-9]+"[^>/]*>'
 _CELL = re.compile(rb'<((?:\w+:)?)c r="([A-Z]+)([0-9]+)"[^>/]*>.*?</\1c>', re.DOTALL)
+_ODS_TABLE = re.compile(rb"(?s)(<table:table [^>]*>.*?)(?=</table:table>)")
+_ODS_ROW = re.compile(rb"(?s)<table:table-row\b([^>]*?)(?:/>|>.*?</table:table-row>)")
+_ODS_FAR_COLUMN = re.compile(rb'(?s)columns-repeated="[0-9]{3,}".*office:value-type')
+_ODS_VALUE = b"office:value-type"
 _SMALL_AREA = 1_000_000
 _FAR_ROWS, _FAR_COLUMNS = 1_000, 20  # so many empty ones part a stray cell from the table
 
@@ -56,12 +60,35 @@ def _without(xml: bytes, last_row: int, last_column: int) -> bytes:
     return re.sub(rb"(?=</(?:\w+:)?sheetData>)", row.encode(), xml)
 
 
+def _ods_without(table: re.Match[bytes]) -> bytes:
+    """The same for OpenDocument, which writes a run of empty rows or cells once, with a count."""
+    lost, line, ended = [], 1, False
+
+    def kept(row: re.Match[bytes]) -> bytes:
+        nonlocal line, ended
+        repeats = re.search(rb'rows-repeated="([0-9]+)"', row[1])
+        count, filled = int(repeats[1]) if repeats else 1, _ODS_VALUE in row[0]
+        ended |= count > _FAR_ROWS and not filled and line > 1
+        line += count
+        if filled and (ended or _ODS_FAR_COLUMN.search(row[0])):
+            lost.append(str(line - count))
+            return b"<table:table-row><table:table-cell/></table:table-row>" * (not ended)
+        return b"" if ended else row[0]
+
+    xml = _ODS_ROW.sub(kept, table[1])
+    cell = f'<table:table-cell office:value-type="string"><text:p>{STRAY}{" ".join(lost)}</text:p>'
+    note = f"<table:table-row>{cell}</table:table-cell></table:table-row>"
+    return xml + note.encode() if lost else table[0]
+
+
 def without_far_cells(content: bytes, path: Path) -> bytes:
     """The workbook, in which a sheet that lost cells ends in STRAY and their rows' numbers."""
     if not is_zipfile(BytesIO(content)):
         return content
     with ZipFile(BytesIO(content)) as archive:
         mended = {}
+        if "content.xml" in archive.namelist():
+            mended["content.xml"] = _ODS_TABLE.sub(_ods_without, archive.read("content.xml"))
         for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
             rows, columns = _filled(archive, name)
             if (area := rows[-1] * columns[-1]) > _SMALL_AREA:

@@ -74,6 +74,8 @@ def fields_of(
     free = {header_key(column): column for column in reversed(list(columns)) if column not in taken}
     declared = shape.fields if shape else {}
     for field, names in declared.items():
+        if "text" in given and field in ("title", "reply"):
+            continue  # a named column is the whole text
         keys = [key for key in dict.fromkeys(map(header_key, names.split())) if key in free]
         if keys and field not in given:
             found[field] = tuple(free.pop(key) for key in keys)

@@ -14,7 +14,7 @@ from typing import IO, AnyStr, Literal, TypeVar, cast
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from mavuno.errors import InputError
-from mavuno.io.files.rows import BLOCK, MOST_LINE_BYTES, Rows
+from mavuno.io.files.rows import BLOCK, MOST_CELL_BYTES, MOST_LINE_BYTES, Rows
 
 T = TypeVar("T")
 Format = Literal["workbook", "parquet", "spss", "stata", "json", "delimited"]
@@ -43,7 +43,10 @@ def _unpacked(file: IO[bytes]) -> IO[bytes]:
         names = [n for n in ZipFile(file).namelist() if not n.startswith("__MACOSX/")]
         inside = list(filter(_CHAT_IN_ZIP.fullmatch, names)) or names
         if len(inside) == 1:
-            return ZipFile(file).open(inside[0])
+            try:
+                return ZipFile(file).open(inside[0])
+            except RuntimeError as error:  # a password, or a rare method
+                raise InputError(f"{file.name} cannot be unzipped here. Unpack it.") from error
         file.seek(0)
     return cast(IO[bytes], gzip.GzipFile(fileobj=file)) if start == b"\x1f\x8b" else file
 
@@ -60,6 +63,8 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
                 f"{path} is a damaged or unfinished gzip or zip file. Copy it again, or keep what "
                 "is readable with `gzip -dc`."
             ) from error
+        except UnicodeError as error:
+            raise InputError(f"{path} is not in the encoding that was named.") from error
 
 
 def encoding_of(start: bytes, stated: str | None) -> str:
@@ -146,15 +151,30 @@ def format_of(path: Path) -> Format:
     return "json" if looks_like_json or suffix in _JSON_SUFFIXES else "delimited"
 
 
+def _cut_short(file: IO[AnyStr], start: AnyStr) -> AnyStr:
+    """Pass over the rest of an overlong line. What is left of it is still too long for a cell."""
+    quote, end = ('"', "\n") if isinstance(start, str) else (b'"', b"\n")
+    kept = start[: MOST_CELL_BYTES + 1]
+    quotes, rest = start.count(quote, len(kept)), start
+    while rest and not rest.endswith(end):
+        rest = file.readline(BLOCK)
+        quotes += rest.count(quote)
+    return kept + quote * (quotes % 2) + end
+
+
 def line_blocks(file: IO[AnyStr], path: Path) -> Iterator[AnyStr]:
     """Blocks of a few megabytes that each hold whole lines."""
+    is_first = True
     while block := file.read(BLOCK):
         rest = file.readline(MOST_LINE_BYTES)
         if len(rest) == MOST_LINE_BYTES:
-            raise InputError(
-                f"{path} has a line longer than the limit of {MOST_LINE_BYTES >> 20} MB. "
-                "Check that it is a table or JSON Lines, with one record a line."
-            )
+            if is_first and len(block.splitlines()) == 1:
+                raise InputError(
+                    f"{path} has a line longer than the limit of {MOST_LINE_BYTES >> 20} MB. "
+                    "Check that it is a table or JSON Lines, with one record a line."
+                )
+            rest = _cut_short(file, rest)
+        is_first = False
         yield block + rest
 
 

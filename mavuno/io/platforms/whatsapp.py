@@ -1,5 +1,6 @@
 """A WhatsApp chat as Android and the iPhone export it."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -54,9 +55,9 @@ def _messages(lines: pl.DataFrame) -> Rows:
     text, tagged = pl.col("text"), "@\u2068[^\u2069]*\u2069"
     sent = entries.with_columns(pl.col("rest").str.extract_groups(_SENT)).unnest("rest")
     sent = sent.with_columns(text.str.replace_all(_ADDED, "")).with_columns(trimmed(text))
-    for name in sent["text"].str.extract_all(tagged).explode().drop_nulls().unique():
-        handle = "@" + "_".join("".join(c if c.isalnum() else " " for c in name).split())
-        sent = sent.with_columns(text.str.replace_all(name, handle, literal=True))
+    if names := sent["text"].str.extract_all(tagged).explode().drop_nulls().unique().to_list():
+        handles = ["@" + "_".join(re.findall(r"\w+", name)) for name in names]
+        sent = sent.with_columns(text.str.replace_many(names, handles))
     sender = pl.col("sender").str.replace_all(f"[{_MARKS}]", "").str.replace_all(r"\s", " ")
     cells = sent.select(
         text, author=sender.str.replace("^~ ?", ""), created_at=_times(pl.col("stamp"))

@@ -3,6 +3,8 @@ import gzip
 import io
 import json
 from datetime import datetime
+from pathlib import Path
+from zipfile import ZipFile
 
 import polars as pl
 import pyreadstat
@@ -268,7 +270,32 @@ def test_an_endless_line_is_refused(save, monkeypatch):
     monkeypatch.setattr(streams, "BLOCK", 100)
     monkeypatch.setattr(streams, "MOST_LINE_BYTES", 1000)
     with pytest.raises(InputError, match="line longer than the limit"):
-        read_table(save("text\n" + "a" * 5000))
+        read_table(save("a" * 5000))
+
+
+@pytest.mark.parametrize("cell", ["a" * 5000, '"' + 'a""' * 2000 + '"', '"' + "a" * 5000 + '\nb"'])
+def test_an_overlong_line_below_the_header_costs_one_row(save, monkeypatch, cell):
+    monkeypatch.setattr(streams, "BLOCK", 100)
+    monkeypatch.setattr(streams, "MOST_LINE_BYTES", 1000)
+    for module in (streams, delimited, limits):
+        monkeypatch.setattr(module, "MOST_CELL_BYTES", 50)
+    rows = joined(stream_rows(save(f'text,label\n{cell},pos\n"poa",neg\n')))
+    assert (rows.cells.rows(), len(rows.broken)) == ([("poa", "neg")], 1)
+
+
+def test_a_far_cell_in_an_open_document_costs_only_its_row(tmp_path):
+    whole = Path(__file__).parent / "workbooks" / "posts.ods"
+    far = (
+        b'<table:table-row table:number-rows-repeated="5000"><table:table-cell/></table:table-row>'
+        b'<table:table-row><table:table-cell office:value-type="string"><text:p>x</text:p>'
+        b"</table:table-cell></table:table-row></table:table>"
+    )
+    with ZipFile(whole) as source, ZipFile(tmp_path / "a.ods", "w") as copy:
+        for name in source.namelist():
+            copy.writestr(name, source.read(name).replace(b"</table:table>", far))
+    rows = joined(stream_rows(tmp_path / "a.ods"))
+    assert rows.cells.equals(read_table(whole))
+    assert [row.reason for row in rows.broken] == ["it has a stray cell far from the table"]
 
 
 CELL = st.text(' ,;\t"\nab😂é', max_size=8).map(lambda text: f"x{text}y")

@@ -298,6 +298,11 @@ def test_rows_prove_their_platform(read, table, platforms):
     assert read(table, "a.csv")["platform"].to_list() == platforms
 
 
+def test_a_named_column_is_the_whole_text():
+    posts = read_post_frame(EXPORTS / "reddit_posts.csv", ReadOptions({"text": "selftext"}))
+    assert posts["text"][0] == STIMA
+
+
 def test_the_recipe_s_platform_decides(read):
     assert read("tweet\nsawa\n", "a.csv", platform="none")["kind"].item() == "text"
     assert read("text\nsawa\n", "a.csv", platform="WhatsApp")["platform"].item() == "whatsapp"

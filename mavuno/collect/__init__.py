@@ -8,11 +8,11 @@ _NOT_FOR_COLLECT = {
     "sources": {"__all__": {"share", "license", "credit"}},
     "tasks": {"__all__": {"guidelines", "meanings", "ties", "sources", "random_sample"}},
 }
-
+_SECTIONS = sections("sources", "matches", "tasks", "votes", exclude=_NOT_FOR_COLLECT)
 
 STAGE = Stage(
     "collect",
     CollectSummary,
-    sections("sources", "matches", "tasks", "votes", exclude=_NOT_FOR_COLLECT),
+    lambda recipe: _SECTIONS(recipe) | {"released": recipe.release.source_columns},
     vault_parts=("pages", "identities", "withdrawals"),
 )

@@ -12,15 +12,17 @@ from mavuno.collect.minors import age_headers, held_back
 from mavuno.collect.private_values import PRIVATE_PLATFORMS, private_columns
 from mavuno.collect.profiles import profile_columns
 from mavuno.collect.source_log import RecordBatch, SourceLog
-from mavuno.errors import InputError
-from mavuno.io.files.headers import find_column, require_column
+from mavuno.errors import InputError, did_you_mean
+from mavuno.io.files.headers import find_column, require_column, shown
 from mavuno.io.files.judge import Judgement, stream_cells
 from mavuno.io.files.log import FileLog
 from mavuno.io.files.post_values import EXTRA
 from mavuno.io.files.rows import Rows
 from mavuno.io.platforms.table import X_DUMP
+from mavuno.recipe.release import COMPUTED_COLUMNS
 from mavuno.recipe.sources import OFFICIAL_SPLITS
 from mavuno.recipe.sources_survey import Consent
+from mavuno.runtime.schemas import FURTHER, HELD_OUT
 from mavuno.text.column_headers import PrivateKind
 from mavuno.text.column_values import is_missing
 
@@ -52,8 +54,18 @@ def with_known_splits(batch: RecordBatch, source_log: SourceLog) -> RecordBatch:
     )
     further = meant.is_in(source.further_splits)
     split = pl.when(further).then(pl.lit("test")).otherwise(meant)
-    records = records.with_columns(official_split=split, held_out=pl.when(further).then(meant))
+    records = records.with_columns(
+        pl.when(further).then(meant).alias(HELD_OUT), official_split=split
+    )
     return replace(batch, records=records, votes=batch.votes.with_columns(official_split=split))
+
+
+def check_further_columns(headers: Sequence[str], source_logs: Sequence[SourceLog]) -> None:
+    known = [header for log in source_logs for header in (*log.headers, *log.columns)]
+    for header in headers:
+        if not find_column(known, header):
+            hint = did_you_mean(header, [*COMPUTED_COLUMNS, *shown(known, near=header)])
+            raise InputError(f"release.columns: no source has a column {header!r}. {hint}")
 
 
 class Screen:
@@ -103,8 +115,10 @@ class Screen:
                 source_log.lack_consent()
             if cells and posts.height:
                 rows = rows.filter(self._may_go_on(Rows(pl.DataFrame(cells), rows.lines), posts))
+            further = {FURTHER + h: pl.col(EXTRA + h) for h in self._used if h in cells}
             unwanted = (EXTRA + h for h in self._private if h not in self._used)
-            yield replace(rows, cells=rows.cells.drop(unwanted, strict=False))
+            posts = rows.cells.with_columns(**further).drop(unwanted, strict=False)
+            yield replace(rows, cells=posts)
 
     def _may_go_on(self, rows: Rows, posts: pl.DataFrame) -> pl.Series:
         source_log, file = self._source_log, posts["file"][0]

@@ -6,17 +6,11 @@ import polars as pl
 
 from mavuno.collect.profiles import Profile
 from mavuno.io.platforms import PLATFORMS
-from mavuno.runtime.schemas import Schema
+from mavuno.runtime.schemas import PRIVATE_VALUES
 from mavuno.runtime.tables import conform
 from mavuno.text.column_headers import PrivateKind
 from mavuno.text.phrase_keys import phrase_keys
 
-PRIVATE_VALUES: Schema = {
-    "column": pl.String,
-    "kind": pl.String,
-    "first": pl.UInt64,
-    "key": pl.UInt64,
-}
 PRIVATE_PLATFORMS = [name for name, platform in PLATFORMS.items() if platform.private]
 
 # A file that is misread is misread throughout, and times are nearly all distinct.

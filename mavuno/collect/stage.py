@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import polars as pl
 
+from mavuno.collect.classes import check_classes, no_labels
 from mavuno.collect.column_votes import COLLECTED_VOTES, check_task_columns, joined_votes
 from mavuno.collect.exports import Export
 from mavuno.collect.identity import Identifier
 from mavuno.collect.identity.siblings import forgotten_elsewhere
 from mavuno.collect.live import live_rows
+from mavuno.collect.permissions import Screen, check_further_columns, with_known_splits
 from mavuno.collect.posts import described_columns, file_rows, post_batches
 from mavuno.collect.source_log import RecordBatch, SourceLog
 from mavuno.collect.spill import Spill
@@ -27,9 +29,13 @@ from mavuno.io.matches import refuse_unclear_ids
 from mavuno.runtime.progress import track
 from mavuno.runtime.schemas import (
     ATTRIBUTE,
+    FURTHER,
+    HELD_OUT,
     ITEM,
+    PRIVATE_VALUES,
     RECORDS,
     RESPONDENTS,
+    SCALE,
     TAXONOMY,
     Schema,
     with_prefix,
@@ -37,7 +43,7 @@ from mavuno.runtime.schemas import (
 from mavuno.runtime.spreadsheets import write_csv
 from mavuno.runtime.stage import Context
 from mavuno.runtime.summary import Facts, Finding
-from mavuno.runtime.tables import conform, write_table
+from mavuno.runtime.tables import conform, read_shard, scan, shards, write_table
 from mavuno.runtime.withdrawals import is_withdrawn
 from mavuno.votes.assignments import read_assignments
 from mavuno.votes.files import read_vote_files
@@ -62,10 +68,12 @@ def run(context: Context) -> CollectSummary:
         identifier, cast = Identifier(context, Path(scratch)), Spill(Path(scratch))
         read = []
         for source_log, batch, export in _batches(context, source_logs):
+            batch = with_known_splits(batch, source_log)
             identifier.add(batch.records, source_log.source)
             cast.add(batch.votes)
             read.append(_Read(source_log, export, batch.records.columns))
         check_task_columns(recipe.tasks, source_logs)
+        check_further_columns(recipe.release.source_columns, source_logs)
         identities = identifier.identify(filed_votes["id"])
         typed = filed_votes.join(read_assignments(context.vault), on="id", how="anti")
         refuse_unclear_ids(context, "votes", typed.select("id", "task", "annotator", "value"))
@@ -81,13 +89,31 @@ def run(context: Context) -> CollectSummary:
             _numbered(batches, schema, votes), out / "records", schema, context.shard_rows
         )
         votes.add(filed_votes.filter(~is_withdrawn(context.vault, filed_votes.select("id"))))
-        vote_count = write_table(votes.drain(), out / "votes", COLLECTED_VOTES, context.shard_rows)
+        vote_count = _write_votes(context, votes.drain(), Path(scratch))
+    private = (source_log.private.table(source_log.source.name) for source_log in source_logs)
+    write_table(private, out / "private", PRIVATE_VALUES, context.shard_rows)
     respondents = one_row_each(people) if people else pl.DataFrame()
-    items = dict.fromkeys(with_prefix(respondents.columns, ITEM), pl.Float64)
+    items = dict.fromkeys(
+        with_prefix(respondents.columns, ITEM) + with_prefix(respondents.columns, SCALE), pl.Float64
+    )
     write_table(respondents, out / "respondents", RESPONDENTS | items, context.shard_rows)
     summary = _summary(source_logs, count, vote_count, out)
     summary.findings += forgotten_elsewhere(context, out / "records")
     return summary
+
+
+def _write_votes(context: Context, votes: Iterable[pl.DataFrame], scratch: Path) -> int:
+    """Codes such as -1 and stray notes show only among all of a task's votes."""
+    tasks, table = context.recipe.tasks, context.out / "votes"
+    write_table(votes, scratch / "votes", COLLECTED_VOTES, context.shard_rows)
+    codes = no_labels(tasks, scan(scratch / "votes"))
+    kept = (
+        read_shard(shard).join(codes, on=["task", "value"], how="anti", maintain_order="left")
+        for shard in shards(scratch / "votes")
+    )
+    count = write_table(kept, table, COLLECTED_VOTES, context.shard_rows)
+    check_classes(tasks, scan(table), scan(context.out / "records"))
+    return count
 
 
 def _downloads(context: Context) -> Path:
@@ -101,28 +127,35 @@ def _records_schema(read: Sequence[_Read]) -> Schema:
         for name in (*each.columns, *described_columns(each.source_log.source))
     }
     attributes: Schema = dict.fromkeys(sorted(with_prefix(names, ATTRIBUTE)), pl.String)
+    attributes |= dict.fromkeys(
+        sorted({*with_prefix(names, FURTHER), *names & {HELD_OUT}}), pl.String
+    )
     return RECORDS | attributes | dict.fromkeys(sorted(with_prefix(names, TAXONOMY)), pl.Int32)
 
 
 def _batches(
     context: Context, source_logs: Sequence[SourceLog]
 ) -> Iterator[tuple[SourceLog, RecordBatch, Export | None]]:
-    tasks = context.recipe.tasks
+    tasks, further = context.recipe.tasks, context.recipe.release.source_columns
     for source_log in source_logs:
         source = source_log.source
         if source.survey:
-            export, answers = read_answers(source_log, source.survey, tasks, _downloads(context))
+            export, answers = read_answers(
+                source_log, source.survey, tasks, further, _downloads(context)
+            )
             yield source_log, RecordBatch(answers, joined_votes([])), export
             continue
+        screen = Screen(source_log, further)
         if source.youtube:
             rows = youtube_rows(source.youtube, source_log, context)
         elif source.is_live:
             rows = live_rows(source_log, context)
         else:
             rows = track(
-                file_rows(source_log, tasks, _downloads(context)), f"Reading {source.name}"
+                file_rows(source_log, tasks, _downloads(context), screen.headers),
+                f"Reading {source.name}",
             )
-        for batch in post_batches(rows, source_log, tasks):
+        for batch in post_batches(screen.permitted(rows), source_log, tasks):
             yield source_log, batch, None
 
 
@@ -218,6 +251,7 @@ def _summary(
         findings=findings,
         can_buy_more=any(source_log.can_fetch_more for source_log in source_logs),
         records=records,
+        lacking_consent=[log.source.name for log in source_logs if log.lacks_consent],
         votes=votes,
         sources=[source_log.facts for source_log in source_logs],
         quarantined=quarantined[:_MOST_ROWS_SHOWN],

@@ -3,7 +3,8 @@
 from datetime import date
 from typing import Literal
 
-from mavuno.runtime.summary import Facts, Summary
+from mavuno.runtime.handover import Collected
+from mavuno.runtime.summary import Facts
 
 QUARANTINE_FILE = "quarantine.csv"
 DIFFERENCES_FILE = "score_differences.csv"
@@ -68,7 +69,7 @@ class SourceFacts(Facts):
     search: SearchFacts | None = None
 
 
-class CollectSummary(Summary):
+class CollectSummary(Collected):
     records: int = 0
     votes: int = 0
     sources: list[SourceFacts] = []

@@ -16,7 +16,7 @@ from mavuno.errors import InputError
 from mavuno.io.files.ids import content_hashes, hashed_ids, occurrences
 from mavuno.io.files.numbers import parse_numbers, without_code
 from mavuno.recipe.sources_survey import ELSEWHERE, Survey
-from mavuno.runtime.schemas import ATTRIBUTE, ITEM, TAXONOMY, with_prefix
+from mavuno.runtime.schemas import ATTRIBUTE, FURTHER, ITEM, SCALE, TAXONOMY, with_prefix
 from mavuno.runtime.vault import Vault
 from mavuno.runtime.withdrawals import is_withdrawn
 from mavuno.tasks import Task
@@ -199,14 +199,20 @@ def _check_one_person_each(people: pl.DataFrame, source_log: SourceLog) -> None:
 
 
 def read_answers(
-    source_log: SourceLog, survey: Survey, tasks: Mapping[str, Task], downloads: Path
+    source_log: SourceLog,
+    survey: Survey,
+    tasks: Mapping[str, Task],
+    further: list[str],
+    downloads: Path,
 ) -> tuple[Export, pl.DataFrame]:
     """The export and its records, which have yet to be identified."""
     name = source_log.source.name
-    export = read_export(source_log, survey, task_columns(tasks), downloads)
+    export = read_export(source_log, survey, [*task_columns(tasks), *further], downloads)
     people = export.people.with_columns(author=_authors(export.people, survey, name))
     export = replace(export, people=people.drop("written", "everything"))
     records = _records(export.people, export.cells, survey, name)
+    given = (export.cells[h].alias(FURTHER + h) for h in further if h in export.cells.columns)
+    records = records.with_columns(column.gather(records["response"]) for column in given)
     files = pl.Series([log.place for log in source_log.logs]).gather(records["file"])
     split = pl.lit(source_log.source.split, pl.String)
     return export, records.with_columns(file=files, official_split=split)
@@ -244,6 +250,7 @@ def finish_survey(
     _check_one_person_each(people, source_log)
     respondents = _respondents(people, cells, source_log, survey)
     scores = {n: score(n, scale, cells, survey.refusals) for n, scale in survey.scales.items()}
+    respondents = respondents.with_columns(s.scores.alias(SCALE + n) for n, s in scores.items())
     votes = joined_votes(list(_votes(records, cells, scores, tasks, source_log, survey)))
     parts = [part for scored in scores.values() for part in scored.with_parts()]
     source_log.facts.kind = "survey"

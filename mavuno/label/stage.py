@@ -145,6 +145,17 @@ def _with_training_apart(
     return labels.update(apart, on=["id", "task"], include_nulls=True)
 
 
+def _with_further_splits(context: Context, rows: pl.DataFrame) -> pl.DataFrame:
+    """They were held out with the test set, and now take their own names."""
+    records = tables.scan(context.workspace.folder("collect") / "records")
+    if schemas.HELD_OUT not in records.collect_schema():
+        return rows
+    names = records.select("row", schemas.HELD_OUT).drop_nulls().collect()
+    split = pl.col("split").cast(pl.String)
+    named = pl.when(split == "test").then(schemas.HELD_OUT).fill_null(split)
+    return rows.join(names, on="row", how="left", maintain_order="left").with_columns(split=named)
+
+
 def _write(
     context: Context,
     rows: pl.DataFrame,
@@ -162,7 +173,7 @@ def _write(
     )
     as_cast = votes.with_columns(pl.col("kind").replace(RULING, "human")).sort(pl.all())
     for name, frame, schema in (
-        ("splits", rows, schemas.SPLITS),
+        ("splits", _with_further_splits(context, rows), schemas.SPLITS),
         ("labels", kept, schemas.LABELS),
         ("merged", labels, schemas.LABELS),  # with ties and unused labels, for `annotate`
         ("votes", as_cast, schemas.VOTES),

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Waivable = Literal[
     "expectations",
     "personal_data",
+    "sources",
     "splits",
     "test_labels",
     "anonymity",
@@ -28,6 +29,7 @@ Waivable = Literal[
 ]
 
 REPO_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]*/[A-Za-z0-9][A-Za-z0-9._-]*"
+COMPUTED_COLUMNS = ("author", "county", "month", "taxonomy")
 _RESERVED_COLUMNS = ("id", "text", "split", "respondent")
 
 
@@ -69,8 +71,9 @@ class ReleaseSettings(Settings):
     content_warning: str | None = None
     """The card's warning, or "" for none. Left out, it has one where a class is harmful or the
     texts hold insults."""
-    columns: list[Literal["author", "county", "month", "taxonomy"]] = []
-    """Further columns for rows whose text is shared. Each makes people easier to recognise."""
+    columns: list[str] = []
+    """Further columns for rows whose text is shared: `author`, `county`, `month`, `taxonomy`, or
+    the header of a source's own column. Each makes people easier to recognise."""
     votes: bool = True
     """Release every single vote, under pseudonyms, as the `votes` config."""
     demographics: list[str] | None = None
@@ -84,6 +87,10 @@ class ReleaseSettings(Settings):
     """Closed survey items to release as answered. k does not cover them."""
     waivers: dict[Waivable, Waiver] = {}
     """Checks of the gate that may fail, each with its reason."""
+
+    @property
+    def source_columns(self) -> list[str]:
+        return [name for name in dict.fromkeys(self.columns) if name not in COMPUTED_COLUMNS]
 
     @field_validator("repo")
     @classmethod

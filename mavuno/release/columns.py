@@ -1,5 +1,6 @@
 """The allow-list: every column that a release may hold, and how it is made."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -28,25 +29,28 @@ def plan_columns(
     recipe: Recipe,
     rows: pl.LazyFrame,
     sources: Sequence[SharedSource],
-    tasks: Sequence[Task],
-    personal: Sequence[Output],
+    labels: Sequence[Output],
+    beside_text: Sequence[Output],
 ) -> list[Output]:
-    """The released columns in order. `personal` are the respondents' own."""
+    """The released columns in order. `beside_text` go out only where the text does."""
     shares = {source.share for source in sources if source.released}
     has_questions, has_folds = (
         rows.select(pl.col("question", "fold").is_not_null().any()).collect().row(0)
     )
-    meanings = {"ids": "the post's id on X", "text": "an opaque id, the same in every version"}
+    meanings = {
+        "ids": "the post's id on its platform",
+        "text": "an opaque id, the same in every version",
+    }
     about_id = "; without text, ".join(meanings[share] for share in sorted(shares, reverse=True))
     outputs = [output("id", "string", f"{about_id[0].upper()}{about_id[1:]}.", "released id")]
     with_text = []
     if "text" in shares:
         with_text = [Output(TEXT_COLUMN, pl.col("clean_text"))]
-        with_text += _text_tags(recipe, rows) + list(personal)
+        with_text += _text_tags(recipe, rows) + list(beside_text)
     if has_questions:
         with_text.insert(1, output("question", "string", "The survey question that it answers."))
     with_text = [Output(o.column, pl.when(shares_text(sources)).then(o.value)) for o in with_text]
-    outputs += with_text[:1] + [o for task in tasks for o in _task_outputs(task)] + with_text[1:]
+    outputs += with_text[:1] + list(labels) + with_text[1:]
     if sum(bool(source.released) for source in sources) > 1:
         outputs.append(output("source", "string", "The source that the row comes from."))
     if has_folds:
@@ -87,7 +91,35 @@ def label_field(field: str, task: str) -> str:
     return f"{field} {task}"
 
 
-def _task_outputs(task: Task) -> list[Output]:
+def task_outputs(tasks: Sequence[Task], labels: pl.DataFrame) -> list[Output]:
+    """`labels` has every task's fields by row. A column that would say nothing is left out."""
+    outputs = []
+    for task in tasks:
+        if own := _label_outputs(task):
+            is_certain = (labels[label_field("confidence", task.name)] == 1).all()
+            outputs += own[:-1] if is_certain else own
+            outputs += _uncoded(task, labels[label_field("codebook", task.name)])
+    return outputs
+
+
+def _uncoded(task: Task, codebooks: pl.Series) -> list[Output]:
+    lacking = {
+        codebook: [i for i, label in enumerate(task.labels) if label not in json.loads(codebook)]
+        for codebook in codebooks.drop_nulls().unique()
+    }
+    if task.type != "multi" or not any(lacking.values()):
+        return []
+    about = "Classes that were added after the row was labelled: it says nothing about them."
+    column = Column(
+        name=f"{task.name}_uncoded", type="labels", description=about, labels=task.labels
+    )
+    listed = {codebook: json.dumps(indices) for codebook, indices in lacking.items()}
+    value = pl.col(codebooks.name).replace_strict(listed, default="[]")
+    is_labelled = pl.col(label_field("value", task.name)).is_not_null()
+    return [Output(column, pl.when(is_labelled).then(value).str.json_decode(pl.List(pl.Int64)))]
+
+
+def _label_outputs(task: Task) -> list[Output]:
     value = pl.col(label_field("value", task.name))
     indices = {label: index for index, label in enumerate(task.labels)}
     kind: ColumnType

@@ -11,6 +11,7 @@ import polars as pl
 import mavuno
 from mavuno.release import personal
 from mavuno.release.draft import Draft
+from mavuno.release.private import as_phrase
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import scan
 
@@ -25,7 +26,7 @@ _SHAPES = {
 
 def refusals_in_documents(context: Context, draft: Draft, prose: str) -> pl.DataFrame:
     """The `place` and `problem` of personal data, local paths, secrets and annotators' names."""
-    files = sorted(file for file in draft.folder.iterdir() if file.suffix in (".md", ".json"))
+    files = sorted(file for file in draft.folder.rglob("*") if _is_document(file))
     places, lines = map(pl.Series, zip(*(line for f in files for line in _lines(f)), strict=True))
     lines = lines.str.replace_all(r"\\([^\w\s]|_)", "$1")  # Markdown's escapes
     if contact := context.recipe.release.contact:
@@ -36,12 +37,27 @@ def refusals_in_documents(context: Context, draft: Draft, prose: str) -> pl.Data
         shapes["a local path"] += "|" + pl.escape_regex(str(root))
     if names := _annotators(context, draft, prose, "\n".join(lines)):
         shapes["an annotator's name"] = rf"\b(?:{'|'.join(map(pl.escape_regex, names))})\b"
-    found = [_personal_data(context, draft, lines.str.replace_all(_HARMLESS, " "))]
+    plain = lines.str.replace_all(_HARMLESS, " ")
+    found = [_personal_data(context, draft, plain), _private_values(context, draft, plain)]
     for problem, shape in shapes.items():
         positions = lines.str.contains(shape).arg_true().to_frame("position")
         found.append(positions.with_columns(problem=pl.lit(problem)))
     refused = pl.concat(found)
     return refused.select(places.gather(refused["position"]).alias("place"), "problem")
+
+
+def _is_document(file: Path) -> bool:
+    return file.suffix in (".md", ".json", ".tex", ".csv") or file.name == "LICENSE"
+
+
+def _private_values(context: Context, draft: Draft, lines: pl.Series) -> pl.DataFrame:
+    """Values of the sources' private columns, bar those of people whom the recipe credits."""
+    recipe = context.recipe
+    credits = [*recipe.release.authors, *(source.credit or "" for source in recipe.sources)]
+    credited = as_phrase(" ".join([*credits, recipe.release.repo or ""]))
+    found = draft.private.find(lines)
+    own = [p for p in found["phrase"].unique() if _has(credited, p) or _has(_own_text(), p)]
+    return found.filter(~pl.col("phrase").is_in(own)).select("position", "problem")
 
 
 def _lines(file: Path) -> Iterator[tuple[str, str]]:

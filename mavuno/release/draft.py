@@ -7,17 +7,22 @@ from pathlib import Path
 
 import polars as pl
 
+from mavuno.io.overrides import read_overrides
+from mavuno.recipe.sources import OFFICIAL_SPLITS
 from mavuno.release import sharing
-from mavuno.release.columns import Output, label_field, plan_columns
+from mavuno.release.columns import Output, label_field, plan_columns, task_outputs
 from mavuno.release.diff import index_rows, row_digests
+from mavuno.release.further import further_columns
 from mavuno.release.personal import Handles, forgotten_handles
+from mavuno.release.private import PrivateIndex, index_private_values
 from mavuno.release.respondents import describe_respondents
 from mavuno.release.schema import (
     ROWS_PER_FILE,
-    SPLITS,
+    UNLABELLED,
     VOTE_COLUMNS,
     part_name,
     polars_schema,
+    released_splits,
     write_parquet,
 )
 from mavuno.release.summary import Anonymity, Column, SharedSource
@@ -39,7 +44,9 @@ class Draft:
 
     scratch: Path
     outputs: Sequence[Output]
+    splits: Sequence[str]
     handles: Handles
+    private: PrivateIndex
     anonymity: Anonymity | None
 
     @property
@@ -53,7 +60,7 @@ class Draft:
     @property
     def files(self) -> dict[str, list[Path]]:
         """The data files by split. An empty split has none, and is left out."""
-        found = {s: sorted((self.folder / "data").glob(f"{s}-*.parquet")) for s in SPLITS}
+        found = {s: sorted((self.folder / "data").glob(f"{s}-*.parquet")) for s in self.splits}
         return {split: files for split, files in found.items() if files}
 
     @property
@@ -65,14 +72,14 @@ class Draft:
         """Whether it is done before a worker process could start."""
         return len(shards(self.scratch / "keys")) < 2
 
-    def written(self, splits: Sequence[str] = SPLITS) -> pl.LazyFrame:
+    def written(self, splits: Sequence[str] | None = None) -> pl.LazyFrame:
         """The rows as the files hold them, with their `split`."""
         parts = [
             pl.scan_parquet(files, glob=False, hive_partitioning=False).with_columns(
                 split=pl.lit(split)
             )
             for split, files in self.files.items()
-            if split in splits
+            if splits is None or split in splits
         ]
         schema = polars_schema(self.columns) | {"split": pl.String}
         return pl.concat(parts) if parts else pl.LazyFrame(schema=schema)
@@ -80,6 +87,12 @@ class Draft:
     def keys(self) -> pl.LazyFrame:
         """Each `released id` with its record's ledger entry, row and duplicate group."""
         return scan(self.scratch / "keys")
+
+    def ledger(self) -> pl.DataFrame:
+        """A further split is held out as the test set is, which is what the ledger must keep."""
+        further = {*self.splits} - {*OFFICIAL_SPLITS, UNLABELLED}
+        split = pl.col("split").replace(dict.fromkeys(further, "test"))
+        return self.keys().select(*LEDGER).with_columns(split).collect()
 
     def index(self) -> pl.LazyFrame:
         return scan(self.scratch / "index")
@@ -114,7 +127,10 @@ def plan_draft(
     rows = rows_with_splits(context).filter(sharing.is_released(sources))
     respondents = describe_respondents(context, rows.filter(sharing.shares_text(sources)))
     write_shard(respondents.by_row.sort("row"), scratch / "respondents.parquet")
-    write_shard(_labels_by_row(context, tasks), scratch / "labels.parquet")
+    labels = _labels_by_row(context, tasks)
+    write_shard(labels, scratch / "labels.parquet")
+    further, further_outputs = further_columns(context)
+    write_shard(further, scratch / "further.parquet")
     handles = Handles.store(
         scan(context.workspace.folder("collect") / "records"),
         context.recipe.curate.keep_handles,
@@ -122,8 +138,12 @@ def plan_draft(
         forgotten_handles(context.vault, scan(context.workspace.folder("curate") / "records")),
         [word for task in tasks for word in (task.name, *task.labels)],
     )
-    outputs = plan_columns(context.recipe, rows, sources, tasks, respondents.outputs)
-    return Draft(scratch, outputs, handles, respondents.anonymity)
+    recipe, with_text = context.recipe, [s.name for s in sources if s.share == "text"]
+    public = [*recipe.curate.keep_handles, *read_overrides(recipe.curate.overrides).unmasked]
+    private = index_private_values(context, scratch / "private", with_text, public)
+    beside_text = [*respondents.outputs, *further_outputs]
+    outputs = plan_columns(recipe, rows, sources, task_outputs(tasks, labels), beside_text)
+    return Draft(scratch, outputs, released_splits(recipe), handles, private, respondents.anonymity)
 
 
 def _labels_by_row(context: Context, tasks: Sequence[Task]) -> pl.DataFrame:
@@ -131,7 +151,10 @@ def _labels_by_row(context: Context, tasks: Sequence[Task]) -> pl.DataFrame:
     labels = scan(folder / "labels")
     wide = scan(folder / "splits").select("row", "id").join(labels, on="id", how="semi")
     for task in tasks:
-        fields = {name: label_field(name, task.name) for name in ("value", "origin", "confidence")}
+        fields = {
+            name: label_field(name, task.name)
+            for name in ("value", "origin", "confidence", "codebook")
+        }
         own = labels.filter(pl.col("task") == task.name).select("id", *fields).rename(fields)
         wide = wide.join(own, on="id", how="left")
     return wide.drop("id").sort("row").collect(engine="streaming")
@@ -155,12 +178,14 @@ def _stage(staging: _Staging, shard: Path) -> int:
         scan(staging.splits).select("row", "split", "fold", "reserved"),
         pl.scan_parquet(draft.scratch / "labels.parquet", glob=False),
         pl.scan_parquet(draft.scratch / "respondents.parquet", glob=False),
+        pl.scan_parquet(draft.scratch / "further.parquet", glob=False),
     ):
         rows = rows.join(table.filter(nearby).collect(), on="row", how="left")
     rows = rows.filter(sharing.is_released(staging.sources))
     shared = pl.when(sharing.shares_text(staging.sources))
     ids, texts = rows.select(shared.then("id"), shared.then("clean_text")).get_columns()
     masked = draft.handles.mask(texts) if staging.redact else texts
+    masked = draft.private.mask(masked, rows["source"]) if staging.redact else masked
     opaque = pl.lit(sharing.opaque_ids(staging.vault, ids))
     rows = rows.with_columns(masked, opaque.fill_null(pl.col("platform_id")).alias("released id"))
     keys = rows.select(
@@ -178,7 +203,7 @@ def _stage(staging: _Staging, shard: Path) -> int:
 def _parts(draft: Draft) -> list[_Part]:
     """Cut each split's sorted ids into files of a fixed size, whatever the shards were."""
     parts = []
-    for split in SPLITS:
+    for split in draft.splits:
         ids = draft.keys().filter(pl.col("split") == split).select("released id").collect()
         starts = ids.to_series().sort().gather_every(ROWS_PER_FILE).to_list()
         for index, (first, following) in enumerate(zip(starts, [*starts[1:], None], strict=False)):
@@ -219,14 +244,14 @@ def count_classes(draft: Draft) -> dict[str, dict[str, dict[str, int]]]:
     """Rows by task, class and split, from the written files."""
     classes = {}
     for task in draft.columns:
-        if not task.labels:
+        if not task.is_task or not task.labels:
             continue
         labels = draft.written().select("split", label=pl.col(task.name)).drop_nulls()
         labels = labels.explode("label") if task.type == "labels" else labels
         counts = labels.group_by("label", "split").len().collect()
         found = {(label, split): count for label, split, count in counts.iter_rows()}
         classes[task.name] = {
-            label: {split: found[index, split] for split in SPLITS if (index, split) in found}
+            label: {split: found[index, split] for split in draft.splits if (index, split) in found}
             for index, label in enumerate(task.labels)
         }
     return classes

@@ -14,6 +14,7 @@ from mavuno.release.columns import label_field, released_name
 from mavuno.release.draft import Draft
 from mavuno.release.personal import DIGITS, HANDLE, Handles, find_personal_data
 from mavuno.release.respondents import demographic_field
+from mavuno.release.schema import UNLABELLED
 from mavuno.release.summary import GateResult
 from mavuno.runtime.listings import listing_path, write_listing
 from mavuno.runtime.stage import Context
@@ -28,7 +29,7 @@ _NAMED_PLACES = 5
 _PSEUDONYM = "^[0-9a-f]{24}$"
 _PSEUDONYM_FIELDS = {"released id", "author", "respondent"}
 _NAMED_BY_MAINTAINER = ("source", "annotator")  # as in export-1705312345, or a model's @lab/name
-_LABELLED = ("train", "validation", "test")
+_TRAINED_ON = ["train", "validation"]
 _REMOVE = "remove the rows in overrides.csv"
 
 
@@ -79,7 +80,7 @@ class GateCheck:
         return [Finding(level="stop", message=message, listing=listing)]
 
 
-def _by_record(draft: Draft, found: pl.DataFrame) -> pl.DataFrame:
+def by_record(draft: Draft, found: pl.DataFrame) -> pl.DataFrame:
     """Refusals of released ids, under the record ids that overrides and waivers take."""
     if found.is_empty():
         return refusals()
@@ -116,7 +117,7 @@ def check_personal_data(context: Context, draft: Draft) -> GateCheck:
     )
     claim = "No file holds a phone number, address, handle, long number, local path or secret."
     fix = f"keep curate.redact on, list public handles in curate.keep_handles, {_REMOVE}"
-    return GateCheck("personal_data", claim, fix, _by_record(draft, found))
+    return GateCheck("personal_data", claim, fix, by_record(draft, found))
 
 
 def _personal_data_in(handles: Handles, pseudonyms: list[str], file: Path) -> pl.DataFrame:
@@ -145,7 +146,11 @@ def _personal_data_in(handles: Handles, pseudonyms: list[str], file: Path) -> pl
 
 
 def check_splits(draft: Draft) -> GateCheck:
-    written = draft.written(_LABELLED)
+    written = draft.written([split for split in draft.splits if split != UNLABELLED])
+    # A further held-out split may share writers with the test set, but not with training.
+    written = written.with_columns(
+        pl.col("split").replace_strict(_TRAINED_ON, _TRAINED_ON, default="test")
+    )
     text = pl.col("text") if "text" in written.collect_schema() else pl.lit(None, pl.String)
     text = pl.when(text.is_not_null()).then(text.str.to_lowercase().hash())
     keys = draft.keys().select("author", "duplicate_group", "text_hash", "masked", id="released id")
@@ -168,7 +173,7 @@ def check_splits(draft: Draft) -> GateCheck:
         claim = "No duplicate is in two splits. Authors are not checked: the sources name none."
     checked = rows["split"].n_unique() > 1
     claim = claim if checked else "There are not two labelled splits to compare."
-    return GateCheck("splits", claim, _REMOVE, _by_record(draft, pl.concat(found)), checked)
+    return GateCheck("splits", claim, _REMOVE, by_record(draft, pl.concat(found)), checked)
 
 
 def check_test_labels(draft: Draft, tasks: Sequence[Task]) -> GateCheck:
@@ -186,7 +191,7 @@ def check_test_labels(draft: Draft, tasks: Sequence[Task]) -> GateCheck:
         "test_labels",
         f"Humans gave every validation and test label of: {', '.join(human)}.",
         "have the rows annotated with `mavuno annotate`",
-        _by_record(draft, pl.concat(found).collect()),
+        by_record(draft, pl.concat(found).collect()),
     )
 
 
@@ -201,9 +206,7 @@ def check_anonymity(draft: Draft) -> GateCheck:
     problem = f"demographics that fewer than {anonymity.k} people share"
     found = rows.join(exposed, on="respondent", how="semi").select("id", problem=pl.lit(problem))
     claim = f"At least {anonymity.k} people share each combination of demographics."
-    return GateCheck(
-        "anonymity", claim, "list fewer release.demographics", _by_record(draft, found)
-    )
+    return GateCheck("anonymity", claim, "list fewer release.demographics", by_record(draft, found))
 
 
 def check_licences(recipe: Recipe) -> GateCheck:
@@ -227,7 +230,7 @@ def check_withdrawals(context: Context, draft: Draft) -> GateCheck:
     rows = pl.concat(context.executor.map(look, shards(records), "Checking withdrawals"))
     ids = draft.keys().filter(pl.col("row").is_in(rows.implode())).select(id="released id")
     found = draft.written().join(ids, on="id", how="semi")
-    refused = _by_record(draft, found.select("id", problem=pl.lit("a withdrawn record")).collect())
+    refused = by_record(draft, found.select("id", problem=pl.lit("a withdrawn record")).collect())
     return GateCheck("withdrawn", claim, "run `make clean`, then release again", refused)
 
 

@@ -7,11 +7,13 @@ from typing import Any
 
 import polars as pl
 
+from mavuno.recipe import Recipe
+from mavuno.recipe.sources import OFFICIAL_SPLITS
 from mavuno.release.summary import Column
 from mavuno.runtime.atomic import replacing
 from mavuno.runtime.schemas import Schema
 
-SPLITS = ("train", "validation", "test", "unlabelled")
+UNLABELLED = "unlabelled"
 ROWS_PER_FILE = 250_000
 _ROWS_PER_GROUP = 10_000
 
@@ -32,6 +34,11 @@ VOTE_COLUMNS = (
     Column(name="kind", type="string", description="human, llm, survey or unstated."),
     Column(name="value", type="string", description="A class, a JSON list of them, or a score."),
 )
+
+
+def released_splits(recipe: Recipe) -> list[str]:
+    further = sorted({name for source in recipe.sources for name in source.further_splits})
+    return [*OFFICIAL_SPLITS, *further, UNLABELLED]
 
 
 def part_name(split: str, index: int, count: int) -> str:

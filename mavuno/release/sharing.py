@@ -5,11 +5,15 @@ from urllib.parse import urlsplit
 
 import polars as pl
 
+from mavuno.io.platforms import PLATFORMS
 from mavuno.recipe import Recipe
-from mavuno.release.schema import SPLITS
+from mavuno.recipe.sources_survey import consent_advice
 from mavuno.release.summary import SharedSource
 from mavuno.runtime.summary import Finding
 from mavuno.runtime.vault import Vault
+
+_PLACED = pl.col("split") != "withheld"
+_IDS_ONLY = [name for name, platform in PLATFORMS.items() if platform.share == "ids"]
 
 
 def opaque_ids(vault: Vault, ids: pl.Series) -> pl.Series:
@@ -23,7 +27,7 @@ def shares_text(sources: Sequence[SharedSource]) -> pl.Expr:
 
 def is_released(sources: Sequence[SharedSource]) -> pl.Expr:
     usable = shares_text(sources) | pl.col("platform_id").is_not_null()
-    return pl.col("split").is_in(SPLITS) & usable
+    return _PLACED & usable
 
 
 def public_url(url: str) -> str:
@@ -35,9 +39,11 @@ def public_url(url: str) -> str:
 def shared_sources(recipe: Recipe, rows: pl.LazyFrame) -> list[SharedSource]:
     """What each source gives, from curated rows joined with their splits."""
     counts = (
-        rows.filter(pl.col("split").is_in(SPLITS))
+        rows.filter(_PLACED)
         .group_by("source")
-        .agg(pl.len(), (pl.col("kind") == "post").any(), pl.col("platform_id").null_count())
+        .agg(
+            pl.len(), pl.col("platform").is_in(_IDS_ONLY).any(), pl.col("platform_id").null_count()
+        )
         .collect(engine="streaming")
         .rows_by_key("source", unique=True)
     )
@@ -61,6 +67,23 @@ def shared_sources(recipe: Recipe, rows: pl.LazyFrame) -> list[SharedSource]:
     return shared
 
 
+def withheld_rows(rows: pl.LazyFrame, sources: Sequence[SharedSource]) -> pl.DataFrame:
+    """The decisions on rows that could have gone out only as an id, and have none."""
+    lacking = rows.filter(_PLACED, ~is_released(sources)).select("row", "id").sort("row")
+    reason = "only its platform's id could be shared, and it has none"
+    return lacking.with_columns(
+        step=pl.lit("release"), action=pl.lit("withheld"), reason=pl.lit(reason)
+    ).collect(engine="streaming")
+
+
+def consent_findings(recipe: Recipe, lacking: Sequence[str]) -> list[Finding]:
+    return [
+        Finding(level="stop", message=f"Source {s.name!r}: {consent_advice(bool(s.survey))}")
+        for s in recipe.sources
+        if s.name in lacking
+    ]
+
+
 def sharing_findings(sources: Sequence[SharedSource]) -> list[Finding]:
     findings = []
     for source in sources:
@@ -68,7 +91,7 @@ def sharing_findings(sources: Sequence[SharedSource]) -> list[Finding]:
         count = f"Source {source.name!r}: {source.without_id:,} of {total:,} rows have no usable id"
         if source.without_id > source.released:
             message = (
-                f"{count}, and only ids would be shared (the default for posts, since X's terms "
+                f"{count}, and only ids would be shared (the default for X, whose terms "
                 "allow no more). Either give the source its post ids or status URLs, or, if you "
                 "have the right to publish the text, set `share: text` on it: the text then goes "
                 "out redacted, under opaque ids."

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from mavuno.recipe.licences import hub_name
-from mavuno.release import gate
+from mavuno.release import gate, sharing
 from mavuno.release.card import Card
 from mavuno.release.card_facts import card_facts
 from mavuno.release.diff import Version, compare
@@ -30,14 +30,16 @@ from mavuno.release.hub_check import check_metadata
 from mavuno.release.manifest import Manifest, listed_files
 from mavuno.release.prose import read_prose
 from mavuno.release.provenance import provenance
-from mavuno.release.sharing import shared_sources, sharing_findings
+from mavuno.release.source_check import check_sources
 from mavuno.release.summary import Refusal, ReleaseSummary
 from mavuno.release.unmatched import check_unmatched
 from mavuno.release.versions import changed_rows, put_in_place, version_findings
-from mavuno.runtime.handover import Evaluated, Labelled
+from mavuno.runtime.handover import Collected, Evaluated, Labelled
+from mavuno.runtime.schemas import DECISIONS
 from mavuno.runtime.spreadsheets import write_csv
 from mavuno.runtime.stage import Context
 from mavuno.runtime.summary import Finding
+from mavuno.runtime.tables import write_table
 from mavuno.tasks import Task
 
 _REFUSALS_IN_REPORT = 500
@@ -51,8 +53,11 @@ _DOCUMENT_FIX = (
 def run(context: Context) -> ReleaseSummary:
     recipe = context.recipe
     summary = ReleaseSummary(version=recipe.version, headline=f"{recipe.version} was refused")
-    summary.sources = shared_sources(recipe, rows_with_splits(context))
-    summary.findings = sharing_findings(summary.sources)
+    rows, collected = rows_with_splits(context), context.workspace.summary("collect", Collected)
+    summary.sources = sharing.shared_sources(recipe, rows)
+    summary.findings = sharing.consent_findings(recipe, collected.lacking_consent)
+    summary.findings += sharing.sharing_findings(summary.sources)
+    write_table(sharing.withheld_rows(rows, summary.sources), context.out / "decisions", DECISIONS)
     if not _stopped(summary):
         scratch = context.out / "draft"
         _release(context, summary, scratch)
@@ -152,6 +157,7 @@ def _check_tables(
     return [
         gate.check_expectations(validation),
         gate.check_personal_data(context, draft),
+        check_sources(context, draft, summary.sources, tasks),
         gate.check_splits(draft),
         gate.check_test_labels(draft, tasks),
         gate.check_anonymity(draft),

@@ -8,7 +8,6 @@ from mavuno.release.draft import Draft
 from mavuno.release.history import History
 from mavuno.release.manifest import MANIFEST_FILE, Manifest
 from mavuno.runtime.atomic import replacing_folder
-from mavuno.runtime.schemas import LEDGER
 from mavuno.runtime.stage import Context
 from mavuno.runtime.summary import Finding
 from mavuno.runtime.vault import version_order
@@ -82,7 +81,7 @@ def put_in_place(context: Context, draft: Draft, manifest: Manifest) -> list[Fin
         )
         return [Finding(level="warn", message=message)]
     if all(version_order(other) <= version_order(version) for other in history.versions()):
-        context.vault.write_ledger(version, draft.keys().select(*LEDGER).collect())
+        context.vault.write_ledger(version, draft.ledger())
     history.record_demographics(manifest, draft.folder)
     history.record(manifest, draft.index())
     with replacing_folder(folder) as aside:

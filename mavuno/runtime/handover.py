@@ -2,12 +2,29 @@
 
 from collections.abc import Sequence
 
+from mavuno.recipe.curate import SurveyFlag
 from mavuno.runtime.summary import Facts, Summary
 from mavuno.runtime.validation.results import SuiteResult
 from mavuno.stats.estimate import Estimate
 from mavuno.tasks import Task
 
 TRIVIAL = "trivial"  # the model that answers with the commonest label, or the mean
+
+
+class Collected(Summary):
+    lacking_consent: list[str] = []  # surveys and private chats that state none
+
+
+# The reason that each flag has in curation's decisions.
+SURVEY_FLAGS: dict[SurveyFlag, str] = {
+    "failed_attention": "failed an attention check",
+    "speeder": "finished far faster than others",
+    "straight_lining": "gave one rating to every item",
+    "echoes_question": "repeats the question",
+    "pasted_answer": "one text given to several questions",
+    "repeat_respondent": "likely a repeat respondent",
+    "discloses_diagnosis": "may disclose a stigmatised diagnosis",
+}
 
 
 class Curated(Summary):

@@ -11,6 +11,8 @@ ATTRIBUTE = "attr_"  # String: a demographic, such as attr_tribe
 ITEM = "item_"  # Float64: a respondent's answer to a closed item
 SCALE = "scale_"  # Float64: a respondent's score on a scale
 TAXONOMY = "tax_"  # Int32: a count or 0/1 flag of the taxonomy, such as tax_sheng
+FURTHER = "further_"  # String: a source's own column that `release.columns` lists
+HELD_OUT = "held_out"  # String: a further split's name, on records whose `official_split` is test
 
 HOLDOUT = -1  # the `fold` of predictions by the model that was fitted on the train split
 
@@ -47,6 +49,15 @@ RECORDS: Schema = {
     "question": pl.String,
     "official_split": pl.String,  # train, validation, test or null
 }  # then ATTRIBUTE columns, and TAXONOMY columns where a source has human flags
+
+# What the sources' private columns hold, as the hashes of `text.phrase_keys`.
+PRIVATE_VALUES: Schema = {
+    "source": pl.String,
+    "column": pl.String,
+    "kind": pl.String,  # name, contact, place or time
+    "first": pl.UInt64,
+    "key": pl.UInt64,
+}
 
 RESPONDENTS: Schema = {
     "author": pl.String,

@@ -42,6 +42,7 @@ def _survey():
 
 def _content():
     survey = {
+        "consent": "elsewhere",
         "questions": {"why": {"column": "Why"}, "how": {"column": "How"}},
         "scales": {"trust": {"items": ["Q1", "Q2"], "range": [1, 5]}},
     }

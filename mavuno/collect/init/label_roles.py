@@ -19,6 +19,7 @@ BySplit = Callable[[Sequence[str]], pl.DataFrame]  # columns' distinct `value` a
 
 _MOST_CLASSES = 50
 _MOST_RATINGS = 12  # more numbers than this are a score
+_MOST_CODES = 3  # an unnamed column with more numbers holds stars or counts
 _CODED = r"labels?|lebo|sentiments?|annotations?|themes?"
 _LABEL = (
     rf"{_CODED}|class|classification|category|emotions?|hisia|topic|target|polarity|stance|intent"
@@ -181,21 +182,21 @@ def add_tasks(proposal: Proposal, by_split: BySplit, *, is_plain: bool) -> None:
         proposal.tasks[name] = _task(voters, by_split)
         role = "a voter on" if voters[1:] else "the labels of"
         proposal.used |= {voter.header: f"{role} the task {name}" for voter in voters}
-    repeating = [p for p in columns if max(p.answers.values()) > 2 and len(p.answers) > 1]
-    if (
-        is_plain
-        and not proposal.tasks
-        and len(repeating) == 1
-        and not _shape_is_score(repeating[0])
-    ):
+    if is_plain and not proposal.tasks:
+        _offer_task(proposal, columns, by_split)
+
+
+def _offer_task(proposal: Proposal, columns: list[Profile], by_split: BySplit) -> None:
+    """A table's only column of classes is often its labels, under a name that does not say so."""
+    repeating = [
+        p
+        for p in columns
+        if max(p.answers.values()) > 2
+        and 1 < len(p.answers) <= (_MOST_CODES if p.content == "number" else _MOST_CLASSES)
+    ]
+    if len(repeating) == 1:
         header, task = repeating[0].header, _task(repeating, by_split)
-        task |= (
-            {"labels": task["labels"].unreleased} if isinstance(task.get("labels"), Choice) else {}
-        )
+        task = {key: value for key, value in task.items() if not isinstance(value, Choice)}
         options = {"Yes, release them as a task": task, "No, keep it private": Answer.LEAVE_OUT}
         proposal.tasks[key_for(header, ())] = Choice(f"Does {header!r} hold labels?", options, task)
         proposal.used[header] = "your choice: labels, or private"
-
-
-def _shape_is_score(profile: Profile) -> bool:
-    return _shape(profile) == Task(type="continuous")

@@ -106,18 +106,16 @@ def claimed() -> Iterator[Row]:
 
 
 def crossed() -> Iterator[Row]:
-    """The mean over each depth's intersections with gender: all privileged against none."""
-    base, *others = paper.privileged().values()
-    depths = [
-        [np.mean([base, *more], axis=0) for more in combinations(others, n)] for n in range(3)
-    ]
+    """Over every intersection of each depth, all privileged against none: mean DI, largest FV."""
+    attributes = paper.privileged().values()
+    depths = [[np.mean(some, axis=0) for some in combinations(attributes, n)] for n in (1, 2, 3)]
     depths = [[np.where(np.isin(s, (0, 1)), s, np.nan) for s in shares] for shares in depths]
     for model, task in paper.with_predictions(paper.ENCODERS):
         results = [[audited(model, task, side, 0) for side in sides] for sides in depths]
         ours = [
-            None if None in figures else float(np.mean(figures))
-            for measure in ("disparate_impact", "fairness_violation")
-            for figures in ([getattr(r, measure) for r in own] for own in results)
+            float(total([figure for r in own if (figure := getattr(r, measure)) is not None]))
+            for measure, total in (("disparate_impact", np.mean), ("fairness_violation", max))
+            for own in results
         ]
         yield [model, task, *beside(paper.published(paper.TABLE_7, model, task), ours, 2)]
 

@@ -10,6 +10,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import Normal
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
@@ -37,7 +39,6 @@ STYLE: dict[Any, Any] = {
     "legend.handletextpad": 0.1,
     "svg.fonttype": "none",
     "svg.hashsalt": "mavuno",
-    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     **{
         f"{axis}tick.major.{k}": v
         for axis in "xy"
@@ -137,5 +138,9 @@ def save(figure: Figure, folder: Path, name: str) -> None:
     canvas.draw()
     image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
     image.convert("RGB").save(folder / f"{name}.png", compress_level=3)
-    figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
     figure.savefig(folder / f"{name}.svg", metadata={"Date": None})
+    # Letters become outlines. Publishers refuse matplotlib's Type 3 fonts, and embedding a
+    # TrueType font takes longer than all the drawing.
+    for text in figure.findobj(Text):
+        text.set_path_effects([Normal()])
+    figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})

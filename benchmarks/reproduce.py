@@ -113,9 +113,10 @@ def crossed() -> Iterator[Row]:
     for model, task in paper.with_predictions(paper.ENCODERS):
         results = [[audited(model, task, side, 0) for side in sides] for sides in depths]
         ours = [
-            float(total([figure for r in own if (figure := getattr(r, measure)) is not None]))
+            float(total(figures)) if figures else None
             for measure, total in (("disparate_impact", np.mean), ("fairness_violation", max))
             for own in results
+            for figures in [[getattr(r, measure) for r in own if getattr(r, measure) is not None]]
         ]
         yield [model, task, *beside(paper.published(paper.TABLE_7, model, task), ours, 2)]
 

@@ -127,6 +127,7 @@ def _divide(
     small = by_size[sizes[by_size] < min_group]
     listed = [size_of(cell) for cell in small[:_SMALL_GROUPS_NAMED]]
     name = " × ".join(factor.name for factor in factors)
+    nameable = len(factors) == 1 and len(shown) > 0  # or else the list would be the whole sample
     grouping = Grouping(
         name=name,
         kind=kind,
@@ -136,7 +137,7 @@ def _divide(
         groups=[size_of(cell) for cell in shown],
         too_small=len(small),
         small_groups=listed,
-        small_names=[g.name for g in listed if g.people >= FEWEST_NAMED and len(factors) == 1],
+        small_names=[group.name for group in listed if nameable and group.people >= FEWEST_NAMED],
     )
     # The shown groups come first, then one level for all other cells, and one for missing values.
     recoded = np.full(len(levels), len(shown))

@@ -17,6 +17,7 @@ from mavuno.text.mentions import mentions
 
 _EXAMPLE_LETTERS = (40, 130)
 _MOST_CANDIDATES = 5_000
+_FEWEST_USES = 3
 _MOST_VALUES = 6
 # A number, a path, a handle or what may be someone's name has no place on a front page.
 _UNQUOTABLE = r"[0-9]{4}|[/\\@]|\p{Lu}\w+ \p{Lu}\w+"
@@ -95,8 +96,9 @@ def _examples(context: Context, draft: Draft, tasks: list[Task], most: int) -> l
     files = [*draft.files.get("train", []), *draft.files.get("unlabelled", [])]
     if not (most and files) or "text" not in (rows := read_shard(files[0])).columns:
         return []
+    rows = _plainest_first(rows.head(_MOST_CANDIDATES))
     rows = rows.filter(pl.col("text").str.len_chars().is_between(*_EXAMPLE_LETTERS))
-    rows = _quotable(context, draft, rows.head(_MOST_CANDIDATES))
+    rows = _quotable(context, draft, rows)
     tasks = [task for task in tasks if task.name in rows.columns]
     found: list[tuple[bool, int, Example]] = []
     seen: Counter[object] = Counter()
@@ -109,6 +111,14 @@ def _examples(context: Context, draft: Draft, tasks: list[Task], most: int) -> l
             seen[kind] += 1
             found.append((not labels, seen[kind], Example(row["text"], shown)))
     return [example for *_, example in sorted(found, key=lambda own: own[:2])[:most]]
+
+
+def _plainest_first(rows: pl.DataFrame) -> pl.DataFrame:
+    """A word that few other texts have may be a name that redaction missed."""
+    words = pl.col("text").str.to_lowercase().str.extract_all(r"\w+").list.unique()
+    each = rows.select("id", word=words).explode("word")
+    rare = each.filter(pl.len().over("word") < _FEWEST_USES).group_by("id").len("rare words")
+    return rows.join(rare, on="id", how="left").sort("rare words", "id")
 
 
 def _labels(task: Task, value: float | list[int]) -> list[str]:

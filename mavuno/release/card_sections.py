@@ -11,6 +11,7 @@ from mavuno.release.summary import ReleaseSummary
 from mavuno.runtime.blocks import Block, Bullets, Cell, Heading, Paragraph, Table
 from mavuno.runtime.handover import Labelled
 from mavuno.tasks import Task
+from mavuno.text.label_presets import PRESETS
 from mavuno.text.redaction import redact_column
 
 _ORIGINS = {
@@ -71,6 +72,13 @@ def label_blocks(
     for task in (task for task in tasks if task.type != "continuous"):
         kind = "Each row has one class." if task.type == "single" else "A row may have several."
         guidelines = task.guidelines and f"Guidelines: {_clipped(task.guidelines, each)}"
+        if (
+            task.preset
+            and task.source_columns
+            and task.guidelines == PRESETS[task.preset].guidelines
+        ):
+            # Whoever labelled the source never saw the preset.
+            guidelines = "The meanings below are the usual ones, not the source's own guidelines."
         yield Heading(task.name)
         yield Paragraph(f"{kind} {_origin(task, labelled)} {guidelines}")
         yield _classes(task, summary, each)

@@ -16,7 +16,8 @@ from mavuno.train.examples import Examples
 _MARK = "\x1f"  # joins a probe's id: its record's, the attribute, the group and the other group
 _PROBES_A_NAME = 3
 _MOST_PROBES = 3_000
-_COPIES = 3
+_COPIES = 2
+_EVENNESS = 0.5  # keeps a chance for names that the data lacks
 
 
 def _copies(examples: Examples, positions: pl.Series, swaps: pl.DataFrame) -> Examples:
@@ -50,14 +51,21 @@ def set_apart(predictions: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
 def with_swapped_copies(train: Examples, seed: int) -> Examples:
     """The rows, then copies of those that name a group, under the same labels.
 
-    The large groups of one text stay distinct, and no two of its copies are alike.
+    The large groups of one text stay distinct, and no two of its copies are alike. A text and its
+    copies share one row's `weight`: counting each in full costs a point of F1.
     """
     named, rng = mentions(train.texts), np.random.default_rng(seed)
     options = named.select("position", "attribute").unique(maintain_order=True)
     options = options.join(replacements(), on="attribute", maintain_order="left_right")
     place = ["position", "attribute"]
-    # Each text has its own shuffled ring of groups, and each copy moves its names a step round it.
-    ring = options.with_columns(lot=rng.random(options.height)).with_columns(
+    # Each text has its own ring of groups, and each copy moves its names a step round it. Its own
+    # first name starts the ring, and the names that the data has most tend to follow.
+    uses = named.group_by(other="group").len("uses")
+    first = named.unique(place, keep="first").select(*place, other="group", lot=pl.lit(-1.0))
+    options = options.join(uses, on="other", how="left", maintain_order="left").fill_null(0)
+    odds = pl.col("uses") + _EVENNESS * pl.col("uses").mean().over("attribute") + 1
+    options = options.with_columns(lot=pl.Series(rng.exponential(size=options.height)) / odds)
+    ring = options.update(first, on=[*place, "other"]).with_columns(
         seat=pl.col("lot").rank("ordinal").over(place).cast(pl.Int64) - 1,
         seats=pl.len().over(place),
     )
@@ -70,4 +78,8 @@ def with_swapped_copies(train: Examples, seed: int) -> Examples:
     moves = moves.join(ring, on=[*place, "seat"]).sort("position", "step")
     originals = moves.unique(["position", "step"], maintain_order=True)["position"]
     swaps = moves.with_columns(position=pl.struct("position", "step").rle_id())
-    return train.joined(_copies(train, originals, swaps))
+    both = train.joined(_copies(train, originals, swaps))
+    original = np.concatenate([np.arange(len(train)), originals.to_numpy()])
+    is_copy = np.arange(len(both)) >= len(train)
+    weight = 1 / np.bincount(original)[original]
+    return replace(both, rows=both.rows.with_columns(weight=weight, is_copy=is_copy))

@@ -150,7 +150,12 @@ class Hub:
 
     def refs(self, request):
         tags = [
-            {"name": n, "ref": f"refs/tags/{n}", "targetCommit": c} for n, c in self.tags.items()
+            {
+                "name": n,
+                "ref": f"refs/tags/{n}",
+                "targetCommit": c[::-1],
+            }  # an annotated tag has its own
+            for n, c in self.tags.items()
         ]
         main = {"name": "main", "ref": "refs/heads/main", "targetCommit": self.main}
         return 200, {"branches": [main], "converts": [], "tags": tags}

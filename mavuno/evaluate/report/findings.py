@@ -57,7 +57,7 @@ def fairness_sentences(summary: EvaluateSummary) -> Iterator[str]:
         else:
             yield f"By {title}: {' '.join([*_verdict(parts), *_flips(parts), *_too_small(parts)])}"
     if rare:
-        yield f"Too few texts mention any {' or '.join(rare)} to judge."
+        yield f"Too few texts mention any {listed(rare, 'or')} to judge."
     yield from _remedies(summary)
     if compared:
         yield from _one_answer_models(summary)
@@ -88,11 +88,12 @@ def _verdict(parts: list[_Part]) -> Iterator[str]:
     if len(gaps) > _MOST_FINDINGS:
         yield f"The report has {count(len(gaps) - _MOST_FINDINGS, 'more such gap')}."
     if gaps:
+        yield from _main_label_is_clear(parts)
         return
     kind = parts[0][2].kind
     names = list(dict.fromkeys(own.name for *_, g in parts for own in g.groups if g.kind == kind))
     if not names:
-        yield "No two groups are large enough."
+        yield "The groups are too small to judge."
     elif kind == "mention":
         yield "No gap beyond chance between such texts and the others."
     else:
@@ -100,6 +101,14 @@ def _verdict(parts: list[_Part]) -> Iterator[str]:
             len(names) <= _MOST_NAMED + 2 and len(text := "".join(names)) < 80 and "," not in text
         )
         yield f"No gap beyond chance for {listed(names) if short else count(len(names), 'group')}."
+
+
+def _main_label_is_clear(parts: list[_Part]) -> Iterator[str]:
+    """Where the gaps are all in lesser classes, a reader still asks about the one that matters."""
+    for task, audit, grouping in parts[:1]:
+        flagged = {c.label for c in audit.comparisons if c.flags and c.grouping == grouping.name}
+        if flagged and task.main_label not in flagged:
+            yield f"No gap is shown for “{task.main_label}”."
 
 
 def _gaps(parts: list[_Part]) -> Iterator[str]:
@@ -162,8 +171,8 @@ def _too_small(parts: list[_Part]) -> Iterator[str]:
         task = parts[0][0]
         if small := sum(own.too_small for other, _, own in parts if other is task):
             yield f"Too small to judge: {count(small, 'group')}."
-    elif grouping.too_small:
-        names = grouping.small_names[:_MOST_NAMED]
+    elif grouping.too_small and grouping.groups:
+        names = [f"“{n}”" if "," in n else n for n in grouping.small_names[:_MOST_NAMED]]
         if rest := grouping.too_small - len(names):
             names = [*names, count(rest, "smaller group" if names else "group")]
         yield f"Too small to judge: {listed(names)}."

@@ -28,9 +28,9 @@ def _rows(scope: Scope) -> str:
     return scope if scope == "all labelled" else f"the {scope}"
 
 
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], word: str = "and") -> str:
     *first, last = names
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {word} {last}" if first else last
 
 
 def count(number: int, noun: str) -> str:

@@ -69,6 +69,10 @@ class Ngram(Model[NgramSettings]):
         task_of = np.repeat(range(len(parts)), [part.shape[1] for part in parts])
         folds = self._inner_folds(examples, real)
         weights = np.where(real, 1, min(_MOST_PSEUDO_WEIGHT, real.sum() / max((~real).sum(), 1)))
+        original = real
+        if "is_copy" in examples.rows.columns:  # name-swapped copies, which judge nothing either
+            weights = weights * examples.rows["weight"].fill_null(1).to_numpy()
+            original = ~examples.rows["is_copy"].fill_null(False).to_numpy()
         self._vocabularies, self.arrays, held_out = [], {}, []
         for index, features in enumerate(self.views(examples, learning=True)):
             solution = fit_ridge(
@@ -79,7 +83,7 @@ class Ngram(Model[NgramSettings]):
         columns = np.arange(len(held_out) * len(task_of)).reshape(len(held_out), -1)
         for index, task in enumerate(self.tasks):
             target = examples.targets[task.name]
-            judged = (folds >= 0) & labelled(target)
+            judged = (folds >= 0) & labelled(target) & original
             own = columns[:, task_of == index]
             self._calibrate(task, np.hstack(held_out)[judged], own, target[judged], target)
 

@@ -47,15 +47,20 @@ def labelled_files(
 
 def _records(workspace: Workspace, source: str) -> pl.DataFrame:
     """A copy that curation removed has the labels of the one that it kept."""
-    records = scan(workspace.folder("collect") / "records").filter(source=source)
+    records = scan(workspace.folder("collect") / "records")
     removed = scan(workspace.folder("curate") / "decisions").filter(action="removed")
     removed = removed.select("row", "reason", "kept_id").unique("row")
     splits = scan(workspace.folder("label") / "splits").select("row", "split")
-    rows = records.join(removed, on="row", how="left").join(splits, on="row", how="left")
-    rows = rows.sort("row").select(
+    kept = records.join(splits, on="row", how="semi").select(kept_id="id", kept_text="text")
+    removed = removed.join(kept, on="kept_id", how="left")
+    rows = records.filter(source=source).join(removed, on="row", how="left")
+    # Another text under the same id is no copy.
+    is_copy = (pl.col("kept_id") != pl.col("id")) | (pl.col("kept_text") == pl.col("text"))
+    rows = rows.join(splits, on="row", how="left").sort("row")
+    rows = rows.select(
         *("file", "line", "question", "platform_id", "text"),
         status=pl.coalesce("split", "removed: " + pl.col("reason")),
-        id=pl.coalesce("kept_id", pl.when(pl.col("reason").is_null()).then("id")),
+        id=pl.when(pl.col("reason").is_null()).then("id").when(is_copy).then("kept_id"),
     )
     found = rows.collect()
     for task in workspace.summary("label", Labelled).tasks:

@@ -16,7 +16,7 @@ from mavuno.train.examples import Examples
 _MARK = "\x1f"  # joins a probe's id: its record's, the attribute, the group and the other group
 _PROBES_A_NAME = 3
 _MOST_PROBES = 3_000
-_COPIES = 2
+_COPIES = 3
 _EVENNESS = 0.5  # keeps a chance for names that the data lacks
 
 

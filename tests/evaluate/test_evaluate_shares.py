@@ -141,3 +141,16 @@ def test_a_notebook_gets_tidy_tables_and_figures(own_file):
     assert project.fairness().query("label == 'bad'").empty
     figures = project.figures()
     assert figures["models"].pdf.is_file() and "base64" in figures._repr_html_()
+
+
+def test_an_export_gives_no_label_to_another_text_under_the_same_id(tmp_path):
+    link = "https://x.com/someone/status/163000000000000000"
+    texts = ["Huduma ni mbaya sana leo", "Bei imeshuka wiki hii", "Maneno mengine kabisa hapa"]
+    rows = {"url": [link + n for n in "121"], "text": texts, "mood": ["bad", "good", None]}
+    pl.DataFrame(rows).write_csv(tmp_path / "mine.csv")
+    (tmp_path / "r.yaml").write_text(
+        "name: mine\nversion: 1.0.0\nlicense: mit\nsources: [{path: mine.csv}]\n"
+        "tasks: {mood: {column: mood}}\n"
+    )
+    found = mavuno.Project(tmp_path / "r.yaml", workers=1).export()
+    assert found["mavuno_mood"].fillna("").tolist() == ["bad", "good", ""]

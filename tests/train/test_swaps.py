@@ -24,7 +24,7 @@ def test_copies_keep_their_label_and_group_and_two_names_stay_two():
     assert (found.targets["hate"][:, 0] == found.groups).all()
     assert np.bincount(found.groups, found.rows["weight"]).round(9).tolist() == [1, 1, 1]
     copies = found.texts.filter(found.groups == 1)
-    assert len(copies) == 3 and mentions(copies).height == 2 * len(copies)
+    assert len(copies) == 4 and mentions(copies).height == 2 * len(copies)
 
 
 def test_probes_are_set_apart_under_their_record_and_names():
@@ -60,4 +60,4 @@ def test_the_remedy_stops_a_name_from_deciding(tmp_path):
         model.fit(train, Examples.of([]))
         luo, kamba = model.predict(asked, {"abuse": np.ones(2, bool)})["abuse"][:, 0]
         gaps.append(luo - kamba)
-    assert gaps[0] > 0.4 and gaps[1] < 0.85 * gaps[0]
+    assert gaps[0] > 0.4 and gaps[1] < 0.5 * gaps[0]

@@ -48,6 +48,11 @@ def task_report(
         for split, part in by_split.items()
         if task.type != "continuous"
     }
+    uncoded = {
+        label: count
+        for label in task.labels
+        if (count := int((~is_coded(merged["codebook"], label)).sum()))
+    }
     annotators = _annotators(task, evidence)
     return TaskReport(
         name=task.name,
@@ -61,16 +66,14 @@ def task_report(
         test_tie_share=test_ties.height
         / max(1, test_ties.height + own.filter(split="test").height),
         rare_classes=[
-            label for label in task.labels if any(label not in held for held in classes.values())
+            label
+            for label in task.labels
+            if label not in uncoded and any(label not in held for held in classes.values())
         ],
         agreement=evidence.among_annotators(task),
         llms=evidence.of_llms(task),
         among_llms=evidence.among_llms(task),
-        uncoded={
-            label: count
-            for label in task.labels
-            if (count := int((~is_coded(merged["codebook"], label)).sum()))
-        },
+        uncoded=uncoded,
         picks=list(_picks(task, merged, assigned)),
     )
 

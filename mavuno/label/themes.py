@@ -6,6 +6,8 @@ may hold several themes, as it may for a coder.
 
 import re
 import warnings
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +20,7 @@ from mavuno.recipe import Recipe
 from mavuno.runtime import tables
 from mavuno.runtime.workspace import Workspace
 from mavuno.text.lexicons import Lexicons
+from mavuno.text.morphology import analyse_word
 
 _MOST_ANSWERS = 20_000
 _FEWEST_ANSWERS_A_THEME = 3
@@ -25,6 +28,7 @@ _WORDS, _EXAMPLES = 8, 3
 _EXAMPLE_LENGTHS = (30, 240)
 _WORD = r"[^\W\d_][^\W\d_'’]*(?:['’][^\W\d_]+)?"
 _PLACEHOLDER = r"\[[A-Z_ ]+\]|@\w+|https?://\S+"
+_FILLERS = ["wakati", "mara", "mwingine", "nyingi", "mingi", "wengi", "sana", "kabisa", "kiwango"]
 _STRONG = 0.5  # an answer holds each theme that has this part of its strongest one's weight
 
 
@@ -93,11 +97,20 @@ def _factorised(
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.feature_extraction.text import TfidfVectorizer
 
+    lexicons = Lexicons()
+    empty = [*lexicons.entries("function_words"), *lexicons.entries("discourse_markers"), *_FILLERS]
     # Answers repeat their question's words, which tell none of them apart.
-    ignored = {*Lexicons().entries("function_words"), *re.findall(_WORD, wording.lower())}
+    ignored = {
+        analyse_word(w).lemma for w in re.findall(_WORD, " ".join([*empty, wording]).lower())
+    }
+    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
-    def words_in(text: str) -> list[str]:
-        return [word for word in re.findall(_WORD, text) if len(word) > 2 and word not in ignored]
+    def words_in(text: str) -> Iterator[str]:
+        """Lemmas, so that a Swahili verb is one word whoever its subject is."""
+        for word in re.findall(_WORD, text):
+            if len(word) > 2 and (lemma := analyse_word(word).lemma) not in ignored:
+                spellings[lemma][word] += 1
+                yield lemma
 
     plain = texts.str.replace_all(_PLACEHOLDER, " ").str.to_lowercase()
     counter = TfidfVectorizer(
@@ -116,7 +129,8 @@ def _factorised(
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         weights = model.fit_transform(matrix)
     sizes = np.linalg.norm(model.components_, axis=1)  # so that themes' weights are comparable
-    return weights * sizes, model.components_, counter.get_feature_names_out().tolist()
+    words = [spellings[lemma].most_common(1)[0][0] for lemma in counter.get_feature_names_out()]
+    return weights * sizes, model.components_, words
 
 
 def unused(name: str, taken: list[str]) -> str:

@@ -18,6 +18,7 @@ _WITHHELD = "(private)"
 _LIBRARIES = ("polars", "pyarrow", "numpy", "scikit-learn", "great-expectations")
 # Annotators' names, private servers, and the record ids that a waiver lists.
 _PRIVATE_KEYS = {"annotator", "annotators", "adjudicators", "sheets", "base_url", "rows"}
+_PRIVATE_KEYS |= {"codebooks", "parameters"}  # annotators' names, and whatever an LLM is sent
 _FREE_TEXT_KEYS = {"guidelines", "meanings", "query", "keywords", "column", "accept"}
 
 

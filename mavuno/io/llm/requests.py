@@ -110,7 +110,9 @@ class Request:
             return object_schema(why | {self.prompts[0].field: self.prompts[0].value_schema})
         values = {prompt.task.name: prompt.value_schema for prompt in self.prompts}
         item = object_schema({self._key("row"): {"type": "integer"}} | why | values)
-        return object_schema({"answers": {"type": "array", "items": item}})
+        # Left free, a small model ends the list after a row or two.
+        count = dict.fromkeys(("minItems", "maxItems"), len(self.rows))
+        return object_schema({"answers": {"type": "array", "items": item, **count}})
 
     @property
     def output_tokens(self) -> int:

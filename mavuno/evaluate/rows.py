@@ -26,15 +26,17 @@ class LabelledRows:
     def where(self, condition: pl.Expr | Mask) -> "LabelledRows":
         return LabelledRows(self.spec, self.frame.filter(condition))
 
+    @cached_property
+    def coded(self) -> Mask:
+        """Which labels existed when each row was coded: (rows, classes)."""
+        if self.spec.type != "multi" or "codebook" not in self.frame.columns:
+            return np.ones((self.frame.height, len(self.labels)), bool)
+        return np.column_stack([is_coded(self.frame["codebook"], label) for label in self.labels])
+
     def fully_coded(self) -> "LabelledRows":
         """Without the rows that were coded before one of the labels in use existed."""
-        if self.spec.type != "multi":
-            return self
-        coded = (is_coded(self.frame["codebook"], label).to_numpy() for label in self.labels)
-        complete = np.ones(self.frame.height, bool)
-        for rows in coded:
-            complete &= rows | ~rows.any()
-        return self.where(complete)
+        in_use = self.coded[:, self.coded.any(axis=0)]
+        return self.where(np.asarray(in_use.all(axis=1)))
 
     @property
     def labels(self) -> list[str]:

@@ -114,6 +114,7 @@ def as_run(rows: LabelledRows, scores: Floats) -> Run:
         probabilities = stated and _are_probabilities(last)
         return Run(both, np.column_stack([~high, high]), scores[:, 0], probabilities)
     if rows.spec.type == "multi":
+        scores = scores * rows.coded.any(axis=0)  # a label that no row was coded for is not judged
         return Run(scores, rows.spec.decide(scores), None, _are_probabilities(scores))
     predicted = rows.spec.decide(scores)
     sum_to_one = bool(np.allclose(scores.sum(axis=1), 1, atol=0.02))

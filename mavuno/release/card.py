@@ -108,6 +108,7 @@ class Card:
         """Everything under the YAML, in the order of a stranger's questions."""
         recipe, summary, facts, prose = self.recipe, self.summary, self.facts, self.prose
         labels = card_sections.label_blocks(recipe, self.labelled, summary, _LABEL_WORDS)
+        columns = list(card_sections.column_blocks(summary))
         findings = read_report(workspace.folder("evaluate") / CARD_FOLDER, public=True)
         citation = f"To cite this version:\n\n```bibtex\n{self.bibtex}\n```"
         notices = filter(None, [*self.warnings, self.content_warning])
@@ -122,10 +123,10 @@ class Card:
             _part(
                 "Labels", self._with_notice(Section("Labels", list(labels), rests_on_votes=True))
             ),
-            *(_part(section.title, section.blocks) for section in findings),
+            *(_part(section.title, self._with_notice(section)) for section in findings),
             prose.sections,
             _part("The sample", card_sections.sample_blocks(facts)),
-            _part("Columns", card_sections.column_blocks(summary)),
+            _part("Columns", self._with_notice(Section("", columns, rests_on_votes=True))),
             _part("Sources and terms", card_sections.source_blocks(summary, facts)),
             _part("Privacy", card_sections.privacy_blocks(recipe, summary)),
             _joined("## Limits", f"{prose.limits}\n{render([Bullets(self.limits)])}".strip()),

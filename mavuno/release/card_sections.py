@@ -106,6 +106,8 @@ def _classes(task: Task, summary: ReleaseSummary, words: int | None) -> Table:
     ]
     width = 2 + bool(task.meanings)
     caption = f"The first {len(labels)} of {len(task.labels)}" * (labels != task.labels)
+    if any(column.name == f"{task.name}_uncoded" for column in summary.columns):
+        caption = f"Rows coded before a class existed do not count towards it. {caption}"
     return Table(["Class", "Rows", "Meaning"][:width], [row[:width] for row in rows], caption)
 
 

@@ -151,3 +151,15 @@ def test_one_person_and_one_class_give_reasons_and_no_false_certainty(upstream, 
         assert scores.metrics["auc"].reason == "only one class occurs"
         assert scores.metrics["accuracy"].low is None and "beats" not in scores.verdicts.values()
     assert "undefined: only one class occurs" in repr(sections(summary, public=False))
+
+
+@pytest.mark.parametrize("recoded", [0, 40])
+def test_a_label_is_scored_only_on_rows_that_were_coded_for_it(upstream, recoded):
+    data, row = upstream(120), np.arange(120)
+    themes = [["old"] * (n % 3 == 0) + ["new"] * (n % 2 == 0 and n < recoded) for n in range(120)]
+    data.task("themes", themes, "multi", ["old", "new"])
+    codebooks = pl.Series([None if n < recoded else '["old"]' for n in row])
+    data.labels[0] = data.labels[0].with_columns(codebook=codebooks)
+    data.model("ngram", "themes", np.column_stack([row % 3 == 0, row % 2 == 0]))
+    board = data.evaluate().tasks[0].boards[0]
+    assert (board.rows, board.scores("ngram").metrics["macro_f1"].value) == (recoded or 120, 1)

@@ -145,7 +145,7 @@ def test_a_notebook_gets_tidy_tables_and_figures(own_file):
 
 def test_an_export_gives_no_label_to_another_text_under_the_same_id(tmp_path):
     link = "https://x.com/someone/status/163000000000000000"
-    texts = ["Huduma ni mbaya sana leo", "Bei imeshuka wiki hii", "Maneno mengine kabisa hapa"]
+    texts = ["Huduma ni mbaya sana leo", "Bei imeshuka wiki hii", "Maneno mengine hapa"]
     rows = {"url": [link + n for n in "121"], "text": texts, "mood": ["bad", "good", None]}
     pl.DataFrame(rows).write_csv(tmp_path / "mine.csv")
     (tmp_path / "r.yaml").write_text(

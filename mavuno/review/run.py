@@ -54,5 +54,9 @@ class Run(Facts):
         return self.failure.stage if self.failure else self.stages[-1]
 
     @property
+    def overrides_place(self) -> str:
+        return os.path.relpath(self.overrides) if self.overrides else ""
+
+    @property
     def recipe_argument(self) -> str:
         return shlex.quote(os.path.relpath(self.recipe_file)) if self.recipe_file else "RECIPE"

@@ -30,7 +30,7 @@ function offlineStore({ separator, columns, lines }) {
       localStorage.setItem(storeKey, JSON.stringify([...pending]));
     } catch {}
     const count = `${counted(pending.size)} new ${pending.size === 1 ? "ruling" : "rulings"}`;
-    tray.querySelector("p").textContent = `${count}. Save the download over your ${tray.dataset.file}, and run again.`;
+    tray.querySelector("p").textContent = `${count}. Save the download as ${tray.dataset.place}, and run again.`;
     tray.hidden = !pending.size;
     showRulings();
   }

@@ -14,12 +14,13 @@ from mavuno.text.grammar import FINITE_VERB, OBJECTS, RELATIVES, SHORT_VERBS
 from mavuno.text.lexicons import Lexicons
 from mavuno.text.matching import Matcher
 from mavuno.text.morphology import UNSEEN_NOUN_ODDS, listed_words
+from mavuno.text.names.finder import find_names
 from mavuno.text.nouns import POSSESSIVES
 from mavuno.text.spelling import WEIGHTS, shipped_model
 from mavuno.text.tagging import tag
 from mavuno.text.tags import SWAHILI
 from mavuno.text.verbs import UNSEEN_SHARE, Reading, Shapes, readings
-from mavuno.text.words import tokenise, words_of
+from mavuno.text.words import words_of
 from scripts import language_data
 
 CONCORD_OF = {
@@ -36,8 +37,9 @@ ROUNDS = 5
 def swahili_words() -> pl.DataFrame:
     """Each use of an open-class Swahili word, with its neighbours."""
     texts = [language_data.sentences("fit")["sw"], language_data.posts("fit")]
-    words = words_of(tokenise(pl.concat([*texts, language_data.survey_answers()])))
-    tags = tag(Matcher(words, Lexicons()), shipped_model()).tags
+    names = find_names(pl.concat([*texts, language_data.survey_answers()]))
+    words = words_of(names.vocabulary.tokens)
+    tags = tag(Matcher(words, Lexicons()), shipped_model(), names).tags
     word = pl.col("word")
     joined = (np.diff(words.places) == 1) & (np.diff(words.rows) == 0)
     return (

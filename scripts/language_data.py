@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import zlib
 from pathlib import Path
 from typing import Literal
@@ -66,6 +67,31 @@ def afrisenti(split: str) -> pl.Series:
 def posts(portion: Portion) -> pl.Series:
     split = "train" if portion == "fit" else "test"
     return pl.concat([brighter(split), afrisenti(split)])
+
+
+def foreign_tweets(folder: Path, code: str, portion: Portion) -> pl.Series:
+    """One of AfriSenti's other languages. Oromo has no training split, and
+    Kinyarwanda's is in a benchmark, so their dev splits are fitted on."""
+    split = "test" if portion == "held out" else "dev" if code in ("orm", "kin") else "train"
+    lines = (folder / "afrisenti" / code / f"{split}.tsv").read_text("utf-8").splitlines()[1:]
+    return pl.Series("text", [max(line.split("\t"), key=len) for line in lines])
+
+
+def declarations(folder: Path, portion: Portion) -> dict[str, list[str]]:
+    """The UDHR's paragraphs by language. Half of the languages are held out whole."""
+    found: dict[str, list[str]] = {}
+    for file in sorted((folder / "udhr").glob("*.html")):
+        code = file.stem[:3]
+        is_own = code in (
+            "eng",
+            "swh",
+            "sco",
+            "pcm",
+        )
+        if not is_own and (zlib.crc32(code.encode()) % 2 == 0) == (portion == "fit"):
+            paragraphs = re.findall(r"<p>(.*?)</p>", file.read_text("utf-8"))
+            found.setdefault(code, []).extend(text for text in paragraphs if " " in text)
+    return found
 
 
 def survey_answers() -> pl.Series:

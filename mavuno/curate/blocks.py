@@ -233,6 +233,10 @@ def personal_data_blocks(summary: CurateSummary, public: bool) -> Iterator[Block
     if not summary.redacted:
         yield Notice("warn", "Redaction is off, so personal data stays in the text.")
         return
+    if summary.public_names and not public:
+        rows = [(name.title(), authors) for name, authors in summary.public_names.items()]
+        caption = "Names that stay because many authors write them. Mask any that is private"
+        yield Table(["Name", "Authors"], rows, caption, searchable=True, word_column=0)
     found = [(kind.replace("_", " "), *counts) for kind, counts in summary.personal_data.items()]
     if not found:
         yield Paragraph("Redaction found no personal data in the curated text.")
@@ -276,7 +280,8 @@ def survey_blocks(summary: CurateSummary) -> Iterator[Block]:
     flags = [reason for reason in summary.reasons if reason.step == "survey"]
     yield Paragraph(
         f"Answers checked: {summary.surveyed:,}. A flag removes a row only when the recipe lists "
-        "it under curate.survey.remove." + ("" if flags else " None was flagged.")
+        "it under curate.survey.remove, but a possible diagnosis is held back until it is ruled on."
+        + ("" if flags else " None was flagged.")
     )
     if flags:
         rows = [(f.reason, f.action, f.rows, _share(f.rows, summary.surveyed)) for f in flags]

@@ -1,85 +1,87 @@
-"""The first pass: everything that can be known of a record from the record alone."""
+"""The first pass: all that can be known of a record from the record and the settings alone.
+
+It is the costly one. Rulings and whatever needs the whole corpus come in finish.py, so they never
+make it run again.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
-from mavuno.curate.demographics import Spellings, respelt
-from mavuno.curate.overrides import apply_corrections
+from mavuno.curate.names import is_open
+from mavuno.io.platforms import PLATFORMS
 from mavuno.recipe.curate import CurateSettings
-from mavuno.runtime.schemas import CURATED, TAXONOMY, with_prefix
+from mavuno.runtime.handles import POSSIBLE_HANDLE, is_distinctive
 from mavuno.runtime.tables import read_shard, write_shard
 from mavuno.text.duplicates import signatures
-from mavuno.text.language import analyse, langdetect_languages
+from mavuno.text.language import analyse_around, langdetect_languages
 from mavuno.text.lexicons import Lexicons
+from mavuno.text.names.finder import find_names, mask
 from mavuno.text.normalise import normalise
 from mavuno.text.places import locate_records
-from mavuno.text.redaction import redact_column
+from mavuno.text.redaction import redact_patterns
+from mavuno.text.words import batches
 
-# Prefixes of the columns that only this stage reads.
-FOUND = "found_"  # how many items of one kind redaction replaced
-HUMAN = "human_"  # a source's own taxonomy flag
-OURS = "ours_"  # the lexicons' count, where a source has its own
+FOUND = "found_"  # the prefix of a count of the items of one kind that redaction replaced
+# The tables that the pass writes. In `mentions`, `row` is a position in the shard.
+CLEANED = ("texts", "signatures", "mentions", "usage")
 
 _RETWEET = r"^RT @\w"
 
 
 @dataclass(frozen=True)
 class Cleaner:
-    """Writes a shard's cleaned rows and its signatures, each under the shard's own name."""
+    """Writes a shard of each of CLEANED in the folder, under the records' shard's own name."""
 
     settings: CurateSettings
     lexicons: Lexicons
-    spellings: Spellings
-    overrides: pl.DataFrame
-    rows: Path
-    signatures: Path
+    folder: Path
 
     def __call__(self, shard: Path) -> None:
-        records = read_shard(shard)
+        for table, frame in self.clean(read_shard(shard)).items():
+            write_shard(frame, self.folder / table / shard.name)
+
+    def clean(self, records: pl.DataFrame) -> dict[str, pl.DataFrame]:
         natural = normalise(records["text"].fill_null(""))
+        syntaxes = {name: platform.handle for name, platform in PLATFORMS.items()}
+        syntax = records["platform"].replace_strict(syntaxes, default=None, return_dtype=pl.String)
         # Tags and duplicates come from redacted text, so switching redaction off moves neither.
-        redacted = redact_column(natural, self.settings.keep_handles)
-        signed = signatures(redacted["text"])
-        write_shard(signed.with_columns(records["row"]), self.signatures / shard.name)
-        rows = records.with_columns(
-            *respelt(self.spellings),
-            *locate_records(records).get_columns(),
-            *redacted.drop("text").select(pl.all().name.prefix(FOUND)).get_columns(),
-            clean_text=redacted["text"] if self.settings.redact else natural,
-            text_hash=signed["text_hash"],
-            author="person",
-            is_retweet=pl.col("is_retweet").fill_null(False) | natural.str.contains(_RETWEET),
-        )
-        rows = apply_corrections(_with_tags(rows, self._tags(redacted["text"])), self.overrides)
-        rows = rows.with_columns(language_group=_language_group())
-        private = set(records.columns) - {*CURATED, *self.spellings, "referenced_id"}
-        private -= set(with_prefix(private, TAXONOMY))
-        write_shard(rows.drop(private), self.rows / shard.name)
-
-    def _tags(self, texts: pl.Series) -> pl.DataFrame:
-        tags = analyse(texts, self.lexicons)
+        found = redact_patterns(natural, self.settings.keep_handles, syntax)
+        tags, mentions, usage = self._read(found["text"])
+        redacted = mask(found["text"], mentions.filter("masked"))
         if self.settings.language_model == "langdetect":
-            tags = tags.with_columns(langdetect_languages(texts).get_columns())
-        return tags.rename({"confidence": "language_confidence"})
-
-
-def _with_tags(rows: pl.DataFrame, tags: pl.DataFrame) -> pl.DataFrame:
-    """Add the tags. Where a source has a human flag, it decides whether the feature is there."""
-    flagged = [name for name in with_prefix(rows.columns, TAXONOMY) if name in tags.columns]
-    rows = rows.rename({name: HUMAN + name for name in flagged}).hstack(tags)
-    for name in flagged:
-        human = pl.col(HUMAN + name)
-        rows = rows.with_columns(
-            pl.col(name).alias(OURS + name), pl.coalesce(human, name).alias(name)
+            tags = tags.with_columns(langdetect_languages(redacted).get_columns())
+        signed = signatures(redacted)
+        is_retweet = records["is_retweet"].fill_null(False) | natural.str.contains(_RETWEET)
+        texts = tags.rename({"confidence": "language_confidence"}).with_columns(
+            *locate_records(records).get_columns(),
+            *found.drop("text").select(pl.all().name.prefix(FOUND)).get_columns(),
+            with_names=found["text"],
+            natural=pl.lit(None, pl.String) if self.settings.redact else natural,
+            is_retweet=is_retweet,
         )
-        if flag := {"tax_sheng": "sheng", "tax_code_mixing": "code_switched"}.get(name):
-            rows = rows.with_columns(pl.coalesce(human > 0, flag).alias(flag))
-    return rows
+        writer = pl.when(~is_retweet).then("person")
+        about = records.select(open=is_open(), writer=writer, text_hash=signed["text_hash"])
+        mentions = mentions.hstack(about[mentions["row"]])
+        return dict(zip(CLEANED, (texts, signed, mentions, usage), strict=True))
+
+    def _read(self, texts: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+        """Language tags, names and the use of words, from one tokenising."""
+        tags, mentions, usage, start = [], [], [], 0
+        for batch in batches(texts):
+            names = find_names(batch, tuple(self.settings.keep_names))
+            tags.append(analyse_around(names, self.lexicons))
+            mentions.append(names.mentions.with_columns(pl.col("row") + start))
+            usage.append(names.usage)
+            start += len(batch)
+        usage.append(_handle_like(texts))
+        return pl.concat(tags), pl.concat(mentions), pl.concat(usage, how="diagonal")
 
 
-def _language_group() -> pl.Expr:
-    main = pl.col("language").replace_strict({"en": "English", "sw": "Swahili"}, default="other")
-    mixed = pl.when("code_switched").then(pl.lit("code-switched")).otherwise(main)
-    return pl.when("sheng").then(pl.lit("Sheng")).otherwise(mixed)
+def _handle_like(texts: pl.Series) -> pl.DataFrame:
+    """Words such as `wanjiku_254`, which could be an author's handle without its @."""
+    marked = texts.filter(texts.str.contains(r"(?-u)[A-Za-z][0-9_]|[0-9_][A-Za-z]"))
+    words = marked.str.extract_all(POSSIBLE_HANDLE).explode().unique().str.to_lowercase()
+    distinct = words.to_frame("name").filter(is_distinctive(pl.col("name")))
+    return distinct.sort("name").with_columns(unknown=True)

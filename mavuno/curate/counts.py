@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from mavuno.curate.clean import HUMAN, OURS
 from mavuno.curate.demographics import groups_of
+from mavuno.curate.finish import HUMAN, OURS
 from mavuno.curate.summary import FlagAgreement, Reason
 from mavuno.runtime.schemas import ATTRIBUTE, TAXONOMY, with_prefix
 from mavuno.stats.agreement import cohen_kappa

@@ -25,6 +25,10 @@ class Folders:
         return self.out / "scratch"
 
     @property
+    def cleaned(self) -> Path:
+        return self.scratch / "cleaned"
+
+    @property
     def rows(self) -> Path:
         return self.scratch / "rows"
 
@@ -39,6 +43,7 @@ class Curation:
     folders: Folders
     decisions: Decisions
     validations: list[Validation]  # of the raw and the cleaned rows
+    public_names: dict[str, int]  # that stay because so many authors write them
     duplicates: pl.DataFrame = field(default_factory=pl.DataFrame)
     leaks: pl.DataFrame = field(default_factory=pl.DataFrame)
     overlaps: list[Overlap] = field(default_factory=list)

@@ -29,6 +29,9 @@ class Decisions:
         self.removed_by = np.zeros(self.rows.select(pl.len()).collect().item(), np.uint8)
         self.ruled_keep = self._ruled(overrides.filter(action="keep"))
         self.ruled_drop = self._ruled(overrides.filter(action="drop"))
+        self.ruled_on = self._ruled(
+            overrides.filter(pl.any_horizontal(pl.col("action", "new_text").is_not_null()))
+        )
         self.dropped_as_copies = self._ruled(overrides.filter("is_copy", action="drop"))
         self.rewritten = self._ruled(
             overrides.filter(pl.any_horizontal(pl.col("new_text", "mask").is_not_null()))

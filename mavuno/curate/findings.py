@@ -9,6 +9,7 @@ from mavuno.runtime.summary import Finding
 _LARGE_SHARE = 0.5
 _GROUPS_NAMED = 3
 _TO_DECIDE = {
+    "held-back": "Answers that may disclose a stigmatised diagnosis, held back until ruled on",
     "test-in-train": "Test rows that are also in train",
     "validation-overlap": "Rows that validation shares with train or test",
     "label-conflicts": "Kept rows whose copies were labelled differently",
@@ -59,11 +60,6 @@ def _warnings(summary: CurateSummary) -> Iterator[str]:
         "Votes left out because their row repeats an id of another official split": (
             summary.barred_votes
         ),
-        "Answers that may disclose a stigmatised diagnosis, to read before release": sum(
-            r.rows
-            for r in summary.reasons
-            if r.action == "flagged" and r.reason == survey.REASONS["discloses_diagnosis"]
-        ),
         "Overrides whose id matches no record": summary.listed["unmatched-overrides"],
         "Voted ids that match no record": summary.listed["unmatched-votes"],
     }
@@ -86,6 +82,8 @@ def _uneven(effects: list[FilterEffect]) -> Iterator[str]:
 def _notes(summary: CurateSummary) -> Iterator[str]:
     # A removed copy's text still stays, so nobody loses a voice to this step.
     yield from _uneven([effect for effect in summary.effects if effect.step == copies.STEP])
+    if public := len(summary.public_names):
+        yield f"Full names left unmasked because many authors write them: {public:,}."
     flags = [r for r in summary.reasons if r.action == "flagged"]
     if quality := sum(r.rows for r in flags if r.step == survey.STEP):
         yield f"Survey quality flags, which removed nothing: {quality:,}."

@@ -4,6 +4,7 @@ import polars as pl
 
 from mavuno.curate.clean import FOUND
 from mavuno.curate.curation import Curation
+from mavuno.curate.survey import HELD_BACK
 from mavuno.runtime.listings import DUPLICATES, write_listing
 from mavuno.runtime.schemas import with_prefix
 from mavuno.runtime.tables import scan
@@ -22,6 +23,7 @@ def write_listings(curation: Curation, unmatched_overrides: pl.DataFrame) -> dic
     lists = {
         "removed": decided.filter(action="removed").select(*told, "kept_id"),
         "flagged": flags.select(told),
+        "held-back": decided.filter(reason=HELD_BACK).select("row", "reason"),
         DUPLICATES: members.lazy().sort("group", "row"),
         "test-in-train": leaks.filter(in_train),
         "validation-overlap": leaks.filter(~in_train),

@@ -5,10 +5,13 @@ import shutil
 import polars as pl
 
 from mavuno.curate import copies, suites
+from mavuno.curate.authors import Authors, named_authors
 from mavuno.curate.clean import Cleaner
 from mavuno.curate.curation import Curation, Folders
 from mavuno.curate.decisions import Decisions
 from mavuno.curate.demographics import canonical_spellings
+from mavuno.curate.finish import Finisher
+from mavuno.curate.names import CorpusNames, corpus_names
 from mavuno.curate.rulings import load_overrides
 from mavuno.curate.steps import STEPS
 from mavuno.curate.summarise import summarise
@@ -16,6 +19,7 @@ from mavuno.curate.summary import CurateSummary
 from mavuno.curate.votes import move_votes
 from mavuno.curate.write import pieces, write_piece
 from mavuno.io.files.word_lists import read_lexicons
+from mavuno.io.overrides import Overrides
 from mavuno.runtime.schemas import VOTES
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import scan, shards, write_table
@@ -30,7 +34,7 @@ def run(context: Context) -> CurateSummary:
     # The maintainer's own files are read first, so that a slip in them costs no waiting.
     overrides, lexicons = load_overrides(context), read_lexicons(settings.lexicons)
 
-    _clean(context, folders, overrides.rows, lexicons)
+    names = _clean(context, folders, overrides, lexicons)
     decisions = Decisions(folders.rows, overrides.rows, settings.protect_test)
 
     # A dropped row is on its way out, so it fails no check.
@@ -39,7 +43,7 @@ def run(context: Context) -> CurateSummary:
     collected = shards(folders.collected / "records")
     raw = validate("raw", raw_checks, collected, context.executor, dropped)
     screen = validate("curated", screen_checks, shards(folders.rows), context.executor, dropped)
-    curation = Curation(context, folders, decisions, [raw, screen])
+    curation = Curation(context, folders, decisions, [raw, screen], names.public)
     for step in STEPS:
         step.run(curation)
     _write(curation)
@@ -58,17 +62,29 @@ def run(context: Context) -> CurateSummary:
     return summary
 
 
-def _clean(context: Context, folders: Folders, overrides: pl.DataFrame, lexicons: Lexicons) -> None:
-    records = folders.collected / "records"
-    cleaner = Cleaner(
-        settings=context.recipe.curate,
-        lexicons=lexicons,
-        spellings=canonical_spellings(scan(records)),
+def _clean(
+    context: Context, folders: Folders, overrides: Overrides, lexicons: Lexicons
+) -> CorpusNames:
+    settings, table = context.recipe.curate, folders.collected / "records"
+    context.executor.map(Cleaner(settings, lexicons, folders.cleaned), shards(table), "Cleaning")
+    records, mentions, usage = map(
+        scan, (table, folders.cleaned / "mentions", folders.cleaned / "usage")
+    )
+    names = corpus_names(mentions, usage, records, settings.public_name_authors, overrides.masked)
+    kept = (*settings.keep_handles, *settings.keep_names)
+    finisher = Finisher(
+        names=names,
+        authors=named_authors(records, usage, context.vault, kept)
+        if settings.redact
+        else Authors(),
+        spellings=canonical_spellings(records),
         overrides=overrides,
+        cleaned=folders.cleaned,
         rows=folders.rows,
         signatures=folders.signatures,
     )
-    context.executor.map(cleaner, shards(records), "Cleaning")
+    context.executor.map(finisher, shards(table), "Masking names")
+    return names
 
 
 def _write(curation: Curation) -> None:

@@ -34,7 +34,9 @@ def _quarantine(curation: Curation) -> None:
 
 
 def _filter(curation: Curation) -> None:
-    filters.apply_filters(curation.decisions, curation.context.recipe.curate)
+    settings, records = curation.context.recipe.curate, curation.folders.collected / "records"
+    filters.apply_filters(curation.decisions, settings)
+    filters.apply_keywords(curation.decisions, settings.keywords, records)
 
 
 def _group_duplicates(curation: Curation) -> None:

@@ -39,6 +39,7 @@ def summarise(
         effects=filter_effects(decisions),
         overrides=overrides.height - len(unmatched),
         redacted=recipe.curate.redact,
+        public_names=curation.public_names if recipe.curate.redact else {},
         votes=counts.votes_by_class(curation.moved_votes.comparable, recipe.tasks),
     )
     _add_duplicates(summary, curation)

@@ -89,6 +89,7 @@ class CurateSummary(Curated):
     flag_agreement: list[FlagAgreement] = []
     redacted: bool = True
     personal_data: dict[str, tuple[int, int]] = {}  # by kind: kept rows that had it, and its total
+    public_names: dict[str, int] = {}  # that stay because so many authors write them
     demographics: dict[str, dict[str, int]] = {}  # people by attribute and value
     effects: list[FilterEffect] = []
     overrides: int = 0

@@ -22,6 +22,8 @@ REASONS: dict[SurveyFlag, str] = {
     "discloses_diagnosis": "may disclose a stigmatised diagnosis",
 }
 
+HELD_BACK = "may disclose a stigmatised diagnosis, and is held back until it is ruled on"
+
 _FEWEST_RATINGS = 8  # honest people give one rating to fewer items, unless one is reverse-keyed
 _FEWEST_WITH_REVERSED = 4
 _STRAIGHT_SHARE = 0.95
@@ -67,10 +69,15 @@ def review_surveys(
             checked += answers.height
             for flag, marks in _marks(answers, people, source, recipe.curate.survey.speeder_share):
                 found[flag].append(answers.filter(marks)["row"])
+    removed = recipe.curate.survey.remove
     for flag, rows in found.items():
         if rows:
-            decide = decisions.remove if flag in recipe.curate.survey.remove else decisions.flag
+            decide = decisions.remove if flag in removed else decisions.flag
             decide(STEP, because(pl.concat(rows), REASONS[flag]))
+    if rows := found["discloses_diagnosis"]:
+        # Not even an official test set releases these unread.
+        unread = pl.concat(rows).filter(~pl.concat(rows).is_in(decisions.ruled_on.implode()))
+        decisions.remove(STEP, because(unread, HELD_BACK), spare=False)
     return checked
 
 

@@ -100,9 +100,58 @@ class SurveySettings(Settings):
     """Survey quality flags."""
 
     remove: list[SurveyFlag] = []
-    """Flags whose rows are removed. By default they are only flagged."""
+    """Flags whose rows are removed. By default they are only flagged, except that an answer that
+    may disclose a diagnosis is held back until the overrides file rules on it."""
     speeder_share: float = Field(default=1 / 3, gt=0, lt=1)
     """A speeder took less than this share of the source's median time."""
+
+
+class KeywordSettings(Settings):
+    """The keyword filter. It reads each text before redaction, and ignores case."""
+
+    keep: list[str] = []
+    """Keep only texts with one of these words or phrases. `kenya*` also matches Kenyans."""
+    keep_file: RecipePath | None = None
+    """More words to keep, one on each line."""
+    keep_patterns: list[str] = []
+    """Regular expressions that also keep a text."""
+    drop: list[str] = []
+    """Remove texts with one of these words or phrases, even if they have one to keep."""
+    drop_file: RecipePath | None = None
+    """More words to drop, one on each line."""
+    drop_patterns: list[str] = []
+    """Regular expressions that also remove a text."""
+
+    @field_validator("keep", "drop", "keep_patterns", "drop_patterns", mode="before")
+    @classmethod
+    def _as_texts(cls, given: Any) -> Any:
+        listed = given if isinstance(given, list) else [given]
+        return [str(entry) if type(entry) is int else entry for entry in listed]
+
+    @field_validator("keep", "drop")
+    @classmethod
+    def _words(cls, given: list[str]) -> list[str]:
+        for word in given:
+            if not word.strip("* ") or "*" in word.removesuffix("*"):
+                raise ValueError(f"{word!r} is no word. A * may only end one, as in kenya*.")
+        return given
+
+    @field_validator("keep_patterns", "drop_patterns")
+    @classmethod
+    def _patterns(cls, given: list[str]) -> list[str]:
+        import polars as pl
+
+        for pattern in given:
+            try:
+                matches_all = pl.Series([""]).str.contains(pattern).item()
+            except pl.exceptions.PolarsError as error:
+                cause = str(error).partition("error: ")[2].splitlines() or [""]
+                raise ValueError(f"{pattern!r} is no valid pattern. {cause[-1]}") from error
+            if matches_all:
+                raise ValueError(
+                    f"{pattern!r} matches even an empty text. Is there a stray | or *?"
+                )
+        return given
 
 
 class CurateSettings(Settings):
@@ -122,6 +171,11 @@ class CurateSettings(Settings):
     """Replace personal data with placeholders."""
     keep_handles: list[str] = []
     """Handles of brands and public figures, which stay in the text."""
+    keep_names: list[str] = []
+    """Names of public figures, which stay in the text like those in the shipped list."""
+    public_name_authors: int | None = Field(default=5, ge=2)
+    """A full name that so many authors write in public posts stays. With null, none does."""
+    keywords: KeywordSettings = Field(default_factory=KeywordSettings)
     duplicates: DuplicateSettings = Field(default_factory=DuplicateSettings)
     survey: SurveySettings = Field(default_factory=SurveySettings)
     protect_test: bool = True
@@ -131,7 +185,9 @@ class CurateSettings(Settings):
     overrides: RecipePath = Path("overrides.csv")
     """The maintainer's rulings on single rows."""
 
-    @field_validator("countries", "counties", "languages", "keep_handles", mode="before")
+    @field_validator(
+        "countries", "counties", "languages", "keep_handles", "keep_names", mode="before"
+    )
     @classmethod
     def _one_value_is_a_list(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) else given

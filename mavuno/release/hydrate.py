@@ -87,7 +87,8 @@ def _cleaned(posts: pl.DataFrame, manifest: Manifest) -> pl.DataFrame:
     curation = manifest.recipe.get("curate", {})
     texts = normalise(posts["text"])
     if curation.get("redact", True):
-        texts = redact_column(texts, curation.get("keep_handles", ()))["text"]
+        handles, names = curation.get("keep_handles", ()), curation.get("keep_names", ())
+        texts = redact_column(texts, handles, names)["text"]
     return pl.DataFrame({"id": posts["platform_id"], "text": texts}, _TEXTS)
 
 

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import polars as pl
 
+from mavuno.runtime.handles import MONEY, POSSIBLE_HANDLE, in_common_use, is_distinctive
 from mavuno.runtime.identity.marks import handle_key
 from mavuno.runtime.vault import Vault
 from mavuno.runtime.withdrawals import AUTHOR_COLUMNS, has_withdrawals, is_withdrawn
 
 LINK, DIGITS, HANDLE, AUTHOR = "a link", "a long run of digits", "a handle", "an author's handle"
 
-_MONEY = r"(?:(?:[ku]|t\.?)?shs?|kes|tzs|ugx|usd|shilingi|shillings?|dola|bob)"
 _AMOUNT = (
-    rf"(?i)(?:\b{_MONEY}|[$€£])[.:]? ?[0-9]+|[0-9]+ ?(?:/[=-]|(?:{_MONEY}|[mg]bs?)\b)"
-    r"|(?:^|[^0-9])[1-9][0-9]*000(?:[^0-9]|$)"
+    rf"(?i)(?:\b{MONEY}|[$€£])[.:]? ?[0-9]+|[0-9]+ ?(?:/[=-]|(?:{MONEY}|[mg]bs?)\b)"
+    r"|(?:^|[^0-9])[1-9][0-9]*000(?:[^0-9]|$)|[0-9][.,][0-9]+ ?%|\b0\.[0-9]+"
 )
 _SHAPES = {
     "a phone number": (
@@ -26,14 +26,7 @@ _SHAPES = {
     LINK: r"(?i-u)https?://[a-z0-9]|\bwww\.\w+\.\w|\bt\.co/\w",
 }
 _MENTION = r"(?-u:\B)@[A-Za-z_][A-Za-z0-9_]{2,}"
-_PRICE_OR_PLACEHOLDER = rf"^(?:user|{_MONEY}(?:[0-9]{{1,6}}[a-z]{{0,4}})?)$"
-_POSSIBLE_HANDLE = "@[A-Za-z0-9_]+|#?[A-Za-z0-9_]*[0-9_][A-Za-z0-9_]*"
-# Words with a number in them, which somebody has also taken as a handle.
-_EVERYDAY_TERM = (
-    rf"^(?:(?:covid|vision|agenda|form|grade|class|level|phase|top|iphone|windows|{_MONEY})"
-    rf"_?[0-9]{{1,4}}|[0-9]{{1,6}}(?:{_MONEY}|[mg]bs|mbps|hrs|hours|days|mins|yrs|years))$"
-)
-_MANY_WRITERS = 5
+_PRICE_OR_PLACEHOLDER = rf"^(?:user|{MONEY}(?:[0-9]{{1,6}}[a-z]{{0,4}})?)$"
 
 
 @dataclass(frozen=True)
@@ -60,17 +53,17 @@ class Handles:
         authors = pl.concat(named).filter(handle.str.contains("^[a-z0-9_]+$"))
         private = authors.filter(~handle.is_in([*allowed, "user"]))
         known = private.unique().collect(engine="streaming")
-        suspects = known.filter(_is_distinctive(handle))
+        suspects = known.filter(is_distinctive(handle))
         words = re.findall("[a-z0-9_]+", " ".join(vocabulary).lower())
-        words += _in_common_use(records, suspects) if suspects.height else []
-        bare = _is_distinctive(handle) & ~handle.is_in(words)
+        words += in_common_use(records, suspects["handle"])
+        bare = is_distinctive(handle) & ~handle.is_in(words)
         known.with_columns(bare=bare).write_parquet(file)
         return cls(file, allowed)
 
     def named_in(self, texts: pl.Series) -> pl.DataFrame:
         """The `position` of each text that names an author, and the `word` that does."""
         with_at = pl.col("word").str.starts_with("@")
-        words = _found(texts, _POSSIBLE_HANDLE)
+        words = _found(texts, POSSIBLE_HANDLE)
         words = words.with_columns(handle=pl.col("word").str.strip_prefix("@"))
         known = pl.scan_parquet(self.file, glob=False)
         known = known.filter(pl.col("handle").is_in(words["handle"].unique().implode()))
@@ -90,31 +83,10 @@ class Handles:
         return texts.clone().scatter(positions, changed)
 
 
-def _is_distinctive(word: pl.Expr) -> pl.Expr:
-    """Without its @, only a handle with a digit or an underscore differs from a word."""
-    marked = word.str.contains("[0-9_]") & word.str.contains("[a-z]{3}")
-    return marked & (word.str.len_bytes() >= 6) & ~word.str.contains(_EVERYDAY_TERM)
-
-
 def _words(rows: pl.LazyFrame, text: str, *kept: pl.Expr) -> pl.LazyFrame:
-    found = rows.select(*kept, word=pl.col(text).str.extract_all(_POSSIBLE_HANDLE)).explode("word")
+    found = rows.select(*kept, word=pl.col(text).str.extract_all(POSSIBLE_HANDLE)).explode("word")
     word = pl.col("word").str.to_lowercase()
     return found.drop_nulls("word").with_columns(handle=word.str.strip_chars_start("@#"))
-
-
-def _in_common_use(records: pl.LazyFrame, handles: pl.DataFrame) -> list[str]:
-    """Handles that many people write as a word, and more than write them with an @."""
-    own = records.filter(~pl.col("is_retweet").fill_null(False))
-    writer, text = pl.coalesce("author", "text").hash().alias("writer"), pl.col("text").hash()
-    uses = _words(own, "text", writer, text).join(handles.lazy(), on="handle", how="semi")
-    with_at = pl.col("word").str.starts_with("@")
-    counts = uses.group_by("handle").agg(
-        pl.col("writer", "text").filter(~with_at).n_unique(),
-        mentioners=pl.col("writer").filter(with_at).n_unique(),
-    )
-    writers = pl.min_horizontal("writer", "text")
-    common = counts.filter(writers >= _MANY_WRITERS, writers > pl.col("mentioners"))
-    return common.collect(engine="streaming")["handle"].to_list()
 
 
 def forgotten_handles(vault: Vault, curated: pl.LazyFrame) -> list[str]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Literal
 
-from mavuno.text.redaction.name_words import is_known_name, is_strange
+from mavuno.text.names.lookup import is_known_name, is_strange
 
 Content = Literal[
     "empty", "contact", "number", "time", "link", "structured", "code", "name", "place",

@@ -13,7 +13,7 @@ from mavuno.text.tags import ENGLISH, SWAHILI
 _SHENG_LOG_SHARE = -10.5  # a listed Sheng word is taken to be this frequent in Kenyan Swahili
 _MIXED_LOG_SHARE = -3.0  # the share of Swahili words that are built on an English stem
 _NOUN_LOG_SHARE = -3.0  # the share of those that are nouns with a given prefix (`ma-fans`)
-_COMMON_LOG_SHARE = -11.0
+_FAMILIAR_LOG_SHARE = -7.0
 _NOUN_PREFIX = "^(?:ma|vi|ki|ka|tu|u|wa)"
 _PLAINLY_PREFIXED = f"{FINITE_VERB}|^(?:ku|n[at]|nme|ha[iwtz])"
 _SWAHILI_ENDING = r"(?:[ie]w[ae]|i[ae]|[ie]ni|i?(?:ang|ing)[ai]|ian[ae]|ish[ae]|[ie]k[ae]|i)$"
@@ -28,7 +28,7 @@ class Evidence:
     known: np.ndarray  # listed by some language, or in another script
     sheng: np.ndarray
     mixed: np.ndarray
-    common: np.ndarray  # frequent in Swahili or English, so a capital does not make it a name
+    familiar: np.ndarray  # so frequent in some language that it is a word even where it is a name
 
 
 def weigh(matcher: Matcher, model: SpellingModel) -> Evidence:
@@ -48,8 +48,8 @@ def weigh(matcher: Matcher, model: SpellingModel) -> Evidence:
     latin = vocabulary.str.contains(r"\p{Latin}").to_numpy()
     scores = np.column_stack([scores, np.where(latin, np.float32(-1e3), np.float32(-8))])
     scores[~latin, :-1] = -1e3
-    common = (scores[:, :2].max(axis=1) > _COMMON_LOG_SHARE) | sheng
-    return Evidence(scores, listed, listed.any(axis=1) | ~latin, sheng, mixed, common)
+    familiar = scores[:, :-1].max(axis=1) > _FAMILIAR_LOG_SHARE
+    return Evidence(scores, listed, listed.any(axis=1) | ~latin, sheng, mixed, familiar)
 
 
 def _mixed_scores(matcher: Matcher, model: SpellingModel) -> np.ndarray:

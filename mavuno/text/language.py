@@ -9,23 +9,25 @@ import polars as pl
 
 from mavuno.text.lexicons import Lexicons
 from mavuno.text.matching import Matcher
+from mavuno.text.names.finder import Names, find_names
 from mavuno.text.spelling import shipped_model
 from mavuno.text.tagging import tag
 from mavuno.text.tags import LANGUAGES, NEUTRAL, TAGS
 from mavuno.text.taxonomy import COUNTS, count_features
-from mavuno.text.words import batches, tokenise, words_of
+from mavuno.text.words import batches, words_of
 
 _SHIPPED_LEXICONS = Lexicons()
 
 
 def analyse(texts: pl.Series, lexicons: Lexicons = _SHIPPED_LEXICONS) -> pl.DataFrame:
     """Per text: `language`, `confidence`, `code_switched`, `sheng` and the `tax_` counts."""
-    return pl.concat(_analyse_batch(batch, lexicons) for batch in batches(texts))
+    return pl.concat(analyse_around(find_names(batch), lexicons) for batch in batches(texts))
 
 
-def _analyse_batch(texts: pl.Series, lexicons: Lexicons) -> pl.DataFrame:
-    matcher = Matcher(words_of(tokenise(texts)), lexicons)
-    tagging = tag(matcher, shipped_model())
+def analyse_around(names: Names, lexicons: Lexicons) -> pl.DataFrame:
+    """As `analyse`, for texts that the name finder has already tokenised and read."""
+    matcher = Matcher(words_of(names.vocabulary.tokens), lexicons)
+    tagging = tag(matcher, shipped_model(), names)
     counts = count_features(matcher, tagging)
     return pl.DataFrame(
         {
@@ -44,11 +46,11 @@ def word_tags(
     """Per text, its tokens as typed, each with its tag. Punctuation is left out."""
     tagged = []
     for batch in batches(texts):
-        tokens = tokenise(batch)
-        words = words_of(tokens)
+        names = find_names(batch)
+        words = words_of(tokens := names.vocabulary.tokens)
         tags = np.full(len(tokens.ids), NEUTRAL)
-        tags[words.places] = tag(Matcher(words, lexicons), shipped_model()).tags
-        shown = ~tokens.flag(pl.col("form").str.contains(r"^(?:\p{P}|&\w+;)$"))
+        tags[words.places] = tag(Matcher(words, lexicons), shipped_model(), names).tags
+        shown = ~tokens.flag(pl.col("form").str.contains(r"^(?:[^\p{L}\p{N}\p{So}\p{Sk}]|&\w+;)$"))
         forms = tokens.forms.to_numpy()[tokens.ids[shown]]
         pairs = list(zip(forms, np.array(TAGS, dtype=object)[tags[shown]], strict=True))
         starts = np.searchsorted(tokens.rows[shown], np.arange(len(batch) + 1)).tolist()

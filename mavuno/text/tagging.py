@@ -13,6 +13,8 @@ from scipy.sparse import csr_array
 
 from mavuno.text.evidence import Evidence, weigh
 from mavuno.text.matching import Matcher
+from mavuno.text.names.features import FREQUENCIES, Listing
+from mavuno.text.names.finder import Names
 from mavuno.text.spelling import SpellingModel
 from mavuno.text.tags import (
     ENGLISH,
@@ -28,8 +30,10 @@ from mavuno.text.tags import (
 from mavuno.text.words import Words
 
 # Odds and costs are in nats.
-_PRIOR = {"kenyan": -3.5, "foreign": -5.5}
+_PRIOR = {"kenyan": -3.5, "foreign": -5.0, "pidgin": -2.5}
 _BORROWED_SHARE = 0.2  # English in a Swahili text, or Swahili in an English one
+PIDGIN = "pcm"
+_PIDGIN_SHARE = 0.22  # of Nigerian Pidgin's words, those that are not English
 _GUEST_SHARE = 0.06  # each of Swahili and English in any other text
 # What a text in any language grants a word, as a share of its best probability. It limits how far
 # one word can move a text: a little for a word that may be a name or a slip, more for a listed one.
@@ -38,16 +42,24 @@ _LEAST_CHANCE = 0.8  # that a text with no listed word needs to be given a langu
 _TEXT_BIAS = 0.3  # how much of its text's average lean a word takes on
 _SWITCH_COST = 2.0
 _GUEST_SWITCH_COST = 3.0
-# How much of a word's evidence counts, given that it may be a name. The axes are its case, whether
-# it opens a text or follows a mark, and whether it is common in Swahili or English.
-_WEIGHTS = np.array(
-    [
-        [[1, 1], [1, 1]],  # lower case
-        [[0.25, 0.6], [0.6, 1]],  # Capitalised
-        [[0.25, 1], [0.25, 1]],  # ABBR
-    ],
-    dtype=np.float32,
-)
+_NAME_LIKE_WEIGHT = 0.25  # how much of a word's evidence counts if it may well be a name
+_NAME_LIKE_LETTERS = 0  # the odds from its letters above which an unknown word may be a name
+# Words that people write in any language.
+_INTERNATIONAL = [
+    "ok",
+    "okay",
+    "okey",
+    "oky",
+    "okk",
+    "wow",
+    "omg",
+    "amen",
+    "bye",
+    "hi",
+    "hey",
+    "yo",
+]
+_SHORTEST_ALONE = 4  # a text of one shorter word could be in many languages
 _FAMILIAR_LOG_SHARE = -9.5  # a word this frequent in a language can stand for it alone
 _REACH = 3  # how many words each way inform a word
 
@@ -60,12 +72,12 @@ class Tagging:
     sure: np.ndarray  # per word: its own spelling backs its tag, and it is not like a name
 
 
-def tag(matcher: Matcher, model: SpellingModel) -> Tagging:
+def tag(matcher: Matcher, model: SpellingModel, names: Names) -> Tagging:
     words = matcher.words
     evidence = weigh(matcher, model)
     links = _links(words)
-    weights = _word_weights(matcher, evidence, links)
-    chances = _text_chances(words, evidence, weights)
+    weights, least = _word_weights(matcher, evidence, names)
+    chances = _text_chances(words, evidence, weights, least, model)
 
     # Swahili and English vie with the other languages as one, since they are so often mixed.
     tag_of = np.array([TAGS.index(c) if c in TAGS else OTHER for c in [*model.languages, "other"]])
@@ -82,8 +94,7 @@ def tag(matcher: Matcher, model: SpellingModel) -> Tagging:
     foreign = (language >= len(KENYAN))[words.rows]  # where a Sheng word is a chance likeness
     np.copyto(tags, language.astype(np.int8)[words.rows], where=foreign & (tags == SHENG))
     confidence = np.where(at_home, chance * home_chance, chance)
-    known = words.count(evidence.known[words.ids] & (weights > 0))
-    no_evidence = (words.count(weights > 0) == 0) | ((known == 0) & (chance < _LEAST_CHANCE))
+    no_evidence = _is_undetermined(words, evidence, weights, chance)
     language[no_evidence], confidence[no_evidence] = UNDETERMINED, 0
     tags[no_evidence[words.rows]] = NEUTRAL
     return Tagging(language, confidence, tags, sure | (tags == SHENG) | (tags == MIXED))
@@ -107,23 +118,52 @@ def _swahili_or_english(
     return tags, (weights == 1) & plain.ravel()[2 * words.ids + tags], totals
 
 
-def _word_weights(matcher: Matcher, evidence: Evidence, links: np.ndarray) -> np.ndarray:
-    """1 for an ordinary word, less for one that looks like a name, 0 for a listed name."""
-    words = matcher.words
-    capitalised = pl.col("form").str.contains(r"^\p{Lu}.*\p{Ll}")
-    abbreviated = pl.col("form").str.contains(r"^\p{Lu}{2,5}$")
-    case = pl.when(capitalised).then(1).when(abbreviated).then(2).otherwise(0).cast(pl.UInt8)
-    opens = np.ones(len(words.ids), dtype=np.uint8)
-    opens[1:] = links < 1
-    common = evidence.common.view(np.uint8)[words.ids]
-    weights = _WEIGHTS.ravel()[words.tokens.flag(case)[words.places] * 4 + opens * 2 + common]
-    weights[matcher.listed("names")[words.ids]] = 0
+def _word_weights(
+    matcher: Matcher, evidence: Evidence, names: Names
+) -> tuple[np.ndarray, np.ndarray]:
+    """1 for an ordinary word, less for one that may be a name, 0 for a name.
+
+    Capitals have no say beyond the finder's, since many people type without them.
+    """
+    words, listing, frequency = matcher.words, pl.col("listing"), pl.col("frequency")
+    looks_it = (listing == Listing.NONE) & (frequency == 0) & (pl.col("word") > _NAME_LIKE_LETTERS)
+    by_form = names.vocabulary.entries.select(
+        pl.when(listing == Listing.LOCAL_NAME, frequency == 0)
+        .then(0)
+        .when(looks_it | (listing != Listing.NONE) & (frequency <= 1))
+        .then(_NAME_LIKE_WEIGHT)
+        .otherwise(1)
+        .cast(pl.Float32)
+    )
+    weights = np.ones(len(words.vocabulary), dtype=np.float32)
+    is_word = words.of_form >= 0
+    weights[words.of_form[is_word]] = by_form.to_series().to_numpy()[:-1][is_word]
+    weights[evidence.familiar | (evidence.sheng | evidence.mixed) & (weights > 0)] = 1
+    weights[matcher.listed("names")] = 0
+    unlisted = np.zeros(len(weights), dtype=np.float32)
+    unlisted[words.of_form[is_word]] = names.vocabulary.features[:-1, 1][is_word] < FREQUENCIES
+    least = unlisted * (weights > 0)
+    weights = weights[words.ids]
+    weights[names.is_name[words.places] & ~(evidence.familiar | evidence.sheng)[words.ids]] = 0
     for starts, length in matcher.phrases("names"):
         weights[starts[:, None] + np.arange(length)] = 0
-    return weights
+    return weights, least
 
 
-def _text_chances(words: Words, evidence: Evidence, weights: np.ndarray) -> np.ndarray:
+def _is_undetermined(
+    words: Words, evidence: Evidence, weights: np.ndarray, chance: np.ndarray
+) -> np.ndarray:
+    vocabulary = words.vocabulary
+    telling = (weights > 0) & ~vocabulary.is_in(_INTERNATIONAL).to_numpy()[words.ids]
+    short = (vocabulary.str.len_bytes() < _SHORTEST_ALONE).to_numpy()
+    is_lone = (np.diff(words.starts) == 1) & (words.count(short[words.ids]) == 1)
+    known = words.count(evidence.known[words.ids] & telling)
+    return is_lone | (words.count(telling) == 0) | ((known == 0) & (chance < _LEAST_CHANCE))
+
+
+def _text_chances(
+    words: Words, evidence: Evidence, weights: np.ndarray, least: np.ndarray, model: SpellingModel
+) -> np.ndarray:
     """Texts by the model's languages: the probability that the text is mainly in it."""
     own = np.exp(np.maximum(evidence.scores - evidence.scores.max(axis=1, keepdims=True), -30))
     swahili, english = own[:, SWAHILI], own[:, ENGLISH]
@@ -131,8 +171,15 @@ def _text_chances(words: Words, evidence: Evidence, weights: np.ndarray) -> np.n
     mixture = (1 - 2 * _GUEST_SHARE) * own + (_GUEST_SHARE * (swahili + english) + stray)[:, None]
     mixture[:, SWAHILI] = (1 - _BORROWED_SHARE) * swahili + _BORROWED_SHARE * english + stray
     mixture[:, ENGLISH] = (1 - _BORROWED_SHARE) * english + _BORROWED_SHARE * swahili + stray
+    pidgin = model.languages.index(PIDGIN)
+    markers = own[:, pidgin] * evidence.listed[:, pidgin]
+    mixture[:, pidgin] = _PIDGIN_SHARE * markers + (1 - _PIDGIN_SHARE) * english + stray
+    # The finder takes many a foreign word for a name, so an unlisted one still counts here.
+    weights = np.maximum(weights, least[words.ids])
     usage = csr_array((weights, words.ids, words.starts), shape=(words.tokens.texts, len(own)))
-    odds = usage @ np.log(mixture) + _priors(own.shape[1])
+    priors = _priors(own.shape[1])
+    priors[pidgin] = _PRIOR["pidgin"]
+    odds = usage @ np.log(mixture) + priors
     chances = np.exp(np.maximum(odds - odds.max(axis=1, keepdims=True), -30))
     return chances / chances.sum(axis=1, keepdims=True)
 
@@ -201,9 +248,9 @@ def _mark_lexical_tags(
     kind = np.select([evidence.sheng, evidence.mixed], [SHENG, MIXED], SWAHILI).astype(np.int8)
     swahili = (tags == SWAHILI) & (weights > 0.5)
     np.copyto(tags, kind[matcher.words.ids], where=swahili)
+    tags[weights == 0] = NEUTRAL
     for starts, length in matcher.phrases("sheng"):
         tags[starts[:, None] + np.arange(length)] = SHENG
-    tags[weights == 0] = NEUTRAL
 
 
 def _home_language(

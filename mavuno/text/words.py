@@ -16,13 +16,13 @@ _TOKEN = "|".join(
         # Bounded, or a long run of dots and letters would be scanned again for every word in it.
         r"[-.+0-9A-Za-z_]{1,40}@[-0-9A-Za-z]{1,40}(?:\.[0-9A-Za-z]+)+",
         r"(?:[-0-9A-Za-z]{1,40}\.){1,3}(?i:com|org|(?:co|go|or|ac)\.(?:ke|tz|ug|uk))\b(?:/\S*)?",
-        r"@?<[a-z_]+>|##URL##",  # placeholders, ours and BRIGHTER's
+        r"@?<[a-z_]+>(?:['’][sS]\b)?|##URL##",  # placeholders, ours and BRIGHTER's
         r"[@#]\w+",
-        r"&(?:amp|gt|lt|quot);",
+        r"&(?:amp|gt|lt|quot|nbsp);",
         rf"\d+(?:[.,:]\d+)+{_LETTER}*",
         rf"[\p{{L}}\p{{N}}]{_LETTER}*(?:[-'’‘`ʼ]{_LETTER}+)*",
         r"[\p{So}\p{Sk}][\p{So}\p{Sk}\x{200d}\x{fe0f}]*",
-        r"\p{P}",
+        r"(?s:.)",  # so that tokens and spaces tile the text, which gives their offsets
     ]
 )
 # Laughter and sighs belong to no language, and neither does the lone letter of an emoticon.
@@ -36,12 +36,17 @@ _BATCH_BYTES = 8 << 20
 
 @dataclass(frozen=True)
 class Tokens:
-    """Every word, number, handle, link, emoji and punctuation mark of a column, in order."""
+    """Every word, number, handle, link, emoji and mark of a column, in order."""
 
     texts: int
     rows: np.ndarray  # the text that each token is in
     ids: np.ndarray  # each token's place in `forms`
     forms: pl.Series  # the distinct tokens, as typed
+    offsets: np.ndarray  # the byte of its text that each token starts at
+
+    @cached_property
+    def spelt(self) -> pl.Series:
+        return spellings(self.forms)
 
     def flag(self, condition: pl.Expr) -> np.ndarray:
         """Per token, a condition on the column `form`."""
@@ -57,6 +62,7 @@ class Words:
     rows: np.ndarray
     ids: np.ndarray  # each word's place in `vocabulary`
     vocabulary: pl.Series  # the distinct spellings
+    of_form: np.ndarray  # each form's place in `vocabulary`, or -1
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -88,20 +94,22 @@ def tokenise(texts: pl.Series) -> Tokens:
     shift = np.cumsum(sizes, dtype=np.int32)[piece_ids] - ends
     ids = form_ids[np.repeat(shift, each) + np.arange(each.sum(), dtype=np.int32)]
     per_text = np.diff(ends[pieces.list.len().cum_sum().to_numpy() - 1], prepend=0)
-    return Tokens(
-        len(texts), np.repeat(np.arange(len(texts), dtype=np.int32), per_text), ids, forms
-    )
+    rows = np.repeat(np.arange(len(texts), dtype=np.int32), per_text)
+    lengths = forms.str.len_bytes().to_numpy().astype(np.int64)[ids]
+    offsets = np.cumsum(lengths) - lengths + np.repeat(np.arange(len(each)), each)
+    sizes = texts.str.len_bytes().fill_null(0).to_numpy().astype(np.int64) + 1
+    return Tokens(len(texts), rows, ids, forms, offsets - (np.cumsum(sizes) - sizes)[rows])
 
 
 def words_of(tokens: Tokens) -> Words:
-    spelt = spellings(tokens.forms)
+    spelt = tokens.spelt
     is_word = spelt.str.contains(r"^\p{L}[\p{L}\p{M}']*$") & ~spelt.str.contains(_NOISE)
     word_ids, vocabulary = _encode(spelt.filter(is_word))
     of_form = np.full(len(spelt), -1)
     of_form[is_word.to_numpy()] = word_ids
     ids = of_form[tokens.ids]
     places = np.flatnonzero(ids >= 0)
-    return Words(tokens, places, tokens.rows[places], ids[places], vocabulary)
+    return Words(tokens, places, tokens.rows[places], ids[places], vocabulary, of_form)
 
 
 def spellings(forms: pl.Series) -> pl.Series:

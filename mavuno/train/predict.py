@@ -174,7 +174,9 @@ class Predictor:
     def _cleaned(self, texts: pl.Series) -> pl.Series:
         """As curation leaves the texts that the models learnt from."""
         curate, natural = self.recipe.curate, normalise(texts.fill_null(""))
-        return redact_column(natural, curate.keep_handles)["text"] if curate.redact else natural
+        if not curate.redact:
+            return natural
+        return redact_column(natural, curate.keep_handles, curate.keep_names)["text"]
 
     def _answers(self, task: Task, scores: np.ndarray) -> Iterator[pl.Series]:
         if task.type == "continuous":

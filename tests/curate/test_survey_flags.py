@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from mavuno.curate.survey import REASONS
+from mavuno.curate.survey import HELD_BACK, REASONS
 
 PROMPT = "Tafadhali eleza kwa nini unamwamini au humwamini daktari wako wa kawaida"
 ITEMS = ["T1", "T2", "T3", "T4"]
@@ -36,6 +36,7 @@ PEOPLE = [
 def flagged(curator, action="flagged"):
     collected = curator.project.table("collect", "records").select("row", "author", "question")
     found = curator.decisions.filter(step="survey", action=action).join(collected, on="row")
+    found = found.filter(pl.col("reason") != HELD_BACK)
     named = {reason: flag for flag, reason in REASONS.items()}
     return {
         (named[r], a.split("/")[1], q) for r, a, q in found["reason", "author", "question"].rows()
@@ -57,13 +58,26 @@ def test_each_flag_finds_its_case_and_nobody_else(surveyed):
         "twin2": "repeat_respondent",
     }
     expected = {(flag, who, q) for who, flag in whole_people.items() for q in ("why", "fear")}
-    expected |= {("echoes_question", "echo", "why"), ("discloses_diagnosis", "open", "why")}
+    expected |= {("echoes_question", "echo", "why")}
     assert flagged(surveyed.run()) == expected
+
+
+@pytest.mark.parametrize(
+    "ruling", ["action\n{},keep", "action\n{},reviewed", "new_text\n{},Niliugua"]
+)
+def test_a_disclosed_diagnosis_is_held_back_until_it_is_ruled_on(surveyed, ruling):
+    ((key, reason),) = surveyed.run().reasons().items()
+    assert reason == HELD_BACK and "kifua kikuu" not in str(
+        surveyed.records["clean_text"].to_list()
+    )
+    assert [f.listing for f in surveyed.summary.findings if f.needs_decision] == ["held-back"]
+    (surveyed.project.root / "overrides.csv").write_text("id," + ruling.format(key))
+    assert key in surveyed.run().kept and not surveyed.summary.listed["held-back"]
 
 
 def test_no_answer_is_removed_as_a_duplicate_and_duplicates_share_a_group(surveyed):
     records = surveyed.run().records
-    assert records.height == 2 * len(PEOPLE)
+    assert records.height == 2 * len(PEOPLE) - 1  # one is held back
     duplicates = records.filter(pl.col("clean_text").str.starts_with("Naogopa"))
     assert duplicates["duplicate_group"].n_unique() == 1 and duplicates["author"].n_unique() == 2
     assert all(
@@ -76,7 +90,7 @@ def test_a_flag_removes_rows_only_when_the_recipe_lists_it(surveyed):
     assert {(flag, who) for flag, who, _ in flagged(surveyed, "removed")} == {
         ("speeder", "speeder")
     }
-    assert surveyed.records.height == 2 * len(PEOPLE) - 2
+    assert surveyed.records.height == 2 * len(PEOPLE) - 3
 
 
 def test_demographics_are_canonical_and_a_refusal_is_missing(surveyed):

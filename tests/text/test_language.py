@@ -37,6 +37,9 @@ TEXTS = {
     "Abana bagiye ku ishuri mu gitondo": "other",
     "Abaana baagenze ku ssomero ku makya": "other",
     "ذهب الأطفال إلى المدرسة": "other",
+    "abeg make una no vex, na so life be": "other",
+    "you no dey hear word at all": "other",
+    "these shoes don't fit na ni mpya so I will return them": "en",
     "孩子们去上学了": "other",
 }
 SOME_WORDS = (
@@ -64,6 +67,9 @@ def test_a_text_without_evidence_is_undetermined():
         "<phone> 2024",
         "haha",
         "Nairobi",
+        "ok",
+        "Okay okay",
+        "wanjiru kamotho",
     ]
     found = mavuno.identify_language(texts)
     assert set(found["language"]) == {"und"}
@@ -113,6 +119,12 @@ def test_names_and_acronyms_are_not_code_switching():
     )
     assert found["code_switched"].tolist() == [False] * 4 + [True] * 2
     assert not found["sheng"].any()
+
+
+def test_a_name_is_neutral_in_lower_case_too():
+    text = "the speaker and wetangula will meet next week"
+    assert tags(text) == ["en"] * 3 + ["neutral"] + ["en"] * 4
+    assert not mavuno.identify_language([text])["code_switched"].any()
 
 
 def test_foreign_text_has_no_sheng():

@@ -83,7 +83,7 @@ hi mambo ni ngumu, hey stranger things is back. thanks for the help. Sorry for t
 hey [name:bobo] kindly restart. hi [name:ogutu] - confirm. hello [name:elphas shikuku], Glad to help, [name:Naomi].
 ksh100.00 sent to [name:abdikadir hussein gedi] for account pochi, jina [name:Nicholus Mwenda], TSC no [id:654321]
 Dear esteemed customer, good morning Kisii. Hello Naomba msaada. IT IS TRUE. Jambo likiwa jema
-Hi. [name:Kiprono] please DM. Hello 👋 [name:Zeddy], sorry. Hi - [name:Zeddy], pole. Hi [name:J. Mwangi], sawa
+Hi. [name:Kiprono] please DM. Hello 👋 [name:Zeddy], sorry. Hi - [name:Zeddy], pole. Hi J. [name:Mwangi], sawa
 Hi [name:Denis] and [name:Mary], karibu. Hi[name:Denis], pole. Hi [name:zeddy254], DM us ^[name:Caro]
 [name:Zeddy], kindly DM. Okay [name:Zeddy], we will check. Thank you [name:Zeddy] for the feedback
 We regret the experience [name:Zeddy]. Is it working now [name:Kelvin]? Pole kwa usumbufu [name:Kipngeno], sawa

@@ -81,6 +81,8 @@ def _reference(match: Match) -> str:
     is_price = re.search(rf"(?i)^(?:{CURRENCY})|\d(?:{CURRENCY}|[mg]bs?)$", value)
     if digits < (4 if is_numbered else 5) or continues_word or is_price or is_amount(match):
         return ""
+    if match["link"].endswith(" #") and re.fullmatch(rf"\D+{YEAR}", value):  # a hashtag
+        return ""
     is_plain = value.isdigit() and digits >= 7
     if re.search(r"(?i)bal|salio|limit|amount|bill|deni", match["link"]):  # "account balance is"
         return ""
@@ -205,7 +207,8 @@ RULES = (
     Rule(
         "number",
         r"[0-9]{7}",
-        r"(?<!\d)(?P<value>\d{9,}|(?<![*A-Za-z_])(?<!\d[.,])\d{7,8}(?![.,]?\d|[*#]))",
+        r"(?<!\d)(?!(?<=\d[.,])\d+ ?%|(?<=\b0\.))"  # the decimals of a share
+        r"(?P<value>\d{9,}|(?<![*A-Za-z_])(?<!\d[.,])\d{7,8}(?![.,]?\d|[*#]))",
         unless_figure,
     ),
 )

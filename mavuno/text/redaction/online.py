@@ -48,13 +48,18 @@ _SHORT_ENDING = (
 _BARE_URL = rf"{_HOST}(?:{_BARE_ENDING}{_END}(?:[/?]{_REST})?|{_SHORT_ENDING}{_REST})"
 
 _HANDLE = rf"[@＠][\p{{Latin}}{_STYLED}0-9_]+"
-# On X a dot ends a handle, as in "@jane.Asante". Elsewhere it is a part of one.
-_DOTTED_HANDLE = r"(?i-u)(\b(?:ig|insta|instagram|tiktok|fb|facebook)[a-z :-]{0,12}@\w+)(?:\.\w+)+"
+# Where the platform is unknown, a capital after a dot starts a sentence, as in "@jane.Asante".
+_ANY_HANDLE = r"@\.?\w+(?:(?:\.(?![A-Z][a-z])|-)\w+)*"
+_REDDIT_HANDLE = r"(?<![\w/])/?u/[\w-]{3,}"
+_ADVERTISED = r"(?i)\b(?:ig|insta|instagram|tiktok|fb|facebook)[a-z :-]{0,12}@"
 # Elsewhere than on X, people give their handle without its "@".
 _BARE_HANDLE = (
     r"(?i-u)(\b(?:ig|insta|instagram|tiktok|snapchat)(?: ?: ?| ni | is ))([a-z0-9]+[_.]\w)"
 )
-_OTHER_NETWORK = r"(?i-u)@\w+\.\w|(?:ig|insta|instagram|tiktok|snapchat)(?: ?:| ni | is )"
+_OTHER_NETWORK = (
+    r"@[\p{Latin}0-9_]*[.·-]+[\p{Latin}0-9_]|u/"
+    r"|(?i-u)(?:ig|insta|instagram|tiktok|snapchat)(?: ?:| ni | is )"
+)
 # "@" also means "at" before a price or a time.
 _PRICE_OR_TIME = (
     r"(?:k?shs?|kes|tshs?)?[0-9]{1,6}(?:k|m|[ap]m|h|hrs|bob|k?shs?|kes|each|only)?|kshs?"
@@ -63,24 +68,49 @@ _INSIDE_WORD = rf"{_END}@([a-z]{{1,3}}){_END}"  # f@ck, w@nt
 _KEPT_AT = "\uffff"  # a noncharacter, which stands in for the "@" of a handle that stays
 
 
-def redact_addresses(texts: pl.Series) -> pl.Series:
-    texts = texts.str.replace_all(_FULL_URL, "<url>")
-    texts = rewrite_matching(texts, _MAYBE_EMAIL, lambda t: t.str.replace_all(_EMAIL, "<email>"))
-    texts = _SPLIT_EMAIL.apply(texts)
-    return rewrite_matching(
-        texts, f"{_BARE_ENDING}|{_SHORT_ENDING}", lambda t: t.str.replace_all(_BARE_URL, "<url>")
-    )
-
-
 def kept_handles(allowed: Iterable[str]) -> str:
     """A regex for what stays after an "@"."""
     names = [re.escape(name) for handle in allowed if (name := handle.strip().lstrip("@"))]
     return "|".join([_PRICE_OR_TIME, *names])
 
 
-def redact_handles(texts: pl.Series, kept: str) -> tuple[pl.Series, pl.Series]:
+def redact_online(texts: pl.Series, kept: str, syntax: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The texts without addresses, links and handles, and how many handles each one had."""
+    texts = texts.str.replace_all(_FULL_URL, "<url>")
+    texts = rewrite_matching(texts, _MAYBE_EMAIL, lambda t: t.str.replace_all(_EMAIL, "<email>"))
+    texts = _shorten_handles(_SPLIT_EMAIL.apply(texts), kept, syntax)
+    texts = rewrite_matching(
+        texts, f"{_BARE_ENDING}|{_SHORT_ENDING}", lambda t: t.str.replace_all(_BARE_URL, "<url>")
+    )
+    return _redact_handles(texts, kept)
+
+
+def _shorten_handles(texts: pl.Series, kept: str, syntax: pl.Series) -> pl.Series:
+    """Rewrites each handle that is more than an "@" and a word as one that is just that."""
+    rows = texts.str.contains(_OTHER_NETWORK).arg_true()
+    if rows.is_empty():
+        return texts
+    named = texts.gather(rows).str.replace_all(_BARE_HANDLE, "${1}@${2}")
+    stays = re.compile(rf"(?i)@(?:{kept})")
+
+    def shortened(text: str, own: str | None) -> str:
+        def handle(match: re.Match[str]) -> str:
+            head = re.split("[.-]", match[0])[0]
+            # Where the platform is unknown, "@safaricom.please" is a kept handle and a word.
+            is_kept = stays.fullmatch(match[0]) or (
+                stays.fullmatch(head) and (not own or head[1:2].isdigit())
+            )
+            return match[0] if is_kept or re.fullmatch(r"@\w+", match[0]) else "@handle"
+
+        # A post may advertise an account on another platform.
+        pattern = _ANY_HANDLE if not own or re.search(_ADVERTISED, text) else own
+        return re.sub(rf"{_REDDIT_HANDLE}|(?:{pattern})", handle, text)
+
+    return texts.clone().scatter(rows, list(map(shortened, named, syntax.gather(rows))))
+
+
+def _redact_handles(texts: pl.Series, kept: str) -> tuple[pl.Series, pl.Series]:
     """The texts with `@user` for each handle that is not `kept`, and how many each one had."""
-    texts = rewrite_matching(texts, _OTHER_NETWORK, _as_on_x)
     # Polars has no negative lookahead, so what stays is hidden for the moment.
     stays = rf"@((?i:{kept})){_END}|{_INSIDE_WORD}"
     hidden = rewrite_matching(
@@ -92,7 +122,3 @@ def redact_handles(texts: pl.Series, kept: str) -> tuple[pl.Series, pl.Series]:
     count = redacted.str.count_matches("@user") - hidden.str.count_matches(f"@user{_END}")
     shown = rewrite_matching(redacted, _KEPT_AT, lambda t: t.str.replace_all(_KEPT_AT, "@"))
     return shown, count.fill_null(0)
-
-
-def _as_on_x(texts: pl.Series) -> pl.Series:
-    return texts.str.replace_all(_BARE_HANDLE, "${1}@${2}").str.replace_all(_DOTTED_HANDLE, "$1")

@@ -3,7 +3,7 @@
 import re
 
 from mavuno.text.redaction.quantities import is_amount, is_date, unless_figure
-from mavuno.text.redaction.rule import Match, Rule, preceding
+from mavuno.text.redaction.rule import Match, Rule, following, preceding
 
 _GAP = r"[\s._()/,\u200b\u2010-\u2015-]{0,3}"
 _EAST_AFRICA = r"(?:25[0-7]|211|243)"
@@ -41,6 +41,8 @@ _ANY_DIGIT = rf"(?:{_STYLED_DIGIT}|[0-9])"
 
 def _phone(match: Match) -> str:
     value = match["value"]
+    if following(match).startswith("%") and "." in preceding(match)[-1:] + value[:4]:
+        return ""
     if re.fullmatch(r"(?:\+?254[ .-]?|0)[17]\d\d(?:[ .-]?\d){6}", value):
         return value
     continues_figure = re.search(r"\d[.,:/]$", preceding(match)) and re.match(r"\d{1,3}\D", value)

@@ -1,0 +1,163 @@
+"""Settles the names that the first pass found, by what the whole corpus and the maintainer say."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from mavuno.curate.authors import Authors, author_keys, is_chat
+from mavuno.io.overrides import Overrides
+from mavuno.text.names.features import keys_of
+from mavuno.text.names.finder import PLACEHOLDER, SURE
+from mavuno.text.phrases import find_phrases
+
+_FEWEST_PLAIN_USES = 5
+_PLAIN_MAJORITY = 4  # plain uses for each other one, to clear a word
+_SPAN = ("row", "start", "end")
+
+
+@dataclass(frozen=True)
+class CorpusNames:
+    """What only the whole corpus can tell. Names are written as the finder's keys."""
+
+    public: dict[str, int]  # full names that many authors write, and how many do
+    plain: tuple[str, ...]  # words that are nearly always used as something else
+    personal: tuple[str, ...]  # words that are more often surely a name than surely not
+
+    def masks(self) -> pl.Expr:
+        """For the first pass's mentions, whether each is masked."""
+        name, unlisted = pl.col("name"), ~pl.col("listed")
+        # Nobody else is likely to have a public figure's rare surname.
+        surnames = [full.split()[-1] for full in self.public]
+        is_public = name.is_in(list(self.public)) | name.is_in(surnames) & unlisted
+        is_plain = name.is_in(self.plain) & unlisted & (pl.col("odds") < SURE)
+        found = pl.col("masked") & ~is_plain | name.is_in(self.personal)
+        return found & ~(is_public & pl.col("open"))
+
+
+def is_open() -> pl.Expr:
+    """Whether a record was written for the public. What a small circle repeats is not fame."""
+    return (pl.col("kind") != "survey") & ~is_chat()
+
+
+def corpus_names(
+    mentions: pl.LazyFrame,
+    usage: pl.LazyFrame,
+    records: pl.LazyFrame,
+    fewest_authors: int | None,
+    overruled: Iterable[str],
+) -> CorpusNames:
+    name, sure, plain = pl.col("name"), pl.col("sure"), pl.col("plain")
+    totals = (
+        usage.join(mentions.select(name).unique(), on="name", how="semi")
+        .group_by(name)
+        .agg(pl.col("sure", "plain", "uses").sum())
+        .sort(name)
+        .collect(engine="streaming")
+    )
+    is_plain = (plain >= _FEWEST_PLAIN_USES) & (plain > _PLAIN_MAJORITY * (pl.col("uses") - plain))
+    public = _widely_written(mentions, records, fewest_authors) if fewest_authors else {}
+    for words in map(str.split, overruled):
+        keys = set(keys_of(pl.Series(words)))
+        public = {full: count for full, count in public.items() if not keys <= set(full.split())}
+    return CorpusNames(
+        public, tuple(totals.filter(is_plain)["name"]), tuple(totals.filter(sure > plain)["name"])
+    )
+
+
+def _widely_written(mentions: pl.LazyFrame, records: pl.LazyFrame, fewest: int) -> dict[str, int]:
+    name = pl.col("name")
+    full = mentions.filter("masked", "open", name.str.contains(" ")).drop_nulls("writer")
+    # One message that many people pass on counts once.
+    writers = pl.min_horizontal(pl.col("writer").n_unique(), pl.col("text_hash").n_unique())
+    counts = full.group_by(name).agg(writers=writers).filter(pl.col("writers") >= fewest)
+    public = counts.sort("writers", name, descending=[True, False]).collect(engine="streaming")
+    if public.is_empty():
+        return {}
+    # "Wanjiru Kamotho" writes as @kamotho_wanjiru254.
+    words = name.str.split(" ")
+    ends = [words.list.first(), words.list.last()]
+    forms = [words.list.join(""), ends[0] + ends[1], ends[1] + ends[0]]
+    letters = (
+        pl.col("author").str.replace_all(r"\P{L}", "").str.replace_many(["ĩ", "ũ"], ["i", "u"])
+    )
+    spelt = public.select(name, letters=pl.concat_list(forms)).explode("letters").lazy()
+    own = author_keys(records).select(letters=letters).join(spelt, on="letters").select(name)
+    return dict(public.join(own.unique().collect(), "name", "anti", maintain_order="left").rows())
+
+
+def spans_to_mask(
+    rows: pl.DataFrame, mentions: pl.DataFrame, authors: Authors, overrides: Overrides
+) -> pl.DataFrame:
+    """The bytes of each row's `clean_text` that go, in order, and what is `shown` for them.
+
+    A ruling on one row comes before one on every row.
+    """
+    texts, ruled = rows["clean_text"], _row_rulings(rows, overrides.rows)
+    chats = rows.select(is_chat()).to_series()
+    names = pl.concat(
+        [
+            mentions.select(_SPAN),
+            _found(texts, authors.names),
+            _found(texts.set(~chats, None) if authors.chat_names else texts, authors.chat_names),
+        ]
+    )
+    names = _without(names, _found(texts, overrides.unmasked))
+    names = _without(pl.concat([names, _found(texts, overrides.masked)]), ruled["unmask"])
+    spans = pl.concat(
+        [
+            _found(texts, authors.handles).with_columns(shown=pl.lit("@user")),
+            pl.concat([names, ruled["mask"]]).with_columns(shown=pl.lit(PLACEHOLDER)),
+        ]
+    ).sort("row", "start", maintain_order=True)
+    # As one number, so that a running maximum starts again in each row.
+    start, end = (pl.col("row").cast(pl.UInt64) * 2**32 + pl.col(edge) for edge in _SPAN[1:])
+    apart = (start > end.cum_max().shift()).fill_null(True)
+    merged = spans.group_by(apart.cum_sum().alias("span"), maintain_order=True)
+    return merged.agg(pl.col("row", "start", "shown").first(), pl.col("end").max())
+
+
+def _found(texts: pl.Series, phrases: Iterable[str]) -> pl.DataFrame:
+    return _outside_placeholders(texts, find_phrases(texts, phrases)).select(_SPAN)
+
+
+def _outside_placeholders(texts: pl.Series, spans: pl.DataFrame) -> pl.DataFrame:
+    since = (pl.col("start").cast(pl.Int64) - 1).clip(0)
+    around = pl.lit(texts.gather(spans["row"]).cast(pl.Binary)).bin.slice(
+        since, pl.col("end") - since + 1
+    )
+    is_placeholder = around.bin.starts_with(b"<") & around.bin.ends_with(b">")
+    is_placeholder |= around.bin.starts_with(b"@user") & (pl.col("end") - since == len("@user"))
+    return spans.filter(~is_placeholder) if spans.height else spans
+
+
+def _row_rulings(rows: pl.DataFrame, rulings: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    found = {}
+    for column in ("mask", "unmask"):
+        wanted = rulings.select("id", phrase=column).explode("phrase").drop_nulls()
+        wanted = rows.select("id").with_row_index("row").join(wanted, on="id")
+        places = wanted["row"].unique()
+        spans = find_phrases(rows["clean_text"].gather(places), wanted["phrase"])
+        spans = spans.with_columns(row=places.gather(spans["row"]))
+        spans = spans.join(wanted, on=["row", "phrase"], how="semi")
+        found[column] = _outside_placeholders(rows["clean_text"], spans).select(_SPAN)
+    return found
+
+
+def _without(spans: pl.DataFrame, stay: pl.DataFrame) -> pl.DataFrame:
+    """Takes the words that stay off the ends of the spans. The rest of a name is still masked."""
+    start, end = pl.col("start"), pl.col("end")
+    first, last = pl.col("start_right"), pl.col("end_right")
+    for _ in range(2 * (stay.height > 0)):  # a name's words can be ruled on one by one
+        pairs = spans.with_row_index().join(stay, on="row", how="left")
+        spans = (
+            pairs.group_by("index")
+            .agg(
+                pl.col("row").first(),
+                start=pl.when(first <= start, last > start).then(last + 1).otherwise(start).max(),
+                end=pl.when(last >= end, first < end).then(first.clip(1) - 1).otherwise(end).min(),
+            )
+            .filter(start < end)
+            .select(_SPAN)
+        )
+    return spans

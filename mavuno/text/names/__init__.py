@@ -1,0 +1,1 @@
+"""Finds people's names in running text, and tells public figures from private people."""

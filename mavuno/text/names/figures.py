@@ -1,0 +1,87 @@
+"""The names that stay in a text: the shipped public figures, and those that a recipe keeps."""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from mavuno.text.names.features import keys_of
+
+# In "jirani yangu Ruto" the surname is a neighbour's.
+_ACQUAINTANCES = [
+    "jirani",
+    "rafiki",
+    "mtoto",
+    "mwanangu",
+    "mume",
+    "mke",
+    "binamu",
+    "shemeji",
+    "mjomba",
+    "shangazi",
+    "beshte",
+    "naitwa",
+    "anaitwa",
+    "neighbour",
+    "neighbor",
+    "cousin",
+    "nephew",
+    "niece",
+    "husband",
+    "landlord",
+    "colleague",
+    "classmate",
+    "baby",
+    "hi",
+    "hello",
+]
+
+
+@cache
+def shipped_figures() -> tuple[str, ...]:
+    lines = Path(__file__).with_name("public_figures.txt").read_text("utf-8").splitlines()
+    entries = (entry for line in lines if not line.startswith("#") for entry in line.split(","))
+    return tuple(filter(None, map(str.strip, entries)))
+
+
+@dataclass(frozen=True)
+class Figures:
+    words: pl.Series  # sorted
+    alone: np.ndarray  # per word: it stays wherever it is the whole name
+    pairs: np.ndarray  # of words that stay side by side, as first * len(words) + second
+
+    def cover(
+        self, keys: pl.Series, ids: np.ndarray, rows: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The places of the tokens in a figure's full name, and of those that name one alone."""
+        listed = keys.is_in(self.words.implode()).to_numpy()
+        numbers = np.zeros(len(keys), dtype=np.int64)
+        numbers[listed] = self.words.search_sorted(keys.filter(listed))
+        places = np.flatnonzero(listed[ids])
+        words = numbers[ids[places]]
+        beside = (np.diff(places) == 1) & (np.diff(rows[places]) == 0)
+        firsts = places[:-1][beside & np.isin(words[:-1] * len(self.words) + words[1:], self.pairs)]
+        alone, known = places[self.alone[words]], keys.is_in(_ACQUAINTANCES).to_numpy()
+        for step in (1, 2):
+            before = np.maximum(alone - step, 0)
+            alone = alone[~(known[ids[before]] & (rows[before] == rows[alone]))]
+        return np.union1d(firsts, firsts + 1), alone
+
+
+@lru_cache(maxsize=8)
+def figures(kept: tuple[str, ...] = ()) -> Figures:
+    """The shipped figures, and the `kept` names. A kept name of one word stays alone."""
+    own = [name.replace(".", " ").split() for name in kept]
+    entries = [entry.split() for entry in shipped_figures()]
+    entries += [[f"*{name[0]}"] if len(name) == 1 else name for name in own]
+    typed = sorted({word for entry in entries for word in entry})
+    keys = keys_of(pl.Series(typed).str.strip_prefix("*"))
+    words = keys.unique().sort()
+    number = dict(zip(typed, words.search_sorted(keys), strict=True))
+    alone = np.zeros(len(words), dtype=bool)
+    alone[[number[word] for word in typed if word.startswith("*")]] = True
+    pairs = {number[a] * len(words) + number[b] for e in entries for a, b in permutations(e, 2)}
+    return Figures(words, alone, np.array(sorted(pairs)))

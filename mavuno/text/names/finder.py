@@ -1,0 +1,212 @@
+"""Finds the runs of words that name a person, in each text by itself."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from mavuno.text.names.features import (
+    NAME_LISTINGS,
+    POSSESSIVE,
+    Listing,
+    Shape,
+    name_keys,
+    shipped_lexicon,
+)
+from mavuno.text.names.figures import figures
+from mavuno.text.names.network import is_candidate, neighbours, shipped_network
+from mavuno.text.words import Tokens, tokenise
+
+PLACEHOLDER = "<name>"
+# Log odds. A leak costs more than a lost word, so a word is masked at less than even odds.
+SURE, LIKELY, POSSIBLE = 2.0, -0.9, -2.0
+# For a capitalised unknown word, a rare word, an everyday word that is a name too, and any other.
+_DOUBT = (-1.0, 0.0, 0.5, 4.0)
+_MOST_ROUNDS = 8
+_PARTICLES = ["al", "el", "bin", "binti", "ibn", "ole", "arap", "van", "von", "de"]
+
+
+@dataclass(frozen=True)
+class Names:
+    """What the finder made of a column's tokens."""
+
+    vocabulary: "Vocabulary"
+    is_name: np.ndarray  # per token: it names a person, public or not
+    # The private names in order: `row`, the bytes `start` and `end`, `name` (its words' keys),
+    # `odds` (its best word's), `listed` (a word of it is a known name), and `masked`, which is
+    # false for a word that is only possibly a name.
+    mentions: pl.DataFrame
+    # Per form that could be a name: its key (`name`), its `uses`, how many of those are `sure` to
+    # be a name and how many a `plain` word, and whether it is `unknown` to the lexicon.
+    usage: pl.DataFrame
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The lexicon's view of a column's forms, with the placeholder as one more form."""
+
+    tokens: Tokens
+
+    @cached_property
+    def forms(self) -> pl.Series:
+        return pl.concat([self.tokens.forms, pl.Series([PLACEHOLDER])])
+
+    @cached_property
+    def entries(self) -> pl.DataFrame:
+        spelt = pl.concat([self.tokens.spelt, pl.Series([PLACEHOLDER])])
+        return shipped_lexicon().look_up(name_keys(spelt))
+
+    @cached_property
+    def features(self) -> np.ndarray:
+        return shipped_lexicon().describe(self.forms, self.entries)
+
+    @cached_property
+    def is_rare(self) -> np.ndarray:
+        """Per form: it is hardly ever an ordinary word."""
+        return (self.entries["frequency"] <= 1).to_numpy()
+
+    @cached_property
+    def doubt(self) -> np.ndarray:
+        """Per form, log odds against it, which correct for how the training text was made."""
+        is_local = self.entries["listing"].to_numpy() == Listing.LOCAL_NAME
+        is_title = self.features[:, 0] == Shape.TITLE
+        unknown = self.features[:, 1] == 0
+        kinds = [unknown & is_title, self.is_rare, is_local | self.listed & is_title]
+        return np.select(kinds, _DOUBT[:3], _DOUBT[3])
+
+    @cached_property
+    def listed(self) -> np.ndarray:
+        return np.isin(self.entries["listing"], NAME_LISTINGS)
+
+
+def find_names(texts: pl.Series, keep: tuple[str, ...] = ()) -> Names:
+    """Public figures, and the names in `keep`, are names but not mentions."""
+    vocabulary = Vocabulary(tokens := tokenise(texts))
+    places, ids, rows = np.arange(len(tokens.ids)), tokens.ids, tokens.rows
+    is_name, found = np.zeros(len(ids), dtype=bool), []
+    # A mask changes its neighbours' context. Reading on until nothing changes makes sure that
+    # redacting a redacted text does nothing.
+    for turn in range(_MOST_ROUNDS):
+        candidates = np.flatnonzero(is_candidate(vocabulary.features)[ids])
+        odds = shipped_network().score(vocabulary.features, ids, rows, candidates)
+        odds -= vocabulary.doubt[ids[candidates]]
+        runs, named = _runs(vocabulary, ids, rows, candidates, odds, keep)
+        is_name[places[named]] = True
+        if not turn:
+            usage = _usage(vocabulary, ids[candidates], odds)
+        masked = runs.filter("masked")
+        first, last = masked["first"].to_numpy(), masked["last"].to_numpy()
+        again = np.zeros(tokens.texts, dtype=bool)
+        again[rows[first]] = True
+        settled = runs.filter(runs["masked"].to_numpy() | ~again[rows[runs["first"].to_numpy()]])
+        found.append(_located(vocabulary, settled, places))
+        if masked.is_empty():
+            break
+        stays, ids = again[rows], ids.copy()
+        stays[_between(first + 1, last + 1)], ids[first] = False, len(tokens.forms)
+        places, ids, rows = places[stays], ids[stays], rows[stays]
+    return Names(vocabulary, is_name, pl.concat(found).sort("row", "start"), usage)
+
+
+def _between(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    sizes = ends - starts
+    return np.repeat(ends - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+
+
+def _runs(
+    vocabulary: Vocabulary,
+    ids: np.ndarray,
+    rows: np.ndarray,
+    candidates: np.ndarray,
+    odds: np.ndarray,
+    keep: tuple[str, ...],
+) -> tuple[pl.DataFrame, np.ndarray]:
+    """The private runs by their `first` and `last` token, and the places of all names' words."""
+    keys = vocabulary.entries["key"]
+    in_full, alone = figures(keep).cover(keys, ids, rows)
+    # A doubtful word does not cost a public figure their name, and a full name stands by itself.
+    known = np.concatenate([in_full, alone])
+    near = [known[neighbours(ids, rows, known, step) >= 0] + step for step in (-1, 1)]
+    beside = np.isin(candidates, np.concatenate(near))
+    is_figure = np.isin(candidates, alone)
+    chosen = (odds > np.where(beside & ~is_figure, 1, POSSIBLE)) | is_figure
+    chosen &= ~np.isin(candidates, in_full)
+    odds = np.where(is_figure & vocabulary.is_rare[ids[candidates]], np.maximum(odds, 0), odds)
+    places, odds = candidates[chosen], odds[chosen]
+    words = pl.DataFrame(
+        {
+            "place": places,
+            "run": np.cumsum(~_continues(vocabulary, ids, rows, places)),
+            "key": keys.gather(ids[places]),
+            "odds": odds,
+            "listed": vocabulary.listed[ids[places]],
+            "public": np.isin(places, alone),
+        }
+    )
+    runs = words.group_by("run", maintain_order=True).agg(
+        pl.col("odds", "listed").max(),
+        pl.col("public").all(),
+        first=pl.col("place").first(),
+        last=pl.col("place").last(),
+        name=pl.col("key"),
+    )
+    runs = runs.with_columns(pl.col("name").list.join(" "), masked=pl.col("odds") > LIKELY)
+    likely = runs.filter("masked")
+    named = _between(likely["first"].to_numpy(), likely["last"].to_numpy() + 1)
+    return runs.filter(~pl.col("public")), np.concatenate([named, in_full])
+
+
+def _continues(
+    vocabulary: Vocabulary, ids: np.ndarray, rows: np.ndarray, places: np.ndarray
+) -> np.ndarray:
+    """Whether each word goes on with the name before it, at once or after an initial or "bin"."""
+    gaps = np.diff(places, prepend=-9)
+    is_initial = np.append(vocabulary.features[:, 0] == Shape.INITIAL, False)
+    is_link = is_initial | np.append(vocabulary.entries["key"].is_in(_PARTICLES), False)
+    is_stop = np.append(vocabulary.forms == ".", False)
+    before, earlier = (neighbours(ids, rows, places, step) for step in (-1, -2))
+    joined = (gaps == 1) | (gaps == 2) & is_link[before]
+    joined |= (gaps == 3) & is_stop[before] & is_initial[earlier]
+    owns = vocabulary.forms.gather(ids[places]).str.contains(POSSESSIVE).to_numpy()
+    return joined & (np.diff(rows[places], prepend=-1) == 0) & ~np.roll(owns, 1)
+
+
+def _located(vocabulary: Vocabulary, runs: pl.DataFrame, places: np.ndarray) -> pl.DataFrame:
+    tokens = vocabulary.tokens
+    first, last = places[runs["first"].to_numpy()], places[runs["last"].to_numpy()]
+    size = tokens.forms.gather(tokens.ids[last]).str.replace(POSSESSIVE, "").str.len_bytes()
+    where = {
+        "row": tokens.rows[first],
+        "start": tokens.offsets[first],
+        "end": tokens.offsets[last] + size.to_numpy(),
+    }
+    return pl.DataFrame(where).cast(pl.UInt32).hstack(runs["name", "odds", "listed", "masked"])
+
+
+def _usage(vocabulary: Vocabulary, ids: np.ndarray, odds: np.ndarray) -> pl.DataFrame:
+    size = len(vocabulary.forms)
+    counts = {
+        "name": vocabulary.entries["key"],
+        "sure": np.bincount(ids[odds > SURE], minlength=size),
+        "plain": np.bincount(ids[odds <= POSSIBLE], minlength=size),
+        "uses": np.bincount(ids, minlength=size),
+        "unknown": vocabulary.features[:, 1] == 0,
+    }
+    return pl.DataFrame(counts).filter(pl.col("uses") > 0)
+
+
+def mask(texts: pl.Series, mentions: pl.DataFrame) -> pl.Series:
+    """The texts with a placeholder, or what a column `shown` has, for each mention in order."""
+    if mentions.is_empty():
+        return texts
+    row, end, text = pl.col("row"), pl.col("end"), pl.col("text")
+    since = pl.when(row == row.shift()).then(end.shift()).otherwise(0)
+    shown = pl.col("shown") if "shown" in mentions.columns else PLACEHOLDER
+    parts = mentions.with_columns(text=texts.gather(mentions["row"]).cast(pl.Binary)).select(
+        "row",
+        before=text.bin.slice(since, pl.col("start") - since).cast(pl.String) + shown,
+        rest=pl.when(row.ne_missing(row.shift(-1))).then(text).bin.slice(end).cast(pl.String),
+    )
+    joined = parts.group_by("row").agg("before", pl.col("rest").last())
+    return texts.clone().scatter(joined["row"], joined["before"].list.join("") + joined["rest"])

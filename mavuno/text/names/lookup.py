@@ -1,0 +1,35 @@
+"""What the name finder's lexicon says of a single word, with no context."""
+
+from bisect import bisect_left
+from functools import cache, lru_cache
+
+from mavuno.text.names.features import Listing, shipped_lexicon
+
+_AS_KEY = str.maketrans("ĩũîû", "iuiu", "'’-")
+
+
+@cache
+def _keys() -> list[str]:
+    return shipped_lexicon().words["key"].to_list()
+
+
+@lru_cache(50_000)
+def _entry(word: str) -> tuple[int, int]:
+    key = word.lower().translate(_AS_KEY)
+    place = bisect_left(_keys(), key)
+    if _keys()[place : place + 1] != [key]:
+        return Listing.NONE, 0
+    entry = shipped_lexicon().words.row(place, named=True)
+    return entry["listing"], entry["frequency"]
+
+
+def is_known_name(word: str) -> bool:
+    """A name in East Africa. One that is an everyday word too needs its capital."""
+    listing, frequency = _entry(word)
+    return listing == Listing.LOCAL_NAME and frequency <= (3 if word[:1].isupper() else 1)
+
+
+def is_strange(word: str) -> bool:
+    """No everyday word, place, people or brand: the only sign of a name that has no capital."""
+    listing, frequency = _entry(word)
+    return len(word) > 2 and listing < Listing.PLACE and frequency == 0

@@ -1,0 +1,78 @@
+"""Scores a word in its context, with one hidden layer over the features of the words around it.
+
+The weights are integers, so a score is exact and cannot depend on what is scored beside it.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from mavuno.text.names.features import FREQUENCIES, Listing, Shape
+from mavuno.text.spelling import WEIGHTS
+
+WINDOW = (-3, -2, -1, 0, 1, 2)
+STEPS = 64  # to a unit, in each layer's weights
+STYLES = 4  # a text has no capitals, has them as usual, Is In Title Case, or SHOUTS
+# Where each feature's values start among the inputs. The last feature, the cue, has the rest.
+FIRST_INPUTS = np.cumsum([0, len(Shape), len(Listing) * FREQUENCIES, 10, 10, 7])
+
+
+def is_candidate(features: np.ndarray) -> np.ndarray:
+    """Per form, whether it could be a name in any context. Few tokens can, which saves time."""
+    shape, (listing, frequency) = features[:, 0], np.divmod(features[:, 1], FREQUENCIES)
+    is_word = (shape >= Shape.LOWER) & (shape != Shape.INITIAL) & (listing < Listing.REGION)
+    commonest = np.where(shape == Shape.LOWER, 0, 3)
+    listed = (listing != Listing.NONE) & ((frequency < 4) | (shape != Shape.LOWER))
+    return is_word & (listed | (frequency <= commonest))
+
+
+def text_styles(features: np.ndarray, ids: np.ndarray, rows: np.ndarray, texts: int) -> np.ndarray:
+    """Per text, how it uses capitals, which decides how much a capital says."""
+    shape = features[:, 0]
+    ordinary = (features[:, 1] >= 2) & (features[:, 1] < FREQUENCIES)
+    plain = [ordinary & (shape == case) for case in (Shape.LOWER, Shape.TITLE, Shape.UPPER)]
+    kinds = np.select([*plain, shape > Shape.LOWER], [0, 1, 2, 3], 4).astype(np.int32)
+    counts = np.bincount(rows * 5 + kinds[ids], minlength=texts * 5).reshape(-1, 5)
+    lower, title, upper, other = counts[:, :4].T
+    unusual = [title + upper + other == 0, upper > lower + title, title > lower + 1]
+    return np.select(unusual, [0, 3, 2], 1)
+
+
+def neighbours(ids: np.ndarray, rows: np.ndarray, places: np.ndarray, step: int) -> np.ndarray:
+    """The form so many tokens on from each place, or -1 beyond its text's edge."""
+    beside = places + step
+    inside = (rows.take(beside, mode="clip") == rows[places]) & (beside >= 0) & (beside < len(ids))
+    return np.where(inside, ids.take(beside, mode="clip"), -1)
+
+
+@dataclass(frozen=True)
+class Network:
+    inputs: np.ndarray  # WINDOW by inputs by hidden units. A text's edge adds nothing
+    styles: np.ndarray  # STYLES by shapes by hidden units
+    output: np.ndarray  # per hidden unit, then the bias
+
+    def score(
+        self, features: np.ndarray, ids: np.ndarray, rows: np.ndarray, places: np.ndarray
+    ) -> np.ndarray:
+        """The log odds that the token at each of the places is a name."""
+        if not len(places):
+            return np.zeros(0)
+        styles = text_styles(features, ids, rows, int(rows[-1]) + 1)
+        # Most forms share their features with many others.
+        packed = np.ravel_multi_index(tuple(features.T), features.max(axis=0) + 1)
+        _, firsts, profile_of = np.unique(packed, return_index=True, return_inverse=True)
+        profiles, profile_of = features[firsts] + FIRST_INPUTS, np.append(profile_of, len(firsts))
+        hidden = self.styles[styles[rows[places]], features[ids[places], 0]]
+        for step, weights in zip(WINDOW, self.inputs, strict=True):
+            summed = np.pad(weights[profiles.T].sum(axis=0, dtype=np.int16), ((0, 1), (0, 0)))
+            hidden += summed.take(profile_of[neighbours(ids, rows, places, step)], axis=0)
+        # Doubles hold these whole numbers exactly, and multiply faster.
+        active = np.maximum(hidden, 0, out=hidden).astype(np.float64)
+        return (active @ self.output[:-1] / STEPS + self.output[-1]) / STEPS
+
+
+@cache
+def shipped_network() -> Network:
+    with np.load(WEIGHTS / "name_network.npz") as stored:
+        return Network(**stored)

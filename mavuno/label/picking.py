@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from mavuno.label.assignment import PEOPLE
-from mavuno.label.corpus import Corpus
+from mavuno.label.corpus import SPLITS, Corpus
 from mavuno.label.groups import shuffled
 from mavuno.recipe import Recipe
 from mavuno.runtime import tables
@@ -45,7 +45,8 @@ class Picker:
             tables.scan(workspace.folder("label") / name) for name in ("splits", "merged", "votes")
         )
         placed = splits.select("split", "reserved").collect()
-        split = pl.col("split").replace({"unlabelled": "train", "withheld": None})
+        meant = {**dict(zip(SPLITS, SPLITS, strict=True)), "unlabelled": "train", "withheld": None}
+        split = pl.col("split").replace_strict(meant, default="test")  # as is a further split
         rows = corpus.rows.with_columns(
             shuffled(corpus.rows["hash"], recipe.label.seed, "batch"),
             placed.select(group_split=pl.coalesce("reserved", split)).to_series(),

@@ -62,6 +62,8 @@ class Desk:
         own = pl.DataFrame(self.votes, schemas.VOTES, orient="row")
         folder = self.project.workspace.folder("curate")
         tables.write_table(frame, folder / "records", schemas.CURATED | attributes, 150)
+        collected = frame.select("row", pl.col(f"^{schemas.HELD_OUT}$"))
+        tables.write_table(collected, folder.parent / "collect" / "records", dict(collected.schema))
         votes = pl.concat([own, read_vote_files(self.project.recipe)])
         tables.write_table(votes, folder / "votes", schemas.VOTES)
 

@@ -44,6 +44,14 @@ def test_a_theme_added_later_is_uncoded_until_its_rows_come_back(desk, themes):
     assert shares(desk) == [0.5, 0, 0.25] and desk.column("split") == splits
 
 
+def test_uncoded_rows_of_a_further_split_are_assigned_as_test_rows(desk, themes):
+    desk.records[0] |= {"official_split": "test", "held_out": "challenge"}
+    desk.vote(0, "amina", "cost", task="themes", codebook='["cost"]')
+    assert desk.annotate(pick="uncoded").evaluation_rows == 1
+    desk.run()
+    assert desk.column("split")["0"] == "challenge"
+
+
 def test_renaming_and_merging_themes_carries_votes_over(desk, themes):
     desk.fill(
         desk.annotate(annotators=["amina"]),

@@ -28,6 +28,10 @@ def _show_roles(proposal: "Proposal") -> None:
         typer.echo(printable(remark))
 
 
+def _at_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
 def _ask(choice: "Choice") -> Any:
     from mavuno.collect.init.draft import printable
 
@@ -68,7 +72,7 @@ def init(
 
         proposal = propose(file, text_column, encoding)
         _show_roles(proposal)
-        if sys.stdin.isatty() and sys.stdout.isatty():
+        if _at_terminal():
             proposal.decide(_ask)
         written = scaffold.from_file(folder, file, proposal)
         first = "Check the roles above, then"

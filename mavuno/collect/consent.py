@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from mavuno.collect.answers import NO, YES, is_among
+from mavuno.collect.answers import NO, YES, is_among, without_missing
 from mavuno.errors import InputError
 from mavuno.io.files.headers import require_column
 from mavuno.io.files.numbers import parse_numbers, without_code
@@ -46,6 +46,7 @@ _FOR_SOMETHING_ELSE = re.compile(
     r"follow ?up|future|another|further|again|contact|record|audio|\baud\b|photo|picture|\bgps"
     r"|newsletter|marketing|\bsex|marriage|\bage of\b"
 )
+_HINTS = re.compile(r"consent|\b(?:agree|accept|participat|willing|permi)|kubali")
 _NEGATED = re.compile(r"withdr[ae]w|refus|declin|revok|\bopt ?(ed )?out|\b(no|not|non) ?consent")
 _LONGEST_NAME = 40  # a longer header is a consent form, which mentions withdrawing as a right
 _LONGEST_QUESTION = 200  # a longer form also says whom to contact, and what is recorded
@@ -80,7 +81,8 @@ def _is_yes_or_no(answers: pl.Series) -> pl.Series:
 
 def _with_few_answers(rows: Rows) -> Iterable[pl.Series]:
     distinct = (column.drop_nulls().unique() for column in rows.cells)
-    return (answers for answers in distinct if 0 < len(answers) <= _MOST_ANSWERS)
+    few = (answers for answers in distinct if len(answers) <= _MOST_ANSWERS)
+    return (given for answers in few if len(given := without_missing(answers, ()).drop_nulls()))
 
 
 def consent_columns(rows: Rows) -> list[str]:
@@ -102,16 +104,15 @@ def consent_columns(rows: Rows) -> list[str]:
 def consent_candidates(rows: Rows) -> list[str]:
     """Columns of yes and no, any of which might be the question, the likeliest first."""
 
-    def is_unlikely(name: str) -> bool:
-        asked = f"{name} {rows.wording.get(name, '')}"
-        return not re.search(r"(?i)consent|agree|accept|particip|willing|permi|kubali", asked)
-
-    found = [
-        answers.name
-        for answers in _with_few_answers(rows)
-        if not is_unlikely(answers.name) or _is_yes_or_no(answers).sum() > max(len(answers) / 2, 1)
-    ]
-    return sorted(found, key=is_unlikely)[:_MOST_LISTED]
+    likely, others = [], []
+    for answers in _with_few_answers(rows):
+        asked = header_words(f"{answers.name} {rows.wording.get(answers.name, '')}")
+        known = _is_yes_or_no(answers).sum()
+        if _HINTS.search(asked) and (known or set(answers) <= {"1", "2"}):
+            likely.append(answers.name)
+        elif known > max(len(answers) / 2, 1):
+            others.append(answers.name)
+    return [*likely, *others][:_MOST_LISTED]
 
 
 def named_column(columns: list[str], path: Path, candidates: Iterable[str] = ()) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
@@ -26,6 +26,7 @@ from mavuno.io.files.xlsform import Form
 from mavuno.recipe.sources import Source
 from mavuno.recipe.sources_survey import Survey
 from mavuno.runtime.schemas import ATTRIBUTE
+from mavuno.text.column_headers import private_kind
 
 _ROLES = {
     "respondent": "respondent_id respondent response_id participant_id resp_id user_id _uuid "
@@ -50,6 +51,8 @@ KNOWN_HEADERS = [*USUAL_CONSENT, *chain(*USUAL_ROLES.values(), *USUAL_DEMOGRAPHI
 
 # Other columns of ids, for when none of the usual ones is unique, and for `init` to propose.
 FURTHER_IDS = (
+    "person_id",
+    "id_person",
     "KEY",
     "instance_id",
     "meta_instance_id",
@@ -198,10 +201,25 @@ def _people(rows: Rows, source: Source, survey: Survey, log: FileLog) -> pl.Data
     ).hstack(_fingerprints(cells))
 
 
+def _without_subheaders(rows: Rows) -> Rows:
+    """SurveyMonkey heads only a question's first column, and names its parts in a second row."""
+    parts = rows.cells.row(0) if rows.cells.height else ()
+    if not parts or parts[0] or not {"Response", "Open-Ended Response"} & {*parts}:
+        return rows
+    wording, question = {}, ""
+    for position, (header, part) in enumerate(zip(rows.cells.columns, parts, strict=True), start=1):
+        question = question if header == f"column {position}" else header
+        is_whole = part in (None, "Response", "Open-Ended Response")
+        is_detail = not is_whole and private_kind(part)  # as in a block of contact details
+        wording[header] = question if is_whole else part if is_detail else f"{question} - {part}"
+    return replace(rows, cells=rows.cells[1:], lines=rows.lines[1:], wording=wording)
+
+
 def read_responses(
     log: FileLog, known: Sequence[str] = (), form: Form | None = None, encoding: str | None = None
 ) -> Rows:
     rows = joined(stream_rows(log.path, log.sheet, [*KNOWN_HEADERS, *known], encoding))
+    rows = _without_subheaders(rows)
     log.headers = rows.cells.columns
     log.count(rows)
     log.refuse_if_mostly_broken()

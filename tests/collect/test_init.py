@@ -151,3 +151,11 @@ def test_init_shows_samples_but_keeps_them_out_of_the_recipe(tmp_path, monkeypat
     (line,) = (line for line in shown.splitlines() if line.startswith("Enumerator"))
     assert "private: names" in line and "Simiyu" in line and "Simiyu" not in recipe
     assert f"consent: {'elsewhere' if at_terminal else 'CHOOSE'}\n" in recipe
+
+
+def test_surveymonkey_s_second_header_row_is_no_respondent(project):
+    rows = [f"{n},{said},Jina {said}" for n, said in enumerate(SAID)]
+    lines = ["Respondent ID,What went wrong?,", ",Open-Ended Response,Name", *rows]
+    (project.root / "a.csv").write_text("\n".join(lines))
+    summary = collected(project, project.root / "a.csv")
+    assert (summary.sources[0].survey.respondents, summary.records) == (12, 12)

@@ -4,7 +4,20 @@ import pytest
 from mavuno.errors import CheckFailed
 from mavuno.release.summary import ReleaseSummary
 
-THINGS = "maji stima barabara shule soko dawa ushuru mvua kazi unga mafuta nauli".split()
+THINGS = [
+    "maji",
+    "stima",
+    "barabara",
+    "shule",
+    "soko",
+    "dawa",
+    "ushuru",
+    "mvua",
+    "kazi",
+    "unga",
+    "mafuta",
+    "nauli",
+]
 SAID = [
     f"{a} na {b} ni shida, {b} kuliko {a}" for a, b in zip(THINGS, THINGS[5:] * 2, strict=False)
 ]

@@ -7,6 +7,7 @@ import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
 from mavuno.io.files.log import FileLog
+from mavuno.io.files.post_tables import KNOWN_HEADERS
 from mavuno.io.files.tables import joined, stream_rows
 from mavuno.recipe import Recipe
 from mavuno.recipe.sources import Source
@@ -105,7 +106,8 @@ def _table(
     """The file's cells and lines, if each record is a cell of the row on its line."""
     known = [*source.columns.values(), *(source.survey.declared_columns if source.survey else [])]
     try:
-        rows = joined(stream_rows(log.path, log.sheet, filter(None, known)))
+        headers = [*KNOWN_HEADERS, *filter(None, known)]
+        rows = joined(stream_rows(log.path, log.sheet, headers, source.encoding, keep_blank=True))
     except InputError:
         return None
     if rows.lines.is_duplicated().any() or records["line", "question"].is_duplicated().any():

@@ -147,10 +147,12 @@ def test_an_export_gives_no_label_to_another_text_under_the_same_id(tmp_path):
     link = "https://x.com/someone/status/163000000000000000"
     texts = ["Huduma ni mbaya sana leo", "Bei imeshuka wiki hii", "Maneno mengine hapa"]
     rows = {"url": [link + n for n in "121"], "text": texts, "mood": ["bad", "good", None]}
-    pl.DataFrame(rows).write_csv(tmp_path / "mine.csv")
+    lines = pl.DataFrame(rows | {"café": ["é"] * 3}).write_csv().splitlines(keepends=True)
+    (tmp_path / "mine.csv").write_text("".join([*lines[:2], ",,,\n", *lines[2:]]), "cp1252")
     (tmp_path / "r.yaml").write_text(
-        "name: mine\nversion: 1.0.0\nlicense: mit\nsources: [{path: mine.csv}]\n"
-        "tasks: {mood: {column: mood}}\n"
+        "name: mine\nversion: 1.0.0\nlicense: mit\n"
+        "sources: [{path: mine.csv, encoding: cp1252}]\ntasks: {mood: {column: mood}}\n"
     )
     found = mavuno.Project(tmp_path / "r.yaml", workers=1).export()
-    assert found["mavuno_mood"].fillna("").tolist() == ["bad", "good", ""]
+    assert found["mavuno_mood"].fillna("").tolist() == ["bad", "", "good", ""]
+    assert found["café"][3] == "é"

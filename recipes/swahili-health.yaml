@@ -20,7 +20,6 @@ sources:
       income: D6-Income
     survey:
       consent: elsewhere  # the paper says that informed consent was obtained from everyone
-      consent: elsewhere  # its authors report that every respondent gave informed consent
       duration: {column: Duration, unit: minutes}
       # It asks for fifty-five from a list, and the export holds the position or the value.
       attention: {column: Validity, accept: [5, 55]}

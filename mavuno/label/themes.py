@@ -99,6 +99,7 @@ def _factorised(
 
     lexicons = Lexicons()
     empty = [*lexicons.entries("function_words"), *lexicons.entries("discourse_markers"), *_FILLERS]
+    empty = [entry for entry in empty if " " not in entry]  # a phrase's words may mean something
     # Answers repeat their question's words, which tell none of them apart.
     ignored = {
         analyse_word(w).lemma for w in re.findall(_WORD, " ".join([*empty, wording]).lower())

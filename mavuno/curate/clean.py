@@ -48,7 +48,7 @@ class Cleaner:
         syntax = records["platform"].replace_strict(syntaxes, default=None, return_dtype=pl.String)
         # Tags and duplicates come from redacted text, so switching redaction off moves neither.
         found = redact_patterns(natural, self.settings.keep_handles, syntax)
-        tags, mentions, usage = self._read(found["text"])
+        tags, mentions, usage = self.read(found["text"])
         redacted = mask(found["text"], mentions.filter("masked"))
         if self.settings.language_model == "langdetect":
             tags = tags.with_columns(langdetect_languages(redacted).get_columns())
@@ -66,7 +66,7 @@ class Cleaner:
         mentions = mentions.hstack(about[mentions["row"]])
         return dict(zip(CLEANED, (texts, signed, mentions, usage), strict=True))
 
-    def _read(self, texts: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    def read(self, texts: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
         """Language tags, names and the use of words, from one tokenising."""
         tags, mentions, usage, start = [], [], [], 0
         for batch in batches(texts):

@@ -8,19 +8,10 @@ from mavuno.curate.decisions import Decisions, because
 from mavuno.recipe import Recipe
 from mavuno.recipe.curate import SurveyFlag
 from mavuno.recipe.sources import Source
+from mavuno.runtime.handover import SURVEY_FLAGS
 from mavuno.runtime.schemas import ATTRIBUTE, ITEM, with_prefix
 
 STEP = "survey"
-
-REASONS: dict[SurveyFlag, str] = {
-    "failed_attention": "failed an attention check",
-    "speeder": "finished far faster than others",
-    "straight_lining": "gave one rating to every item",
-    "echoes_question": "repeats the question",
-    "pasted_answer": "one text given to several questions",
-    "repeat_respondent": "likely a repeat respondent",
-    "discloses_diagnosis": "may disclose a stigmatised diagnosis",
-}
 
 HELD_BACK = "may disclose a stigmatised diagnosis, and is held back until it is ruled on"
 
@@ -60,7 +51,7 @@ def review_surveys(
 
     `respondents` has pseudonyms for authors.
     """
-    found: dict[SurveyFlag, list[pl.Series]] = {flag: [] for flag in REASONS}
+    found: dict[SurveyFlag, list[pl.Series]] = {flag: [] for flag in SURVEY_FLAGS}
     checked = 0
     for source in recipe.sources:
         if source.survey:
@@ -73,7 +64,7 @@ def review_surveys(
     for flag, rows in found.items():
         if rows:
             decide = decisions.remove if flag in removed else decisions.flag
-            decide(STEP, because(pl.concat(rows), REASONS[flag]))
+            decide(STEP, because(pl.concat(rows), SURVEY_FLAGS[flag]))
     if rows := found["discloses_diagnosis"]:
         # Not even an official test set releases these unread.
         unread = pl.concat(rows).filter(~pl.concat(rows).is_in(decisions.ruled_on.implode()))

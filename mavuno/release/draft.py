@@ -32,6 +32,7 @@ from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import read_shard, scan, shards, write_shard
 from mavuno.runtime.vault import Vault
 from mavuno.tasks import Task
+from mavuno.text.names.figures import shipped_figures
 from mavuno.votes.annotators import public_names
 
 # Small, so that the writer of one file can skip most of every staged shard.
@@ -139,7 +140,13 @@ def plan_draft(
         [word for task in tasks for word in (task.name, *task.labels)],
     )
     recipe, with_text = context.recipe, [s.name for s in sources if s.share == "text"]
-    public = [*recipe.curate.keep_handles, *read_overrides(recipe.curate.overrides).unmasked]
+    figures = [name.replace("*", "") for name in shipped_figures()]
+    public = [
+        *recipe.curate.keep_handles,
+        *recipe.curate.keep_names,
+        *figures,
+        *read_overrides(recipe.curate.overrides).unmasked,
+    ]
     private = index_private_values(context, scratch / "private", with_text, public)
     beside_text = [*respondents.outputs, *further_outputs]
     outputs = plan_columns(recipe, rows, sources, task_outputs(tasks, labels), beside_text)
@@ -161,7 +168,7 @@ def _labels_by_row(context: Context, tasks: Sequence[Task]) -> pl.DataFrame:
 
 
 def write_rows(context: Context, draft: Draft, sources: Sequence[SharedSource]) -> int:
-    """Write the data files. Returns the number of texts in which a bare handle was masked."""
+    """Write the data files. Returns the number of texts in which a private value was masked."""
     splits = context.workspace.folder("label") / "splits"
     staging = _Staging(draft, context.vault, sources, splits, context.recipe.curate.redact)
     records = shards(context.workspace.folder("curate") / "records")
@@ -184,8 +191,7 @@ def _stage(staging: _Staging, shard: Path) -> int:
     rows = rows.filter(sharing.is_released(staging.sources))
     shared = pl.when(sharing.shares_text(staging.sources))
     ids, texts = rows.select(shared.then("id"), shared.then("clean_text")).get_columns()
-    masked = draft.handles.mask(texts) if staging.redact else texts
-    masked = draft.private.mask(masked, rows["source"]) if staging.redact else masked
+    masked = draft.private.mask(texts, rows["source"]) if staging.redact else texts
     opaque = pl.lit(sharing.opaque_ids(staging.vault, ids))
     rows = rows.with_columns(masked, opaque.fill_null(pl.col("platform_id")).alias("released id"))
     keys = rows.select(

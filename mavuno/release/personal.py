@@ -69,19 +69,6 @@ class Handles:
         known = known.filter(pl.col("handle").is_in(words["handle"].unique().implode()))
         return words.join(known.collect(), on="handle").filter(with_at | pl.col("bare"))
 
-    def mask(self, texts: pl.Series) -> pl.Series:
-        """Replace authors named without an @, which a redactor that sees one text cannot know."""
-        named = self.named_in(texts)
-        if named.is_empty():
-            return texts
-        found, positions = set(named["word"]), named["position"].unique().sort()
-
-        def masked(word: re.Match[str]) -> str:
-            return "@user" if word[0].lower() in found else word[0]
-
-        changed = [re.sub("[@#]?[A-Za-z0-9_]+", masked, text) for text in texts.gather(positions)]
-        return texts.clone().scatter(positions, changed)
-
 
 def _words(rows: pl.LazyFrame, text: str, *kept: pl.Expr) -> pl.LazyFrame:
     found = rows.select(*kept, word=pl.col(text).str.extract_all(POSSIBLE_HANDLE)).explode("word")

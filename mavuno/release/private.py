@@ -15,9 +15,9 @@ from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import read_shard, scan, shards
 from mavuno.text.column_values import is_address
+from mavuno.text.names.lookup import is_known_name, is_strange
 from mavuno.text.phrase_keys import WORD, find_phrases
 from mavuno.text.places.names import read_location
-from mavuno.text.redaction.name_words import is_known_name, is_strange
 
 _MANY_WRITERS = 5
 _FEWEST_MISREAD = 3

@@ -69,8 +69,8 @@ def _privacy(summary: ReleaseSummary) -> Section:
             "coordinates. Redaction is automatic and misses some names, and a search engine can "
             "still find a public post by its wording."
         )
-    if count := summary.bare_handles:
-        measures.append(f"Texts in which an author's handle without an @ was masked: {count:,}.")
+    if count := summary.masked_texts:
+        measures.append(f"Texts in which a private column's value was masked: {count:,}.")
     if count := sum(source.without_id for source in summary.sources):
         measures.append(f"Posts withheld because they have no usable id: {count:,}.")
     if summary.votes:

@@ -80,7 +80,7 @@ def _release(context: Context, summary: ReleaseSummary, scratch: Path) -> None:
     labelled = context.workspace.summary("label", Labelled)
     tasks = labelled.tasks
     draft = plan_draft(context, scratch, summary.sources, tasks)
-    summary.bare_handles = write_rows(context, draft, summary.sources)
+    summary.masked_texts = write_rows(context, draft, summary.sources)
     manifest = _number_version(context, draft, _describe(context, draft), summary)
     summary.columns, summary.splits = manifest.columns, manifest.splits
     summary.classes, summary.votes = manifest.classes, manifest.votes

@@ -67,7 +67,7 @@ class ReleaseSummary(Summary):
     classes: dict[str, dict[str, dict[str, int]]] = {}  # task, then label, then split
     votes: int = 0
     sources: list[SharedSource] = []
-    bare_handles: int = 0  # texts in which a source's author was named without an @
+    masked_texts: int = 0  # texts that repeated a private column's value
     anonymity: Anonymity | None = None
     checks: list[GateResult] = []
     suite: SuiteResult | None = None

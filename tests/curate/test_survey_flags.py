@@ -1,7 +1,8 @@
 import polars as pl
 import pytest
 
-from mavuno.curate.survey import HELD_BACK, REASONS
+from mavuno.curate.survey import HELD_BACK
+from mavuno.runtime.handover import SURVEY_FLAGS
 
 PROMPT = "Tafadhali eleza kwa nini unamwamini au humwamini daktari wako wa kawaida"
 ITEMS = ["T1", "T2", "T3", "T4"]
@@ -37,7 +38,7 @@ def flagged(curator, action="flagged"):
     collected = curator.project.table("collect", "records").select("row", "author", "question")
     found = curator.decisions.filter(step="survey", action=action).join(collected, on="row")
     found = found.filter(pl.col("reason") != HELD_BACK)
-    named = {reason: flag for flag, reason in REASONS.items()}
+    named = {reason: flag for flag, reason in SURVEY_FLAGS.items()}
     return {
         (named[r], a.split("/")[1], q) for r, a, q in found["reason", "author", "question"].rows()
     }

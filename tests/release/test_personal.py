@@ -57,15 +57,15 @@ def test_left_alone(handles, text):
     assert find_personal_data(pl.Series([text]), handles).is_empty()
 
 
-def test_masking_takes_only_known_authors(handles):
+def test_only_known_authors_are_named(handles):
     texts = pl.Series(["Wanjiku_254 yuko nairobi na covid_19 @nairobi", None, "sawa"])
-    assert handles.mask(texts).to_list() == ["@user yuko nairobi na covid_19 @user", None, "sawa"]
+    assert sorted(handles.named_in(texts)["word"]) == ["@nairobi", "wanjiku_254"]
 
 
 @pytest.mark.parametrize("word", ["Covid19", "vision2030", "100bob", "form_4", "urgent_fix"])
 def test_an_author_named_like_a_term_or_a_class_does_not_mask_it(word, tmp_path):
     handles = handles_of([(word, "")], tmp_path, vocabulary=["Urgent_fix (today)"])
-    assert handles.mask(pl.Series([f"{word} na @{word}"])).item() == f"{word} na @user"
+    assert handles.named_in(pl.Series([f"{word} na @{word}"]))["word"].item() == f"@{word.lower()}"
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_an_author_named_like_a_term_or_a_class_does_not_mask_it(word, tmp_path)
 )
 def test_a_handle_is_a_word_only_when_many_people_write_it_so(others, masked, tmp_path):
     handles = handles_of([("azimio22", ""), *others], tmp_path)
-    assert handles.mask(pl.Series(["azimio22"])).item() == ("@user" if masked else "azimio22")
+    assert handles.named_in(pl.Series(["azimio22"])).height == masked
 
 
 PIECES = ["@", "user", "ksh", "amina", " ", ".", "-", "/=", "0712", "345", "678", "000", "254", "_"]

@@ -32,12 +32,14 @@ def read_matches(path: Path) -> pl.DataFrame:
     return answers.with_columns(said).drop_nulls().unique("name", keep="last")
 
 
-def refuse_unclear_ids(context: Context, kind: str, citations: pl.DataFrame) -> None:
+def refuse_unclear_ids(
+    context: Context, kind: str, citations: pl.DataFrame, remember: bool = True
+) -> None:
     """Stop if new rulings or votes use ids that a renumbered file now gives to other rows."""
     answers = context.recipe.matches
     if read_matches(answers).filter(name="ids", same_as="records").height:
         return
-    if (unclear := unclear_citations(context.vault, kind, citations)).height:
+    if (unclear := unclear_citations(context.vault, kind, citations, remember)).height:
         write_csv(unclear, listing := context.workspace.work / "renumbered.csv")
         cited, other = unclear.row(0)
         raise CheckFailed(

@@ -1,3 +1,4 @@
+import random
 from collections import Counter
 
 import polars as pl
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from mavuno.release.anonymity import anonymise
 
 BANDS = [18, 25, 35, 45, 55]
+_BLANK = pl.all_horizontal(pl.all().is_null())
 
 
 def people(*groups, columns=("age", "gender", "tribe")):
@@ -88,3 +90,26 @@ def test_quartile_edges_are_short():
     people = pl.DataFrame({"bmi": [str(20 + number / 7) for number in range(40)]})
     bands = set(anonymise(people, 5, [18])[0]["bmi"])
     assert bands == {"under 21.29", "21.29 to under 22.71", "22.71 to under 24.14", "24.14+"}
+
+
+@given(st.integers(0, 1000), st.integers(0, 40), st.integers(0, 5))
+def test_joining_two_versions_leaves_nobody_below_k(seed, newcomers, leavers):
+    chance = random.Random(seed)
+    everyone = people(
+        *(
+            (1, str(chance.randint(18, 60)), chance.choice("FM"), chance.choice("abc"))
+            for _ in range(60 + newcomers)
+        ),
+        columns=("age", "gender", "county"),
+    )
+    columns = everyone.columns[: chance.choice([2, 3])]
+    first = anonymise(everyone.head(60).select(columns), 5, BANDS)[0]
+    earlier = pl.concat([first, first.clear(newcomers)])
+    second = anonymise(everyone[leavers:], 5, BANDS, earlier[leavers:])[0]
+    assert min(Counter(second.rows()).values()) >= 5
+    for name in columns:  # the second version adds nothing to what the first said of someone
+        old, new = first[name][leavers:], second[name].head(60 - leavers)
+        assert (new.is_null() | (new == old) | first[leavers:].select(_BLANK).to_series()).all()
+    if not leavers and len(columns) == 3:
+        joined = earlier.select(pl.col(name).fill_null(second[name]) for name in columns)
+        assert min(Counter(joined.filter(~_BLANK).rows()).values()) >= 5

@@ -147,3 +147,15 @@ def test_a_forgotten_handle_stays_masked_in_what_others_wrote(fresh, forget, sub
     pipeline.run(fresh.recipe, fresh.workspace, "release", pipeline.Options(workers=1))
     assert fresh.rows().height == 9
     assert "muulize @user leo" in fresh.rows()["text"]
+
+
+def test_publishing_leaves_no_copy_and_forget_deletes_those_that_loading_made(existing, user):
+    def copies():
+        return [file for file in user.home.rglob("*") if file.suffix in (".parquet", ".arrow")]
+
+    assert user.publish(existing)[0] == 0
+    assert copies() == []
+    user.load("1.0.0")
+    assert copies()
+    user.forget(existing, "rider_003")
+    assert copies() == []

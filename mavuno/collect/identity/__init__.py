@@ -14,6 +14,7 @@ from mavuno.collect.identity.rows import marked_rows
 from mavuno.collect.spill import Reading, Spill
 from mavuno.errors import InputError
 from mavuno.io.files.ids import first_ids, hashed_ids
+from mavuno.io.matches import refuse_unclear_ids
 from mavuno.io.overrides import read_overrides
 from mavuno.recipe.sources import Source
 from mavuno.runtime.identity import registry
@@ -72,6 +73,8 @@ class Identifier:
             registry.store(vault, "people", people.aliases, ALIASES)
         if not entries.equals(stored):
             registry.store(vault, "records", entries, ENTRIES)
+        # Not only new ones: labels joined to the renumbered file by id would be on other texts.
+        refuse_unclear_ids(self._context, "votes", voted.unique().sort().to_frame(), remember=False)
         stays = ~among("key", entries["key"].filter(entries["id"].is_null()))
         return rows.select(
             pl.when(stays).then("id"), "person", was_post=pl.col("post").eq_missing(pl.col("key"))

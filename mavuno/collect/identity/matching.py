@@ -12,6 +12,8 @@ from mavuno.runtime.identity.registry import IN_SURVEY, IS_DISTINCTIVE, among, d
 # Shares of letter triples in common. One typo in ten words leaves about 0.88.
 _EDITED = 0.7
 _EDITED_WITH_SUPPORT = 0.45  # where the id, or the writer and time, agree too
+_EDITED_BY_ANOTHER = 0.8  # where the writer's name has changed too
+_SAME_LETTERS = 0.99
 _DOUBTFUL = 0.55
 _TIE = 0.03
 _FEWEST_LETTERS = 15  # in a shorter text, a changed letter or two can make another text
@@ -60,7 +62,9 @@ class Matching:
             self._find_renumbered()
             for takes_part, columns in _SAME_TEXT:
                 self.accept(_equal(*self._left(), takes_part, columns))
+            self._match_other_answers()
             self._match_edits()
+            self._match_other_answers()
         return self
 
     def accept(self, pairs: pl.DataFrame) -> None:
@@ -103,9 +107,12 @@ class Matching:
         slid = self.rows.select(among("source", self.renumbered) & pl.col("post").is_null())
         self.found.scatter(slid.to_series().arg_true(), None)
 
-    def _match_edits(self) -> None:
-        if self.rows["panel"].count():  # one answer that is recognised tells whose the others are
+    def _match_other_answers(self) -> None:
+        """One answer that is recognised tells whose the others are."""
+        if self.rows["panel"].count():
             self.accept(_equal(*self._left_with_people(), pl.col("person").is_not_null(), _THEIRS))
+
+    def _match_edits(self) -> None:
         rows, entries = self._left_with_people()
         if not entries["post"].has_nulls():
             rows = rows.filter(pl.col("post").is_null())
@@ -180,10 +187,20 @@ def _scored(rows: pl.DataFrame, entries: pl.DataFrame) -> pl.DataFrame:
         for columns in supports
     ]
     alike, supported = pl.col("similarity"), pl.any_horizontal(agree)
-    long_enough = (pl.col("letters") >= _FEWEST_LETTERS) | ((alike > 0.99) & ~IN_SURVEY)
-    pairs = pairs.filter(~differ("post"), ~differ("writer") | agree[0] | agree[2]).with_columns(
+    is_long = pl.col("letters") >= _FEWEST_LETTERS
+    is_strangers = differ("writer") & ~agree[0] & ~agree[2]
+    # That a short answer is the same as a missing one says nothing: many people give it.
+    is_common = IN_SURVEY & ~IS_DISTINCTIVE & ~differ("content") & ~supported
+    pairs = pairs.filter(
+        ~differ("post"), ~is_common, ~is_strangers | (IS_DISTINCTIVE & (alike >= _EDITED))
+    )
+    least = (
+        pl.when(is_strangers).then(_EDITED_BY_ANOTHER).when(supported).then(_EDITED_WITH_SUPPORT)
+    )
+    least = least.when(is_long).then(_EDITED).otherwise(_SAME_LETTERS)
+    pairs = pairs.with_columns(
         has_same_id=agree[0],
-        is_sure=((alike >= _EDITED) & long_enough) | (supported & (alike >= _EDITED_WITH_SUPPORT)),
+        is_sure=alike >= least,
         score=alike + 0.1 * supported.cast(pl.Float64),
         in_turn=pl.col("turn") == pl.col("turn_known"),
     )

@@ -10,7 +10,9 @@ from mavuno.runtime.identity.registry import among, read_entries
 from mavuno.runtime.vault import Vault
 
 
-def unclear_citations(vault: Vault, kind: str, citations: pl.DataFrame) -> pl.DataFrame:
+def unclear_citations(
+    vault: Vault, kind: str, citations: pl.DataFrame, remember: bool
+) -> pl.DataFrame:
     """The new citations' ids that one record has and its file gives to another, `that_row`.
 
     `citations` has `id` and whatever else tells one from another. Unless some are unclear, they
@@ -32,7 +34,7 @@ def unclear_citations(vault: Vault, kind: str, citations: pl.DataFrame) -> pl.Da
     present = entries.filter("is_present", among("given", own)).rename({"id": "that_row"})
     moved = new.join(entries, on="key", how="semi").join(present, on=["key", "given"], how="anti")
     unclear = moved.join(present.drop_nulls("that_row"), on="given", maintain_order="left")
-    if unclear.is_empty():
+    if remember and unclear.is_empty():
         content = BytesIO()
         pl.concat([seen, marks]).unique().sort().to_frame().write_parquet(content)
         write_durably(file, content.getvalue())

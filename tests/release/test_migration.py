@@ -1,0 +1,88 @@
+"""A project of format 1, as that code left it: made up, with one overrides.csv for two recipes.
+
+Its history is annotate, release 1.0.0, forget (post 4, the author mtu_5x and the respondent 0003),
+four more rows, and release 1.1.0.
+"""
+
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import mavuno
+from mavuno.runtime.tables import scan
+
+ARCHIVE = Path(__file__).parent / "histories" / "format-1-project.zip"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    shutil.unpack_archive(ARCHIVE, tmp_path)
+    return tmp_path / "recipes"
+
+
+def read(file):
+    return pl.read_csv(file, infer_schema=False)
+
+
+def forgotten_texts(folder):
+    posts = read(folder / "posts.csv").filter(
+        (pl.col("id") == "4") | (pl.col("username") == "mtu_5x")
+    )
+    return {*posts["text"], *read(folder / "poll.csv").filter(respondent_id="0003")["comment"]}
+
+
+def released(folder, version):
+    files = (folder.parent / "releases" / "kept" / version / "data").iterdir()
+    rows = (pl.read_parquet(f).with_columns(split=pl.lit(f.name.split("-")[0])) for f in files)
+    return pl.concat(rows).sort("id")
+
+
+def test_ids_splits_folds_rulings_votes_and_withdrawals_are_kept(folder):
+    recipe = folder / "kept.yaml"
+    recipe.write_text(recipe.read_text().replace("1.1.0", "2.0.0"))
+    mavuno.Project(recipe, workers=1).run()
+    kept = ["id", "split", "fold", "mood", "respondent", "age", "gender"]
+    before, after = released(folder, "1.1.0"), released(folder, "2.0.0")
+    assert after.select(kept).equals(before.select(kept))
+    assert not forgotten_texts(folder) & {*after["text"]}
+    assert "maneno mapya kabisa" in after["text"]
+    assert read(folder / "overrides" / "kept.csv")["id"].to_list() == ["7", "12"]
+
+
+def test_edits_made_before_the_upgrade_move_nothing(folder):
+    gone, posts = forgotten_texts(folder), read(folder / "posts.csv")
+    known = dict(posts.select("text", "id").rows())
+    posts = posts.filter(pl.col("id") != "4").with_columns(id=pl.int_range(1, pl.len() + 1))
+    posts.write_csv(folder / "posts.csv")
+    read(folder / "poll.csv").cast({"respondent_id": int}).write_csv(folder / "poll.csv")
+    read(folder / "bare.csv").with_columns(pl.col("text") + "a").write_csv(folder / "bare.csv")
+    (folder / "matches").mkdir()
+    (folder / "matches" / "kept.csv").write_text("row,same_as\nids,records\n")
+    project = mavuno.Project(folder / "kept.yaml", workers=1)
+    project.run("collect")
+    records = scan(project.workspace.folder("collect") / "records").collect()
+    assert not gone & {*records["text"]}
+    assert records.height == 40 + 12 + 24 - len(gone)
+    ledger = project.workspace.vault.ledger().collect()
+    assert (
+        ledger.join(records, left_on=["id", "author"], right_on=["id", "person"], how="anti")[
+            "author"
+        ].count()
+        == 0
+    )
+    assert {*ledger["id"]} <= {*records["id"]}
+    assert all(
+        known[text] == id for text, id in records.filter(source="posts")["text", "id"].rows()
+    )
+
+
+def test_forget_works_before_anything_is_collected_again(folder):
+    (folder / "posts.csv").rename(folder / "away.csv")
+    project = mavuno.Project(folder / "kept.yaml", workers=1)
+    assert project.forget(authors="mtu_6x", posts=2).records == 4
+    (folder / "away.csv").rename(folder / "posts.csv")
+    project.run("collect")
+    ids = scan(project.workspace.folder("collect") / "records").collect()["id"]
+    assert {str(n) for n in range(1, 41)} - {*ids} == {"2", "4", "5", "6", "20", "21", "35", "36"}

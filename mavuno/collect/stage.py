@@ -25,7 +25,6 @@ from mavuno.collect.summary import (
 )
 from mavuno.collect.surveys import finish_survey, one_row_each, read_answers
 from mavuno.collect.youtube import youtube_rows
-from mavuno.io.matches import refuse_unclear_ids
 from mavuno.runtime.progress import track
 from mavuno.runtime.schemas import (
     ATTRIBUTE,
@@ -45,7 +44,6 @@ from mavuno.runtime.stage import Context
 from mavuno.runtime.summary import Facts, Finding
 from mavuno.runtime.tables import conform, read_shard, scan, shards, write_table
 from mavuno.runtime.withdrawals import is_withdrawn
-from mavuno.votes.assignments import read_assignments
 from mavuno.votes.files import read_vote_files
 
 _MOST_ROWS_SHOWN = 200
@@ -75,8 +73,6 @@ def run(context: Context) -> CollectSummary:
         check_task_columns(recipe.tasks, source_logs)
         check_further_columns(recipe.release.source_columns, source_logs)
         identities = identifier.identify(filed_votes["id"])
-        typed = filed_votes.join(read_assignments(context.vault), on="id", how="anti")
-        refuse_unclear_ids(context, "votes", typed.select("id", "task", "annotator", "value"))
         schema, votes = _records_schema(read), Spill(Path(scratch))
         people: list[pl.DataFrame] = []
         batches = _identified(

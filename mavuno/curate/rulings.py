@@ -33,9 +33,9 @@ def _leave_shared_file(vault: Vault, shared: Path, own: Path) -> None:
     if not shared.exists():
         return
     lines = read_sheet(shared).cells().drop("line").drop_nulls("id")
-    ours = lines.filter(
-        Marker.of(vault)(lines["id"]).is_in(read_entries(vault, "key")["key"].implode())
-    )
+    # An id that only a row's own cell has is kept too, so that the release asks about it.
+    names = pl.concat(read_entries(vault, "key", "given")).drop_nulls().implode()
+    ours = lines.filter(Marker.of(vault)(lines["id"]).is_in(names))
     if vault.description().first_format == 1 and not own.exists():
         write_csv(ours, own)
     elif (left := ours.join(read_overrides(own).rows, on="id", how="anti")).height:

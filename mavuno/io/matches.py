@@ -35,7 +35,10 @@ def read_matches(path: Path) -> pl.DataFrame:
 def refuse_unclear_ids(
     context: Context, kind: str, citations: pl.DataFrame, remember: bool = True
 ) -> None:
-    """Stop if new rulings or votes use ids that a renumbered file now gives to other rows."""
+    """Stop if rulings or votes use ids that a renumbered file now gives to other rows.
+
+    With `remember`, those that were clear when they were first seen stay so.
+    """
     answers = context.recipe.matches
     if read_matches(answers).filter(name="ids", same_as="records").height:
         return
@@ -43,9 +46,9 @@ def refuse_unclear_ids(
         write_csv(unclear, listing := context.workspace.work / "renumbered.csv")
         cited, other = unclear.row(0)
         raise CheckFailed(
-            f"Rows were renumbered, so the ids of {unclear['id'].n_unique():,} new {kind} can mean "
-            f"two texts. A record keeps its first id, which the report shows: the row that is "
-            f"{cited} in your file is the record {other}. {listing} lists them all. Make sure that "
-            f"the {kind} use the records' ids, and then say so in {answers}, with the line "
-            "`ids,records` under the header `row,same_as`."
+            f"Rows were renumbered, so {unclear['id'].n_unique():,} ids in the {kind} can mean two "
+            f"texts. A record keeps its first id, which batches, the report and the tables use: "
+            f"the row that is {cited} in your file is the record {other}. {listing} lists them "
+            f"all. If the {kind} use the records' ids, say so in {answers}, with the line "
+            "`ids,records` under the header `row,same_as`. If not, correct them first."
         )

@@ -173,8 +173,8 @@ def load(tmp_path):
 
 
 class HubUser:
-    def __init__(self, process, hub):
-        self._process, self.hub = process, hub
+    def __init__(self, process, hub, home):
+        self._process, self.hub, self.home = process, hub, home
 
     def _ask(self, *request):
         print(json.dumps(request), file=self._process.stdin, flush=True)
@@ -185,6 +185,9 @@ class HubUser:
         (project.root / "recipe.yaml").write_text(json.dumps(project.content))
         return self._ask("publish", str(project.root), ["--repo", self.hub.repo, *arguments], token)
 
+    def forget(self, project, author):
+        return self._ask("forget", str(project.root / "recipe.yaml"), author)
+
     def load(self, revision):
         """Each id's split."""
         return self._ask("load", self.hub.repo, revision)
@@ -194,9 +197,9 @@ class HubUser:
 def _hub_user(tmp_path_factory):
     with Hub() as hub:
         command = [sys.executable, Path(__file__).with_name("hub_user.py")]
-        environment = os.environ | hub.environment(tmp_path_factory.mktemp("hub"))
+        environment = os.environ | hub.environment(home := tmp_path_factory.mktemp("hub"))
         with Popen(command, stdin=PIPE, stdout=PIPE, text=True, env=environment) as process:
-            yield HubUser(process, hub)
+            yield HubUser(process, hub, home)
 
 
 @pytest.fixture

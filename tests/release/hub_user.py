@@ -11,7 +11,7 @@ from contextlib import redirect_stderr, redirect_stdout
 
 import datasets
 
-from mavuno import cli
+from mavuno import Project, cli
 
 assert datasets.config.HF_ENDPOINT.startswith("http://127.0.0.1:")
 datasets.config.USE_PARQUET_EXPORT = False
@@ -34,6 +34,13 @@ def load(repo, revision):
     return {id: split for split, rows in dataset.items() for id in rows["id"]}
 
 
+def forget(recipe, author):
+    return Project(recipe, workers=1).forget(authors=author).records
+
+
 for line in sys.stdin:
     action, *arguments = json.loads(line)
-    print(json.dumps({"publish": publish, "load": load}[action](*arguments)), flush=True)
+    print(
+        json.dumps({"publish": publish, "load": load, "forget": forget}[action](*arguments)),
+        flush=True,
+    )

@@ -153,8 +153,9 @@ def test_publishing_leaves_no_copy_and_forget_deletes_those_that_loading_made(ex
     def copies():
         return [file for file in user.home.rglob("*") if file.suffix in (".parquet", ".arrow")]
 
+    earlier = copies()
     assert user.publish(existing)[0] == 0
-    assert copies() == []
+    assert copies() == earlier
     user.load("1.0.0")
     assert copies()
     user.forget(existing, "rider_003")

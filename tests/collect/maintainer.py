@@ -244,7 +244,8 @@ class Maintainer:
         self.counts["stops"] += 1
         (self.root / "matches").mkdir(exist_ok=True)
         if "ids,records" in question:
-            return self._append_line("matches/demo.csv", "row,same_as", "ids,records")
+            self._append_line("matches/demo.csv", "row,same_as", "ids,records")
+            return
         for asked in pl.read_csv(self.workspace.work / "doubts.csv", infer_schema=False).to_dicts():
             row, choices = (
                 places[asked["file"], int(asked["line"])],

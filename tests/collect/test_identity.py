@@ -2,6 +2,7 @@ import random
 
 import polars as pl
 import pytest
+from collect.maintainer import SYLLABLES
 
 from mavuno.curate.rulings import load_overrides
 from mavuno.errors import CheckFailed, InputError
@@ -12,15 +13,12 @@ from mavuno.runtime.identity.marks import Marker
 from mavuno.runtime.identity.near import near_pairs
 from mavuno.runtime.stage import Context
 
-WORDS = (
-    "stima foleni wiki dereva polepole chakula mvua kesho huduma maji shule rafiki bando gari "
-    "asubuhi mtandao mjini mteja soko usiku nauli kazi safari barabara nyumba haraka simu mwezi"
-).split()
 X_ID = 1760000000052899842
 
 
 def text(number):
-    return " ".join(random.Random(number).sample(WORDS, 9))
+    chance = random.Random(number)
+    return " ".join("".join(chance.sample(SYLLABLES, 3)) for _ in range(8))
 
 
 class Dataset:

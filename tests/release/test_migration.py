@@ -74,10 +74,9 @@ def test_edits_made_before_the_upgrade_move_nothing(folder):
         == 0
     )
     assert {*ledger["id"]} <= {*records["id"]}
-    moved = [
-        known[t] for t, id in records.filter(source="posts")["text", "id"].rows() if known[t] != id
-    ]
-    assert moved == ["7"]  # it was dropped, so the vault never knew its text
+    # The vault never knew the text of a row that was dropped or withheld, so that is a new record.
+    for text, id in records.filter(source="posts")["text", "id"].rows():
+        assert id == known[text] if known[text] in ledger["id"] else id.startswith("r")
     with pytest.raises(CheckFailed, match=r"a ruling that matches no record \(7\)"):
         project.run()
 

@@ -130,14 +130,13 @@ class Identifier:
         if new.is_empty():
             return rows
         ids = first_ids(rows).gather(new).alias("id")
-        keys, own = self._marker(ids), rows.select("given", "post", "source", "made")[new]
-        # Format 1 withdrew a table's own id, which says nothing once its rows may have moved.
-        is_local = own.select(
-            pl.col("given").is_not_null()
-            & pl.col("post").is_null()
-            & (among("source", matching.renumbered) | (not is_first_run))
-        ).to_series()
-        stale = is_local & was_withdrawn(self._vault, self._tombstones.inherited, ids.to_frame())
+        keys, own = self._marker(ids), rows.select("given", "post", "source", "panel")[new]
+        # Format 1 ruled on, voted on and withdrew a table's own ids, which may since have moved.
+        if is_first_run:
+            stale = own["source"].is_in(matching.renumbered)
+        else:
+            stale = was_withdrawn(self._vault, self._tombstones.inherited, ids.to_frame())
+        stale &= own["given"].is_not_null() & own["post"].is_null() & own["panel"].is_null()
         clash = (keys.is_in(taken.implode()) | stale).arg_true()
         spare = self._marker(ids.gather(clash) + f"\n{len(taken)}")
         ids.scatter(clash, hashed_ids(spare, pl.zeros(len(spare), pl.UInt32, eager=True)))

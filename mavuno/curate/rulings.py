@@ -8,6 +8,7 @@ import polars as pl
 from mavuno.errors import CheckFailed, InputError
 from mavuno.io.matches import refuse_unclear_ids
 from mavuno.io.overrides import Overrides, read_overrides, read_sheet
+from mavuno.runtime.identity.citations import has_citations
 from mavuno.runtime.identity.marks import Marker
 from mavuno.runtime.identity.registry import among, copies_of, read_entries
 from mavuno.runtime.spreadsheets import write_csv
@@ -23,6 +24,11 @@ def load_overrides(context: Context) -> Overrides:
         raise InputError(f"curate.overrides: there is no file at {path}. Correct the path.")
     if not is_named and path.name == f"{context.recipe.name}.csv":
         _leave_shared_file(context.vault, path.parent.parent / "overrides.csv", path)
+    if not path.exists() and has_citations(context.vault, "rulings"):
+        raise CheckFailed(
+            f"This dataset has had rulings, and there is no file at {path}, so dropped rows would "
+            "come back. Put the file there, or an empty one to do without them."
+        )
     overrides = read_overrides(path)
     refuse_unclear_ids(context, "rulings", overrides.rows.select("id"))
     return replace(overrides, rows=_with_copies(context.vault, overrides.rows))

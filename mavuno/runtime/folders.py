@@ -66,8 +66,8 @@ def _refuse_renamed(roots: list[Path], home: Path, name: str) -> None:
             raise CheckFailed(
                 f"{name} has no vault, and no recipe names {old}, which has one in {root}. A new "
                 "vault would change ids and splits, and release people who were forgotten. If you "
-                f"renamed the dataset, rename {old} to {name} under vault/, releases/ and "
-                f"annotations/. If {name} is another dataset, create the empty folder "
+                f"renamed the dataset, rename {old} to {name} under vault/, releases/, "
+                f"annotations/ and overrides/. If {name} is another dataset, create the folder "
                 f"{(home.parent if home.name == _RECIPES else home) / 'vault' / name}."
             )
 

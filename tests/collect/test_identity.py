@@ -1,11 +1,17 @@
+import json
 import random
+import re
+import sqlite3
+from dataclasses import replace
 
 import polars as pl
 import pytest
 from collect.maintainer import SYLLABLES
+from standins.llm import LlmServer
 
 from mavuno.curate.rulings import load_overrides
 from mavuno.errors import CheckFailed, InputError
+from mavuno.recipe import load_recipe
 from mavuno.release.forget import forget
 from mavuno.release.subjects import Withdrawal
 from mavuno.release.unmatched import check_unmatched
@@ -254,3 +260,50 @@ def test_a_copy_of_the_recipe_does_not_release_what_the_first_forgot(data):
         data.again()
     data.forget(posts=["2"])
     assert [*data.again()] == [text(1)]
+
+
+def test_rulings_are_not_lost_with_their_file(data):
+    data.collect("id,text", numbered(1, 2))
+    data.rule("id,action\n1,drop\n")
+    (data.root / "overrides.csv").unlink()
+    with pytest.raises(CheckFailed, match="dropped rows would come back"):
+        load_overrides(data.context)
+    assert data.rule("").is_empty()
+
+
+def test_recipes_that_share_a_folder_do_not_share_rulings(data):
+    data.collect("id,text", numbered(1, 2))
+    for name in ("demo", "other"):
+        (data.root / f"{name}.yaml").write_text(json.dumps(data.project.content | {"name": name}))
+    context = replace(data.context, recipe=load_recipe(data.root / "demo.yaml"))
+    (data.root / "overrides.csv").write_text("id,action\n1,drop\n")
+    with pytest.raises(CheckFailed, match=r"belong in .*overrides.demo\.csv"):
+        load_overrides(context)
+    (data.root / "overrides").mkdir()
+    (data.root / "overrides.csv").rename(data.root / "overrides/other.csv")
+    assert load_overrides(context).rows.is_empty()
+
+
+def test_paid_answers_stay_with_their_records_until_they_are_forgotten(data, monkeypatch):
+    statements, connect = [], sqlite3.connect
+
+    def traced(*arguments, **options):
+        database = connect(*arguments, **options)
+        database.set_trace_callback(statements.append)
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", traced)
+    rows = [(f"@kplc {text(number)}",) for number in range(4)]
+    with LlmServer() as server:
+        data.project.content["tasks"] = {"sentiment": {"preset": "sentiment"}}
+        data.project.content["label"] = {"llms": [server.settings(budget=20)], "reserve": 0}
+        ids = [*data.collect("text", rows).values()]
+        data.project.run("label", spend=True)
+        assert len(server.requests) == 4
+        data.project.content["curate"] = {"keep_handles": ["kplc"]}
+        data.collect("text", rows[::-1], "renamed")
+        data.project.run("label", spend=True)
+        assert len(server.requests) == 4
+    assert {*data.project.table("label", "votes")["id"]} == {*ids}
+    assert data.forget(posts=ids[:1]).llm_answers == 1
+    assert not re.search("RETURNING|json_each", " ".join(statements))  # not in SQLite 3.34

@@ -195,9 +195,14 @@ def _scored(rows: pl.DataFrame, entries: pl.DataFrame) -> pl.DataFrame:
         ~differ("post"), ~is_common, ~is_strangers | (IS_DISTINCTIVE & (alike >= _EDITED))
     )
     least = (
-        pl.when(is_strangers).then(_EDITED_BY_ANOTHER).when(supported).then(_EDITED_WITH_SUPPORT)
+        pl.when(is_strangers)
+        .then(_EDITED_BY_ANOTHER)
+        .when(supported)
+        .then(_EDITED_WITH_SUPPORT)
+        .when(is_long)
+        .then(_EDITED)
+        .otherwise(_SAME_LETTERS)
     )
-    least = least.when(is_long).then(_EDITED).otherwise(_SAME_LETTERS)
     pairs = pairs.with_columns(
         has_same_id=agree[0],
         is_sure=alike >= least,

@@ -1,6 +1,7 @@
 """Ids in rulings and vote files, which can mean two rows once a table has been renumbered."""
 
 from io import BytesIO
+from pathlib import Path
 
 import polars as pl
 
@@ -8,6 +9,14 @@ from mavuno.runtime.atomic import write_durably
 from mavuno.runtime.identity.marks import Marker, plain_id
 from mavuno.runtime.identity.registry import among, read_entries
 from mavuno.runtime.vault import Vault
+
+
+def _file(vault: Vault, kind: str) -> Path:
+    return vault.part("citations") / f"{kind}.parquet"
+
+
+def has_citations(vault: Vault, kind: str) -> bool:
+    return _file(vault, kind).exists()
 
 
 def unclear_citations(
@@ -21,7 +30,7 @@ def unclear_citations(
     unclear = pl.DataFrame(schema={"id": pl.String, "that_row": pl.String})
     if citations.is_empty():
         return unclear
-    marker, file = Marker.of(vault), vault.part("citations") / f"{kind}.parquet"
+    marker, file = Marker.of(vault), _file(vault, kind)
     whole = pl.concat_str(pl.all().cast(pl.String), separator="\n", ignore_nulls=True)
     marks = marker(citations.select(whole).to_series()).alias("mark")
     seen = pl.read_parquet(file, glob=False)["mark"] if file.exists() else marks.clear()

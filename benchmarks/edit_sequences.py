@@ -21,7 +21,7 @@ def main(sequences: int = 2000, first: int = 0) -> int:
                 totals["failures"] += 1
                 print(repr(error)[:300], *error.__notes__, sep="\n  ", flush=True)
             totals["sequences"] += 1
-            if totals["sequences"] % 25 == 0 or totals["sequences"] == sequences:
+            if totals["sequences"] % 10 == 0 or totals["sequences"] == sequences:
                 print(dict(totals), flush=True)
     return totals["failures"] > 0
 

@@ -111,5 +111,7 @@ def _run(path: Path, stage: str, replace: bool = False, **options: Any) -> None:
     project = open_project(path, **options)
     for line in project.run(stage, replace=replace).closing_lines:
         typer.echo(line)
+    if stage == "release" and not project.workspace.root.samefile("."):
+        typer.echo(f"That path is from the project's folder, {project.workspace.root}.")
     if stage != "collect":
         typer.echo(f"Review report: {os.path.relpath(project.workspace.review_page)}")

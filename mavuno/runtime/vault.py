@@ -90,6 +90,8 @@ class Vault:
         """Keyed hashes of strings, as 24 hex digits. Each namespace gives unrelated ones."""
         import polars as pl
 
+        if not values.count():
+            return values.cast(pl.String)
         keyed = blake2b(f"{namespace}\0".encode(), key=self.key(), digest_size=12)
         distinct = values.cast(pl.String).drop_nulls().unique()
         hashes = []

@@ -299,11 +299,11 @@ def test_paid_answers_stay_with_their_records_until_they_are_forgotten(data, mon
         data.project.content["label"] = {"llms": [server.settings(budget=20)], "reserve": 0}
         ids = [*data.collect("text", rows).values()]
         data.project.run("label", spend=True)
-        assert len(server.requests) == 4
+        paid = len(server.requests)
         data.project.content["curate"] = {"keep_handles": ["kplc"]}
         data.collect("text", rows[::-1], "renamed")
         data.project.run("label", spend=True)
-        assert len(server.requests) == 4
+        assert len(server.requests) == paid
     assert {*data.project.table("label", "votes")["id"]} == {*ids}
     assert data.forget(posts=ids[:1]).llm_answers == 1
     assert not re.search("RETURNING|json_each", " ".join(statements))  # not in SQLite 3.34

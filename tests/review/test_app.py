@@ -41,6 +41,7 @@ def made(tmp_path_factory, markup):
 @pytest.fixture
 def demo(made):
     made.recipe.curate.overrides.unlink(missing_ok=True)
+    shutil.rmtree(made.workspace.vault.part("citations"), ignore_errors=True)
     made.update("curate")
     return made
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from mavuno.io.files.ids import occurrences
+from mavuno.runtime.identity.marks import SKETCH
 from mavuno.runtime.identity.near import near_pairs, similarity
 from mavuno.runtime.identity.registry import IN_SURVEY, IS_DISTINCTIVE, among, differ
 
@@ -18,6 +19,7 @@ _DOUBTFUL = 0.55
 _TIE = 0.03
 _FEWEST_LETTERS = 15  # in a shorter text, a changed letter or two can make another text
 _ROUNDS = 8
+_AT_ONCE = 250_000
 
 _EVIDENCE = ("post", "source", "given", "writer", "minute", "question", "person", "panel")
 _NO_WRITER = pl.col("writer").is_null()
@@ -34,7 +36,7 @@ _SAME_TEXT: Sequence[tuple[pl.Expr, Sequence[str]]] = (
     (IN_SURVEY & _NO_WRITER, ("content", "answers")),
 )
 _UNCHANGED = ("exact", "source", "given", "writer", "minute", "question", "response")
-_THEIRS = ("content", "person")
+_SUPPORTS = (("source", "given"), ("writer", "minute"), ("person", "question"))
 DOUBTS = {"row": pl.UInt32, "key": pl.UInt64, "has_same_id": pl.Boolean, "is_near": pl.Boolean}
 
 
@@ -47,73 +49,96 @@ class Matching:
     found: pl.Series = field(init=False)  # each row's entry, or null
     renumbered: list[int] = field(default_factory=list)  # sources whose own ids are not believed
     doubts: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=DOUBTS))
+    _is_free: pl.Series | None = None  # for each entry, whether its record is still unmatched
 
     def run(self) -> "Matching":
         self.found = pl.repeat(None, self.rows.height, dtype=pl.UInt32, eager=True)
         if self.entries.is_empty():
             return self
         if self.rows["post"].count():
-            posts = self.entries.select("post", "platform", "entry").drop_nulls("post")
             on = ["post", "platform"]
-            posts = posts.unique(on, keep="first")
+            posts = self.entries.select(*on, "entry").drop_nulls("post").unique(on, keep="first")
             self.accept(self.rows.select("row", *on).join(posts, on=on, nulls_equal=True))
-        self.accept(_equal(*self._left(), _ANY, _UNCHANGED))
-        if all(side.height for side in self._left()):
+        self._match_equal(_ANY, _UNCHANGED)
+        if self._left():
             self._find_renumbered()
             for takes_part, columns in _SAME_TEXT:
-                self.accept(_equal(*self._left(), takes_part, columns))
+                self._match_equal(takes_part, columns)
             self._match_other_answers()
             self._match_edits()
             self._match_other_answers()
         return self
 
     def accept(self, pairs: pl.DataFrame) -> None:
-        self.found.scatter(pairs["row"], pairs["entry"])
+        if pairs.height:
+            self.found.scatter(pairs["row"], pairs["entry"])
+            self._is_free = None
 
     def known(self, *columns: str) -> pl.DataFrame:
         """For each row, these columns of its entry."""
         return self.entries.select(pl.col(columns).gather(self.found))
 
-    def _left(self) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The rows and entries with no match. Rows lose the ids that are not believed."""
-        rows = self.rows.filter(self.found.is_null())
-        if rows.is_empty():
-            return rows, self.entries.clear()
+    def _left(self, with_people: bool = False) -> tuple[pl.LazyFrame, pl.LazyFrame] | None:
+        """The rows and entries with no match, if both exist. Rows lose their disbelieved ids."""
+        if not self.found.has_nulls():
+            return None
+        if self._is_free is None:
+            self._is_free = ~self.entries["key"].is_in(
+                self.known("key")["key"].drop_nulls().implode()
+            )
+        if not self._is_free.any():
+            return None
         believed = ~among("source", self.renumbered)
+        rows = self.rows.with_columns(is_left=self.found.is_null()).lazy().filter("is_left")
         rows = rows.with_columns(
             pl.when(believed).then("given"), pl.when(believed | ~IN_SURVEY).then("writer")
         )
-        return rows, self.entries.filter(~among("key", self.known("key").to_series()))
+        if with_people:
+            on = ["handle", "panel"]
+            people = self.rows.select(on).hstack(self.known("person")).drop_nulls()
+            rows = rows.join(
+                people.unique(on, keep="first").lazy(), on, "left", maintain_order="left"
+            )
+        return rows, self.entries.with_columns(is_left=self._is_free).lazy().filter("is_left")
+
+    def _match_equal(self, takes_part: pl.Expr, columns: Sequence[str]) -> None:
+        if left := self._left(with_people="person" in columns):
+            self.accept(_equal(left[0].filter(takes_part), left[1], columns))
 
     def _find_renumbered(self) -> None:
         """Sources in which a text has taken another's id, or most texts have new ones."""
-        text = ("exact", "response", "question")
+        text = pl.struct("exact", "response", "question").hash().alias("text")
         rows, entries = (
-            side.drop_nulls("given").select(*text, "given", "source").unique(text, keep="none")
-            for side in self._left()
+            side.drop_nulls("given")
+            .select(text, "given", "source")
+            .collect()
+            .unique("text", keep="none")
+            for side in self._left() or ()
         )
-        moved = rows.join(entries, on=text, suffix="_known", nulls_equal=True).filter(
-            differ("given")
-        )
+        moved = rows.join(entries, on="text", suffix="_known").filter(differ("given"))
+        moved = moved.with_columns(took=among("given", self.entries["given"]))
         kept = self.rows.select("source").filter(self.found.is_not_null()).group_by("source").len()
-        counts = moved.group_by("source").agg(
-            moved=pl.len(), took=among("given", self.entries["given"]).any()
-        )
+        counts = moved.group_by("source").agg(pl.col("took").any(), moved=pl.len())
         counts = counts.join(kept, on="source", how="left").fill_null(0)
         self.renumbered += [
             *counts.filter(pl.col("took") | (pl.col("moved") > pl.col("len")))["source"]
         ]
         # Equal texts may have slid into each other's numbers.
         slid = self.rows.select(among("source", self.renumbered) & pl.col("post").is_null())
-        self.found.scatter(slid.to_series().arg_true(), None)
+        self.accept(slid.select(row=pl.first().arg_true(), entry=pl.lit(None, pl.UInt32)))
 
     def _match_other_answers(self) -> None:
         """One answer that is recognised tells whose the others are."""
         if self.rows["panel"].count():
-            self.accept(_equal(*self._left_with_people(), pl.col("person").is_not_null(), _THEIRS))
+            self._match_equal(pl.col("person").is_not_null(), ("content", "person"))
 
     def _match_edits(self) -> None:
-        rows, entries = self._left_with_people()
+        if not (left := self._left(with_people=True)):
+            return
+        compared = [*_EVIDENCE, *SKETCH, "letters", "content"]
+        rows = left[0].select("row", *compared).collect()
+        entries = left[1].select("entry", "key", *compared).collect()
+        # Two ids on a platform are two posts.
         if not entries["post"].has_nulls():
             rows = rows.filter(pl.col("post").is_null())
         if not rows["post"].has_nulls():
@@ -122,94 +147,94 @@ class Matching:
             return
         pairs = _scored(rows, entries)
         chosen = _best(pairs.filter("is_sure"))
-        open_pairs = pairs.filter(
-            ~pl.col("row").is_in(chosen["row"].implode()) | ~among("key", chosen["key"])
-        )
-        tied = _tied(chosen, open_pairs)
-        chosen = chosen.join(tied, on="row", how="anti")
+        open_pairs = pairs.filter(~among("row", chosen["row"]) | ~among("key", chosen["key"]))
+        chosen = chosen.join(_tied(chosen, open_pairs), on="row", how="anti")
         self.accept(chosen)
-        doubts = pairs.join(chosen, on="row", how="anti").join(chosen, on="key", how="anti")
-        doubts = doubts.filter(pl.col("has_same_id") | (pl.col("score") >= _DOUBTFUL))
-        self.doubts = doubts.with_columns(
-            is_near=pl.col("similarity") >= _EDITED_WITH_SUPPORT
-        ).select(*DOUBTS)
-
-    def _left_with_people(self) -> tuple[pl.DataFrame, pl.DataFrame]:
-        rows, entries = self._left()
-        answers = self.rows.select("handle", "panel").hstack(self.known("person")).drop_nulls()
-        people = answers.unique(["handle", "panel"], keep="first")
-        return rows.join(people, on=["handle", "panel"], how="left", maintain_order="left"), entries
+        doubts = pairs.filter(~among("row", chosen["row"]), ~among("key", chosen["key"]))
+        self.doubts = doubts.select(*DOUBTS)
 
 
-def _equal(
-    rows: pl.DataFrame, entries: pl.DataFrame, takes_part: pl.Expr, columns: Sequence[str]
-) -> pl.DataFrame:
+def _equal(rows: pl.LazyFrame, entries: pl.LazyFrame, columns: Sequence[str]) -> pl.DataFrame:
     """Pairs that agree on these columns. Where several do, they are paired in order."""
-    if rows.is_empty() or entries.is_empty():
-        return pl.DataFrame(schema={"row": pl.UInt32, "entry": pl.UInt32})
     mark = pl.struct(columns).hash().alias("mark")
-    ours = rows.filter(takes_part).select(
-        "row", mark, "post", "writer", IS_DISTINCTIVE.alias("long")
-    )
+    ours = rows.select("row", mark, "post", "writer", long=IS_DISTINCTIVE).collect()
+    if ours.is_empty():
+        return ours
     # Of two equal records, the one that is missing is likelier the one that was withdrawn.
-    theirs = entries.select("entry", "key", mark, "post", "writer", gone=pl.col("id").is_null())
+    theirs = entries.select(
+        "entry", "key", mark, "post", "writer", gone=pl.col("id").is_null()
+    ).collect()
     if theirs["gone"].any():
         theirs = theirs.sort("gone", maintain_order=True)
     theirs = theirs.filter(pl.struct("key", "mark").hash().is_first_distinct())
-    ours, theirs = (side.with_columns(turn=occurrences(side["mark"])) for side in (ours, theirs))
-    pairs = ours.join(theirs, on=["mark", "turn"], suffix="_known", maintain_order="left")
+    ours, theirs = (
+        side.with_columns(mark=side["mark"] + occurrences(side["mark"])) for side in (ours, theirs)
+    )
+    pairs = ours.join(theirs, on="mark", suffix="_known", maintain_order="left")
     by_text_alone = pl.lit(len(columns) == 1) & ~pl.col("long")
     pairs = pairs.filter(~differ("post"), ~(by_text_alone & differ("writer")))
-    return pairs.filter(pl.col("key").is_first_distinct())
+    return pairs.select("row", "entry", "key").filter(pl.col("key").is_first_distinct())
 
 
 def _scored(rows: pl.DataFrame, entries: pl.DataFrame) -> pl.DataFrame:
     """The pairs that are alike or have other evidence, from the best down."""
-    supports = [("source", "given"), ("writer", "minute"), ("person", "question")]
-    found = [near_pairs(rows, entries, _DOUBTFUL)]
-    for columns in supports:
-        left = rows.select(columns).with_row_index("left")
-        right = entries.select(columns).with_row_index("right").drop_nulls()
-        right = right.filter(pl.int_range(pl.len()).over(columns) < _ROUNDS)
-        linked = left.join(right, on=columns).select("left", "right")
-        found.append(linked.with_columns(similarity(rows, entries, linked)))
-    places = pl.concat(found).unique(["left", "right"])
-    described: list[str | pl.Expr] = [
-        *_EVIDENCE,
-        "content",
-        pl.int_range(pl.len()).over("content").alias("turn"),
-    ]
-    known = entries.select(*described).select(pl.all().name.suffix("_known"))
-    pairs = places.hstack(rows.select("row", "letters", *described)[places["left"]])
-    pairs = pairs.hstack(known.hstack(entries.select("entry", "key"))[places["right"]])
-    agree = [
-        pl.all_horizontal((pl.col(c) == pl.col(f"{c}_known")).fill_null(False) for c in columns)
-        for columns in supports
-    ]
-    alike, supported = pl.col("similarity"), pl.any_horizontal(agree)
-    is_long = pl.col("letters") >= _FEWEST_LETTERS
-    is_strangers = differ("writer") & ~agree[0] & ~agree[2]
-    # That a short answer is the same as a missing one says nothing: many people give it.
-    is_common = IN_SURVEY & ~IS_DISTINCTIVE & ~differ("content") & ~supported
-    pairs = pairs.filter(
-        ~differ("post"), ~is_common, ~is_strangers | (IS_DISTINCTIVE & (alike >= _EDITED))
+    found = [near_pairs(rows, entries, _DOUBTFUL).drop("similarity")]
+    for columns in _SUPPORTS:
+        left, right = (
+            side.select(columns)
+            .with_row_index(name)
+            .drop_nulls()
+            .select(name, mark=pl.struct(columns).hash())
+            for name, side in (("left", rows), ("right", entries))
+        )
+        found.append(
+            left.join(right.filter(occurrences(right["mark"]) < _ROUNDS), "mark").drop("mark")
+        )
+    rows, entries = (
+        side.with_columns(turn=occurrences(side["content"])) for side in (rows, entries)
     )
+    places = pl.concat(found).unique()
+    pairs = pl.concat(
+        _judged(rows, entries, some) for some in [places.clear(), *places.iter_slices(_AT_ONCE)]
+    )
+    return pairs.sort("score", "in_turn", "row", "entry", descending=[True, True, False, False])
+
+
+def _judged(rows: pl.DataFrame, entries: pl.DataFrame, places: pl.DataFrame) -> pl.DataFrame:
+    known = entries[places["right"]].select(
+        "entry", "key", pl.exclude("entry", "key").name.suffix("_known")
+    )
+    pairs = rows[places["left"]].hstack(known).with_columns(similarity(rows, entries, places))
+    same_id, same_time, same_person = (
+        pl.all_horizontal((pl.col(c) == pl.col(f"{c}_known")).fill_null(False) for c in columns)
+        for columns in _SUPPORTS
+    )
+    alike, supported = pl.col("similarity"), same_id | same_time | same_person
+    is_strangers = differ("writer") & ~same_id & ~same_person
     least = (
         pl.when(is_strangers)
         .then(_EDITED_BY_ANOTHER)
         .when(supported)
         .then(_EDITED_WITH_SUPPORT)
-        .when(is_long)
+        .when(pl.col("letters") >= _FEWEST_LETTERS)
         .then(_EDITED)
         .otherwise(_SAME_LETTERS)
     )
-    pairs = pairs.with_columns(
-        has_same_id=agree[0],
+    # That a short answer is the same as a missing one says nothing: many people give it.
+    is_common = IN_SURVEY & ~IS_DISTINCTIVE & ~differ("content") & ~supported
+    pairs = pairs.filter(
+        ~differ("post") & ~is_common,
+        ~is_strangers | (IS_DISTINCTIVE & (alike >= _EDITED)),
+        same_id | (alike >= _EDITED_WITH_SUPPORT),
+    )
+    return pairs.select(
+        *("row", "entry", "key", "content", "content_known"),
+        has_same_id=same_id,
+        is_near=alike >= _EDITED_WITH_SUPPORT,
         is_sure=alike >= least,
         score=alike + 0.1 * supported.cast(pl.Float64),
         in_turn=pl.col("turn") == pl.col("turn_known"),
     )
-    return pairs.sort("score", "in_turn", "row", "entry", descending=[True, True, False, False])
 
 
 def _best(pairs: pl.DataFrame) -> pl.DataFrame:

@@ -60,12 +60,16 @@ class Marker:
             )
         if len(present) == len(values):
             return pl.Series(values.name, found)
+        if present.is_empty():
+            return marks
         return marks.scatter(values.is_not_null().arg_true(), pl.Series(found))
 
     def short(self, values: pl.Series) -> pl.Series:
         """A 32-bit mark, for values that are few or that only support other evidence."""
         distinct = values.cast(pl.String).drop_nulls().unique()
         marks = (self(distinct) % 2**32).cast(pl.UInt32)
+        if len(marks) < 2 and not values.has_nulls():
+            return marks.new_from_index(0, len(values)) if len(values) else marks
         return values.cast(pl.String).replace_strict(
             distinct, marks, default=None, return_dtype=pl.UInt32
         )

@@ -20,12 +20,13 @@ _STAMP = rf"(?:\[{_WHEN}\]|\[{_CLOCK},\s+{_DAY}\]|{_WHEN}\s+[-–]|{_DAY}, {_CLO
 _LINE = rf"[{_MARKS} ]*({_STAMP})\s+"
 OPENING = rf"\A\s*+(?:[^\n\r]{{0,200}}\r?\n){{0,3}}?{_LINE}"
 
-# A sender's name has no quote marks: `Amina changed the subject to "Maji: leo"` is a notice.
-_SENT = r'(?s)^(?<sender>[^:\n"“]{1,100}):(?:\s|$)(?<text>.*)'
+# A colon between quote marks ends no name: `Amina changed the subject to "Maji: leo"`.
+_SENT = r'(?s)^(?<sender>(?:[^:\n"“]|["“][^:\n"”]*["”]){1,100}):(?:\s|$)(?<text>.*)'
 _ACTS = r" (?:changed (?:the|this|their)|created (?:the )?group|pinned a message)\b"
 # The iPhone puts U+200E before whatever WhatsApp itself wrote.
 _ADDED = (
-    r"^.* • \u200e.*|(?s:^\u200e.*)|\s*\u200e(?:<[^>]*>|[\w ]+ omitted)|\s*<This message was "
+    r"^.*(?: •|\.\w{2,4}) \u200e(?:[0-9]|document).*|(?s:^\u200e.*)"
+    r"|\s*\u200e(?:<[^>]*>|[\w ]+ omitted)|\s*<This message was "
     r"edited>|^<[^<>\n]{1,80}>|^.*\.\w{2,4} \(file attached\)"
 )
 _NO_WORDS = (

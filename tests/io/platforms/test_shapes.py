@@ -137,13 +137,15 @@ def test_what_whatsapp_wrote_is_no_message(read):
         "Mtaa: \u200eJuma Mfano joined using this group's invite link",
         "Juma: This message was deleted",
         "Juma: Juma CV.pdf • \u200e2 pages \u200edocument omitted",
+        "Juma: Juma Mfano.mp4 \u200edocument omitted",
+        '"J" Mfano: Sawa',
         "Juma: location: https://maps.example/?q=-1.2,36.8",
         "Juma: IMG-1.jpg (file attached)\nTazama",
         "Juma: Picha \u200eimage omitted",
         "Juma: @\u2068Amina Mfano\u2069 njoo <This message was edited>",
     ]
     posts = read("".join(f"13/03/2025, 21:05 - {line}\n" for line in lines), "a.txt")
-    assert posts["text"].to_list() == ["Tazama", "Picha", "@Amina_Mfano njoo"]
+    assert posts["text"].to_list() == ["Sawa", "Tazama", "Picha", "@Amina_Mfano njoo"]
 
 
 @given(

@@ -118,7 +118,8 @@ def _plainest_first(rows: pl.DataFrame) -> pl.DataFrame:
     words = pl.col("text").str.to_lowercase().str.extract_all(r"\w+").list.unique()
     each = rows.select("id", word=words).explode("word")
     rare = each.filter(pl.len().over("word") < _FEWEST_USES).group_by("id").len("rare words")
-    return rows.join(rare, on="id", how="left").sort("rare words", "id")
+    has_handles = pl.col("text").str.contains("@")
+    return rows.join(rare, on="id", how="left").sort("rare words", has_handles, "id")
 
 
 def _labels(task: Task, value: float | list[int]) -> list[str]:

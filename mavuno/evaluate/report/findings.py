@@ -77,7 +77,8 @@ def _by_attribute(summary: EvaluateSummary) -> dict[str, list[_Part]]:
 
     def order(item: tuple[str, list[_Part]]) -> tuple[bool, bool, bool]:
         kind = item[1][0][2].kind
-        return not any(_gaps(item[1])), kind == "intersection", kind == "mention"
+        flagged = any(_gaps(item[1]))
+        return not flagged, kind == "intersection", (kind == "mention") != flagged
 
     return dict(sorted(found.items(), key=order))
 
@@ -123,25 +124,33 @@ def _gaps(parts: list[_Part]) -> Iterator[str]:
     def priority(finding: tuple[TaskResults, Grouping, Comparison]) -> tuple:
         task, _, own = finding
         minor = own.model != task.chosen, own.label != task.main_label, not own.leading
-        return *minor, own.group != ANY_GROUP, own.p_value
+        return *minor, _is_better_served(own), own.group != ANY_GROUP, own.p_value
 
     surest: dict[tuple[str, str], tuple[TaskResults, Grouping, Comparison]] = {}
     for finding in sorted(flagged, key=priority):
         surest.setdefault((finding[0].spec.name, finding[2].group.casefold()), finding)
-    return (_gap(*finding) for finding in surest.values())
+    # That everyone else is better served only repeats that one group is served worse.
+    worse = [finding for finding in surest.values() if not _is_better_served(finding[2])]
+    return (_gap(*finding) for finding in worse or surest.values())
+
+
+def _is_better_served(own: Comparison) -> bool:
+    if side := own.flags.get("false_positive_gap"):
+        return side == "lower"
+    return own.flags.get("true_positive_gap") == "higher"
 
 
 def _gap(task: TaskResults, grouping: Grouping, own: Comparison) -> str:
     label, group, against = f"“{own.label}”", f"“{own.group}”", own.against
     if grouping.kind == "mention":
-        group = f"texts that mention {own.group}"
+        group = f"texts that mention {'any group' if own.group == ANY_GROUP else own.group}"
         against = "the others"
     group += f" ({count(own.people, 'person')})"
     measure = next((m for m in ("false_positive_gap", "true_positive_gap") if m in own.flags), None)
     wrongly = measure == "false_positive_gap"
     if measure and (rates := own.false_positive_rates if wrongly else own.true_positive_rates):
         found = f"finds {rates[0]:.0%} of the {label} rows"
-        alarms = f"wrongly gives {label} to {rates[0]:.0%} of the rows without it"
+        alarms = f"mistakes {rates[0]:.0%} of other rows for {label}"
         said = f"{own.model} {alarms if wrongly else found} among {group}"
         said += f", against {rates[1]:.0%} among {against}"
     else:

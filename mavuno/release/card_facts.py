@@ -18,7 +18,7 @@ from mavuno.text.mentions import mentions
 _EXAMPLE_LETTERS = (40, 130)
 _MOST_CANDIDATES = 5_000
 _FEWEST_USES = 3
-_MOST_VALUES = 6
+_MOST_VALUES, _SMALLEST_SHARE = 6, 0.015
 # A number, a path, a handle or what may be someone's name has no place on a front page.
 _UNQUOTABLE = r"[0-9]{4}|[/\\@]|\p{Lu}\w+ \p{Lu}\w+"
 
@@ -85,7 +85,9 @@ def _sample(draft: Draft, rows: pl.LazyFrame, min_group: int) -> dict[str, list[
 def _commonest(values: pl.LazyFrame, min_group: int) -> list[tuple[str, float]]:
     counts = values.group_by("value").agg(share=pl.len(), people=pl.col("person").n_unique())
     shares = counts.collect(engine="streaming").with_columns(pl.col("share") / pl.sum("share"))
-    large = shares.drop_nulls("value").filter(pl.col("people") >= min_group)
+    large = shares.drop_nulls("value").filter(
+        pl.col("people") >= min_group, pl.col("share") >= _SMALLEST_SHARE
+    )
     named = large.sort("share", "value", descending=True).head(_MOST_VALUES).drop("people").rows()
     rest = 1 - sum(share for _, share in named)
     return named + [("other or blank", rest)] * (bool(named) and rest >= 0.005)

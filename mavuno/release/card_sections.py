@@ -71,7 +71,7 @@ def label_blocks(
         yield Bullets([_score(task, labelled, each) for task in scores])
     for task in (task for task in tasks if task.type != "continuous"):
         kind = "Each row has one class." if task.type == "single" else "A row may have several."
-        guidelines = task.guidelines and f"Guidelines: {_clipped(task.guidelines, each)}"
+        guidelines = f"Guidelines: {_clipped(task.guidelines, each) or 'none were recorded.'}"
         if (
             task.preset
             and task.source_columns
@@ -113,7 +113,7 @@ def _classes(task: Task, summary: ReleaseSummary, words: int | None) -> Table:
 
 def sample_blocks(facts: CardFacts) -> Iterator[Block]:
     rows = [
-        [title, "; ".join(f"{value} ({max(share, 0.01):.0%})" for value, share in shares)]
+        [title, "; ".join(f"{value} ({share:.0%})" for value, share in shares)]
         for title, shares in facts.sample.items()
     ]
     if rows:

@@ -112,6 +112,8 @@ def panels(
             axis.set_major_locator(
                 MaxNLocator(5 if inches > 1.2 else 3 if inches > 0.75 else 2, steps=[1, 2, 5, 10])
             )
+        if width < 0.75:
+            axes.tick_params(axis="x", labelsize=5)
         # Fixed places for the axis labels save measuring the ticks too.
         axes.xaxis.set_label_coords(0.5, (0.16 - bottom - foot) / height)
         axes.yaxis.set_label_coords((0.12 - left) / width, 0.5)

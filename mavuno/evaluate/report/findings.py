@@ -227,6 +227,6 @@ def _precision(audits: list[Audit]) -> Iterator[str]:
     )
     if widths:
         yield (
-            "No gap is no proof of fairness: a typical gap in true-positive rates is known only "
-            f"to within {100 * widths[len(widths) // 2]:.0f} points either way."
+            "Finding no gap does not prove fairness: a typical gap in true-positive rates is known "
+            f"only to within {100 * widths[len(widths) // 2]:.0f} points either way."
         )

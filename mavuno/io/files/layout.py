@@ -9,11 +9,12 @@ import polars as pl
 
 from mavuno.errors import InputError
 from mavuno.io.files.headers import Row, column_names, header_key, known_count
-from mavuno.io.files.post_tables import TEXT_KEYS
+from mavuno.io.files.post_tables import KNOWN_HEADERS, TEXT_KEYS
 from mavuno.io.files.rows import Broken, Rows
 
 _TOTAL = re.compile(r"(grand )?totals?:?|jumla:?", re.IGNORECASE)
 _LEFT_OUT = "left out, as a second table that holds no posts"
+_POST_KEYS = frozenset(map(header_key, KNOWN_HEADERS))
 _NEARBY = 20  # rows
 _MOST_DOUBTED = 50
 _LONGEST_HEADER = 40
@@ -118,8 +119,8 @@ class Layout:
 
     def _lists_no_posts(self, row: Row) -> bool:
         """Whether a row under a table of posts plainly heads one of something else, as of users."""
-        known, shared = known_count(row, self._known), known_count(row, {*filter(None, self._keys)})
-        is_header = known >= 3 and known_count(row, self._known - {*self._keys}) and shared
+        known, shared = known_count(row, _POST_KEYS), known_count(row, {*filter(None, self._keys)})
+        is_header = known >= 3 and known_count(row, _POST_KEYS - {*self._keys}) and shared
         return bool(is_header and TEXT_KEYS & {*self._keys} and not known_count(row, TEXT_KEYS))
 
     def _starts_table(self, grid: pl.DataFrame, index: int, keys: set[str]) -> bool:

@@ -14,6 +14,7 @@ from mavuno.errors import InputError
 from mavuno.io.files import json_values, streams
 from mavuno.io.files.judge import ReadOptions, judge, stream_cells
 from mavuno.io.files.posts import read_post_frame
+from mavuno.io.files.tables import joined, stream_rows
 
 EXPORTS = Path(__file__).parent / "exports"
 STIMA = "Stima imepotea tena mtaani kwetu tangu asubuhi"
@@ -298,6 +299,10 @@ def test_a_retweet_names_its_writer(read):
 )
 def test_rows_prove_their_platform(read, table, platforms):
     assert read(table, "a.csv")["platform"].to_list() == platforms
+
+
+def test_every_caller_leaves_out_a_table_of_users():
+    assert joined(stream_rows(EXPORTS / "vicinitas_two_tables.csv")).cells.height == 3
 
 
 def test_a_named_column_is_the_whole_text():

@@ -1,6 +1,7 @@
 """Where the records came from, for the review report and the card."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from mavuno.collect.summary import (
     DIFFERENCES_FILE,
@@ -12,7 +13,7 @@ from mavuno.collect.summary import (
     SurveyFacts,
 )
 from mavuno.io.platforms import PLATFORMS
-from mavuno.runtime.blocks import Block, Cell, Heading, Notice, Paragraph, Section, Table
+from mavuno.runtime.blocks import Block, Cell, Heading, Notice, Paragraph, RowList, Section, Table
 
 _KINDS = {"post": "posts", "survey": "survey answers", "text": "texts"}
 
@@ -74,18 +75,8 @@ def _scale(scale: ScaleFacts) -> list[Cell]:
     return [scale.name, scale.items, scale.scored, scale.alpha, scale.mean, scale.median, differing]
 
 
-def _rows_to_check(summary: CollectSummary) -> Iterator[Table]:
+def _rows_to_check(summary: CollectSummary) -> Iterator[RowList]:
     if summary.quarantined:
-        yield Table(
-            ["Source", "File", "Line", "Why"],
-            [[row.source, row.file, str(row.line), row.reason] for row in summary.quarantined],
-            caption=f"Quarantined rows (all are in collect/{QUARANTINE_FILE})",
-            folded=True,
-        )
+        yield RowList(Path(QUARANTINE_FILE).stem, "Quarantined rows", folded=True)
     if summary.differences:
-        yield Table(
-            ["Scale", "File", "Line", "Supplied", "Computed"],
-            [[d.scale, d.file, str(d.line), d.supplied, d.computed] for d in summary.differences],
-            caption=f"Supplied scores that differ (all are in collect/{DIFFERENCES_FILE})",
-            folded=True,
-        )
+        yield RowList(Path(DIFFERENCES_FILE).stem, "Supplied scores that differ", folded=True)

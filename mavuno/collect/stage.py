@@ -25,6 +25,7 @@ from mavuno.collect.summary import (
 )
 from mavuno.collect.surveys import finish_survey, one_row_each, read_answers
 from mavuno.collect.youtube import youtube_rows
+from mavuno.runtime.listings import write_listing
 from mavuno.runtime.progress import track
 from mavuno.runtime.schemas import (
     ATTRIBUTE,
@@ -46,7 +47,6 @@ from mavuno.runtime.tables import conform, read_shard, scan, shards, write_table
 from mavuno.runtime.withdrawals import is_withdrawn
 from mavuno.votes.files import read_vote_files
 
-_MOST_ROWS_SHOWN = 200
 _MOST_FINDINGS = 30  # for one source, which may be thousands of files
 
 
@@ -213,7 +213,9 @@ def _findings(source_log: SourceLog) -> list[Finding]:
 
 def _write_rows(rows: Sequence[Facts], path: Path) -> None:
     if rows:
-        write_csv(pl.DataFrame([row.model_dump() for row in rows]), path)
+        listed = pl.DataFrame([row.model_dump() for row in rows])
+        write_csv(listed, path)
+        write_listing(listed, path.parent, path.stem)
 
 
 def _summary(
@@ -250,6 +252,6 @@ def _summary(
         lacking_consent=[log.source.name for log in source_logs if log.lacks_consent],
         votes=votes,
         sources=[source_log.facts for source_log in source_logs],
-        quarantined=quarantined[:_MOST_ROWS_SHOWN],
-        differences=differences[:_MOST_ROWS_SHOWN],
+        quarantined=len(quarantined),
+        differences=len(differences),
     )

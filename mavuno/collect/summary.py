@@ -73,5 +73,5 @@ class CollectSummary(Collected):
     records: int = 0
     votes: int = 0
     sources: list[SourceFacts] = []
-    quarantined: list[QuarantinedRow] = []  # the first few; QUARANTINE_FILE has them all
-    differences: list[ScoreDifference] = []  # the first few; DIFFERENCES_FILE has them all
+    quarantined: int = 0  # the rows of QUARANTINE_FILE
+    differences: int = 0  # the rows of DIFFERENCES_FILE

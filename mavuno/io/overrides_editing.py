@@ -33,6 +33,7 @@ class Ruling(NamedTuple):
     id: str
     column: str
     value: str | None  # one word for mask and unmask; None clears the column
+    withdrawn: bool = False  # take this word out of the column, and rule nothing in its place
 
 
 class CellChange(NamedTuple):
@@ -131,10 +132,12 @@ class _Editor:
             self._lines[key].append(line)
 
     def rule(self, ruling: Ruling) -> list[CellChange]:
-        key, column, value = ruling
+        key, column, value, withdrawn = ruling
         if column not in WORD_COLUMNS or value is None:
-            return self._set(key, column, value)
+            return self._set(key, column, None if withdrawn else value)
         words = words_in(value)
+        if withdrawn:
+            return self._reword(key, column, [], words)
         return self._reword(key, _OPPOSITE[column], [], words) + self._reword(
             key, column, words, []
         )

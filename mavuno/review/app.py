@@ -32,6 +32,7 @@ _SCRIPTS = ("page.js", "app.js")
 class RulingRequest(BaseModel):
     column: str
     value: str | None
+    withdrawn: bool = False
     id: str | None = Field(default=None, min_length=1)
     # In place of an id: a whole filtered list, and the number of rows that the maintainer saw.
     query: dict[str, str] = {}
@@ -109,7 +110,8 @@ def _rule(session: Session) -> dict[str, Any]:
         if len(rows) != asked.count:
             raise CheckFailed(f"The list now has {len(rows):,} rows. Look at it, and rule again.")
         ids = session.index.ids.gather(rows).unique(maintain_order=True).to_list()
-    return {"undo": session.rule([Ruling(key, asked.column, asked.value) for key in ids])}
+    rulings = [Ruling(key, asked.column, asked.value, asked.withdrawn) for key in ids]
+    return {"undo": session.rule(rulings)}
 
 
 def _rerun(session: Session) -> dict[str, Any]:

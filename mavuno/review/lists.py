@@ -13,7 +13,7 @@ from mavuno.review.report import Report
 from mavuno.runtime.blocks import RowList, Table, cell_text
 from mavuno.runtime.listings import listing_path, spread
 from mavuno.runtime.spreadsheets import write_csv
-from mavuno.text.redaction import redact_column
+from mavuno.text.redaction import redact_patterns
 
 # With these limits the page does not grow with the data. A text is shown whole or not at all.
 MOST_ROWS = 2000
@@ -54,7 +54,7 @@ def _readable(report: Report, listed: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(pl.col(pl.List(pl.String)).list.join(", "))
     if rows.schema.get("value") == pl.String:  # a raw cell, such as a profile's location
         values = rows["value"].drop_nulls().unique()
-        rows = rows.with_columns(pl.col("value").replace(values, redact_column(values)["text"]))
+        rows = rows.with_columns(pl.col("value").replace(values, redact_patterns(values)["text"]))
     first = [column for column in _FIRST if column in rows.columns]
     return rows.select(*first, pl.exclude(first))
 

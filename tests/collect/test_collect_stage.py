@@ -80,7 +80,7 @@ def test_quarantined_rows_are_listed_privately(project):
     summary = collect(project, {"a.csv": POSTS + "siri,yangu,ni,hii\n"})
     listed = (project.workspace.folder("collect") / "quarantine.csv").read_text()
     assert "a,a.csv,5," in listed and "siri" not in listed + summary.model_dump_json()
-    assert "a.csv" in str(sections(summary, public=False))
+    assert "a.csv" in project.workspace.review_page.read_text(encoding="utf-8")
     assert "a.csv" not in str(sections(summary, public=True))
 
 

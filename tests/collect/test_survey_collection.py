@@ -60,7 +60,8 @@ def test_a_survey_gives_a_record_for_each_answer_of_those_who_consented(project)
     ]
     facts = summary.sources[0].survey
     assert (facts.respondents, facts.without_consent, facts.unanswered) == (3, 2, 3)
-    assert [(d.line, d.supplied, d.computed) for d in summary.differences] == [(4, 0.9, 0.625)]
+    differing = pl.read_csv(project.workspace.work / "review-lists/collect-score_differences.csv")
+    assert differing.select("line", "supplied", "computed").rows() == [(4, 0.9, 0.625)]
     assert any(
         "no valid rating for T2" in f.message and "line 6" in f.message for f in summary.findings
     )
@@ -87,7 +88,7 @@ def test_a_withdrawn_respondent_leaves_every_table(project):
     withdraw(project.workspace.vault, authors=["poll/3"])
     summary = collect(project)
     assert "poll/3" not in project.table("collect", "respondents")["author"]
-    assert (summary.records, summary.votes, summary.differences) == (2, 1, [])
+    assert (summary.records, summary.votes, summary.differences) == (2, 1, 0)
 
 
 def test_people_with_no_id_keep_their_names_when_rows_or_questions_change(project):

@@ -112,6 +112,8 @@ def test_unmasking_takes_a_mask_back(path):
     assert (read_overrides(path).masked, read_overrides(path).unmasked) == (("Otieno",), ("kamau",))
     undo_changes(path, changes)
     assert (read_overrides(path).masked, read_overrides(path).unmasked) == (("Otieno", "Kamau"), ())
+    write_rulings(path, [Ruling("*", "mask", "Kamau", withdrawn=True)])
+    assert (read_overrides(path).masked, read_overrides(path).unmasked) == (("Otieno",), ())
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)

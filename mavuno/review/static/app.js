@@ -90,8 +90,7 @@ store = {
   toggle: (holder, ruling) =>
     act(async () => {
       const had = store.has(holder, ruling);
-      const taken = ruling.column === "mask" ? { column: "unmask" } : { value: null };
-      await rule(had ? { ...ruling, ...taken } : ruling);
+      await rule({ ...ruling, withdrawn: had });
       if (holder.dataset.finding) return load();
       if (ruling.column === "mask") holder.toggleAttribute("data-masked", !had);
       else holder.dataset.action = had ? "" : ruling.value;

@@ -15,7 +15,7 @@ from mavuno.runtime.validation.results import Severity
 if TYPE_CHECKING:
     from mavuno.recipe import Recipe
 
-_TEXTS = ("text", "clean_text")
+_NOT_SHOWN = ("text", "clean_text", "author", "author_id", "referenced_author")
 _LONGEST_BOUND = 120
 
 # Written apart from the redactor's patterns. With a lookaround or `$`, or with `\Z` anywhere but
@@ -64,11 +64,11 @@ class Check:
         return " and ".join(said)
 
     def failing_value(self) -> pl.Expr:
-        """What to show of a row that fails. Its text is shown anyway, redacted."""
+        """What to show of a failing row: never its raw text or its author."""
         cells = [pl.col(column).cast(pl.String) for column in self.columns]
         if "value_lengths" in self.expectation:
             return pl.format("{} characters", cells[0].str.len_chars())
-        shown = [c for c, name in zip(cells, self.columns, strict=True) if name not in _TEXTS]
+        shown = [c for c, name in zip(cells, self.columns, strict=True) if name not in _NOT_SHOWN]
         if not shown:
             return pl.lit(None, pl.String)
         return pl.concat_str((cell.fill_null("empty") for cell in shown), separator=", ")

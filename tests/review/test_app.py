@@ -216,3 +216,4 @@ def test_a_maintainer_finishes_a_review_in_the_browser(demo, visit, markup):
     assert actions(demo) == {"a": "reviewed", "c": "keep", "d": "keep"}
     kept = pl.read_parquet(demo.workspace.folder("curate") / "records")
     assert kept["id"].to_list() == ["a", "b", "c", "d"] and kept["language"][-1] == "luo"
+    assert "nzuri" not in kept["clean_text"][-1]

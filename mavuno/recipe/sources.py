@@ -47,8 +47,8 @@ class Source(Settings):
     """One file, URL or live search."""
 
     name: str = Field(default="", pattern=r"^[^/\\]*$")
-    """Names the source in reports and the card, and enters the ids of rows that have none. The
-    default is the file's name without its extension."""
+    """Names the source in reports and the card. The default is the file's name without its
+    extension."""
     path: RecipePath | None = None
     """A file, a folder or a glob."""
     url: str | None = Field(default=None, pattern=r"^https?://")
@@ -114,11 +114,6 @@ class Source(Settings):
     def is_live(self) -> bool:
         return bool(self.x or self.snscrape or self.youtube)
 
-    @property
-    def is_named(self) -> bool:
-        """Whether the recipe gives the name, which otherwise follows the file's."""
-        return "name" in self.model_fields_set
-
     @model_validator(mode="wrap")
     @classmethod
     def _name_after_origin(cls, given: Any, validate: Callable[[Any], Self]) -> Self:
@@ -129,9 +124,7 @@ class Source(Settings):
         origin = next((key for key in _ORIGINS if given.get(key)), "")
         place = unquote(urlsplit(str(given["url"])).path) if origin == "url" else given.get("path")
         file_name = re.split(r"[/\\]", str(place or origin).rstrip("/\\"))[-1]
-        source = validate(given | {"name": default_name(file_name)})
-        source.model_fields_set.discard("name")
-        return source
+        return validate(given | {"name": default_name(file_name)})
 
     @field_validator("columns")
     @classmethod

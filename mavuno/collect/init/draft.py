@@ -65,8 +65,10 @@ def _block(settings: Mapping[str, Any], indent: str, commented: bool = False) ->
         if isinstance(value, Choice):
             yield from _choice(key, value, indent)
             continue
-        if value is None or (commented and key in _COMMENTS):
-            yield from _comment(_UNDATED if value is None else _COMMENTS[key], indent)
+        if key == "created_at" and value is None:
+            yield from _comment(_UNDATED, indent)
+        elif commented and key in _COMMENTS:
+            yield from _comment(_COMMENTS[key], indent)
         if isinstance(value, dict) and value:
             yield f"{indent}{_flow(key)}:"
             yield from _block(value, indent + "  ", commented=commented and key == "survey")

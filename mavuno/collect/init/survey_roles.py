@@ -38,6 +38,12 @@ _DEMOGRAPHICS = {
     "adm1": rf"{_OWN}county(?: of residence)?|(?:in )?(?:which|what) county (?:do|are) you .*"
     r"|province or region",
 }
+# A column called `education` may as well ask whether a household can pay for it.
+_ANSWERED_WITH = {
+    "gender": r"male|man|mume|mke|kike|^[mf]$|^[0-9]+$",
+    "education": r"prim|second|college|univ|school|degree|grad|diploma|bachelor|msingi|sekondari"
+    r"|chuo|^[0-9]+$",
+}
 _DESIGN = {
     "weight": r"(?:sampl\w+ |survey |final |design |p|within ?)?(?:weights?|wt|wgt)(?: hh)?",
     "stratum": r"strat(?:um|a)(?: id)?",
@@ -65,6 +71,14 @@ def _asking(pattern: str, headers: Collection[str], wording: Mapping[str, str]) 
             re.fullmatch(pattern, without_numbering(h)) for h in (header, wording.get(header, ""))
         )
     ]
+
+
+def _add_demographics(proposal: Proposal, rows: Rows) -> None:
+    answered = [column.name for column in rows.cells if column.count()]
+    for name, header in demographics(answered, rows.wording).items():
+        fits = rows.cells[header].str.contains(f"(?i){_ANSWERED_WITH.get(name, '')}").any()
+        proposal.source.setdefault("attributes", {})[name] = header if fits else None
+        proposal.used |= {header: f"the demographic {name}"} if fits else {}
 
 
 def _accepting(rows: Rows, header: str, path: Path) -> dict[str, Any]:
@@ -181,9 +195,7 @@ def propose_survey(files: Sequence[Path], text: str | None, encoding: str | None
     survey |= _times(proposal, rows, files[0]) | _design(proposal, agreed)
     ages = age_headers(rows.cells.columns, rows.wording)
     proposal.used |= dict.fromkeys(ages, "private: shows who is under 18")
-    if attributes := demographics([c.name for c in rows.cells if c.count()], rows.wording):
-        proposal.source["attributes"] = attributes
-        proposal.used |= {header: f"the demographic {name}" for name, header in attributes.items()}
+    _add_demographics(proposal, rows)
     proposal.source["survey"] = survey
     add_tasks(
         proposal,

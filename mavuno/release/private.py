@@ -15,9 +15,9 @@ from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import read_shard, scan, shards
 from mavuno.text.column_values import is_address
-from mavuno.text.names.lookup import is_known_name, is_strange
+from mavuno.text.names.lookup import is_known_name, is_listed_name, is_small_place, is_strange
 from mavuno.text.phrase_keys import WORD, find_phrases
-from mavuno.text.places.names import read_location
+from mavuno.text.places.names import canonical_county
 
 _MANY_WRITERS = 5
 _FEWEST_MISREAD = 3
@@ -42,17 +42,17 @@ def _is_telling(phrase: str, column: PrivateColumn) -> bool:
     letters = [word for word in words if word.isalpha()]
     if column.kind in ("time", "contact"):
         return len(words) >= 3 or sum(map(str.isdigit, phrase)) >= 7
-    named = any(is_known_name(word.capitalize()) for word in letters)
-    strange = [word for word in letters if is_strange(word) and len(word) > 3]
-    is_unknown = column.is_confidential and bool(strange) and not any(read_location(phrase))
+    strange = any(is_strange(word) and len(word) > 3 for word in letters)
     if column.kind == "place":
-        is_particular = named or bool(strange) or letters != words
-        return is_unknown or (len(words) > 1 and is_particular and is_address(phrase.title()))
+        if column.is_confidential and (strange or any(map(is_small_place, letters))):
+            return canonical_county(phrase) is None
+        return len(words) > 1 and (strange or letters != words) and is_address(phrase.title())
     if len(words) == 1:
-        return is_unknown
+        return column.is_confidential and strange
+    could_be = len(letters) > 1 and all(is_listed_name(w) or is_strange(w) for w in letters)
     if column.is_confidential:
-        return named or is_unknown
-    is_person = named or len(strange) == len(letters) > 1
+        return could_be or strange or any(is_known_name(word.capitalize()) for word in letters)
+    is_person = (could_be and strange) or any(map(is_known_name, letters))
     return is_person and not _ORGANISATION.search(phrase)
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Literal
 
-from mavuno.text.names.lookup import is_known_name, is_strange
+from mavuno.text.names.lookup import is_known_name, is_listed_name, is_strange
 
 Content = Literal[
     "empty", "contact", "number", "time", "link", "structured", "code", "name", "place",
@@ -74,7 +74,7 @@ def _words(value: str) -> list[str]:
 
 def _could_be_names(value: str) -> bool:
     words = [word for word in _words(value) if word.lower() not in _JOINERS and len(word) > 1]
-    named = [is_known_name(word.capitalize()) or is_strange(word) for word in words]
+    named = [is_listed_name(word) or is_strange(word) for word in words]
     if all(word.istitle() for word in words):
         return any(named) and sum(named) >= len(words) / 2
     return len(words) <= 4 and all(named)

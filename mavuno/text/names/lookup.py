@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from functools import cache, lru_cache
 
-from mavuno.text.names.features import Listing, shipped_lexicon
+from mavuno.text.names.features import NAME_LISTINGS, Listing, shipped_lexicon
 
 _AS_KEY = str.maketrans("ĩũîû", "iuiu", "'’-")
 
@@ -27,6 +27,18 @@ def is_known_name(word: str) -> bool:
     """A name in East Africa. One that is an everyday word too needs its capital."""
     listing, frequency = _entry(word)
     return listing == Listing.LOCAL_NAME and frequency <= (3 if word[:1].isupper() else 1)
+
+
+def is_listed_name(word: str) -> bool:
+    """A name anywhere in the world, and not one of the commonest words."""
+    listing, frequency = _entry(word)
+    return listing in NAME_LISTINGS and frequency <= 3
+
+
+def is_small_place(word: str) -> bool:
+    """A village, estate or town whose name is no everyday word."""
+    listing, frequency = _entry(word)
+    return listing == Listing.PLACE and frequency <= 1
 
 
 def is_strange(word: str) -> bool:

@@ -124,20 +124,20 @@ def _gaps(parts: list[_Part]) -> Iterator[str]:
     def priority(finding: tuple[TaskResults, Grouping, Comparison]) -> tuple:
         task, _, own = finding
         minor = own.model != task.chosen, own.label != task.main_label, not own.leading
-        return *minor, _is_better_served(own), own.group != ANY_GROUP, own.p_value
+        return *minor, _is_better_served(task, own), own.group != ANY_GROUP, own.p_value
 
     surest: dict[tuple[str, str], tuple[TaskResults, Grouping, Comparison]] = {}
     for finding in sorted(flagged, key=priority):
         surest.setdefault((finding[0].spec.name, finding[2].group.casefold()), finding)
     # That everyone else is better served only repeats that one group is served worse.
-    worse = [finding for finding in surest.values() if not _is_better_served(finding[2])]
+    worse = [found for found in surest.values() if not _is_better_served(found[0], found[2])]
     return (_gap(*finding) for finding in worse or surest.values())
 
 
-def _is_better_served(own: Comparison) -> bool:
-    if side := own.flags.get("false_positive_gap"):
-        return side == "lower"
-    return own.flags.get("true_positive_gap") == "higher"
+def _is_better_served(task: TaskResults, own: Comparison) -> bool:
+    if own.label in task.spec.harmful_labels:
+        return own.flags.get("false_positive_gap") == "lower"
+    return task.spec.type != "continuous" and own.flags.get("true_positive_gap") == "higher"
 
 
 def _gap(task: TaskResults, grouping: Grouping, own: Comparison) -> str:

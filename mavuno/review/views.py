@@ -9,7 +9,7 @@ import polars as pl
 from mavuno.review import detail, lists
 from mavuno.review.page import templates, verdict_context
 from mavuno.review.session import Selection, Session
-from mavuno.review.verdict import settled_ids
+from mavuno.review.verdict import Verdict, settled_ids
 from mavuno.text.places import COUNTIES
 from mavuno.text.tags import LANGUAGES
 
@@ -34,6 +34,9 @@ def link(query: dict[str, str], **changes: object) -> str:
 
 def render(session: Session, template: str, context: dict[str, Any]) -> str:
     shared = verdict_context(session.report, session.overrides)
+    if session.needs_rerun and shared["verdict"].tone in ("pass", "partial"):
+        # The results do not hold these rulings yet, so nothing has passed.
+        shared["verdict"] = Verdict("decide", "Rerun to apply your rulings")
     page = templates().get_template(template)
     return page.render(shared | context, live=True, session=session, link=link, view=template)
 

@@ -149,6 +149,13 @@ def test_the_app_outlives_a_failed_collection_and_a_cleaned_work_folder(demo, as
     assert "Rule on all 6" in ask("rows").text
 
 
+def test_rulings_that_no_run_has_applied_never_pass(ask):
+    ask("rule", drop("a"))
+    assert "<h2>1 finding needs your decision" in ask("").text
+    ask("rule", drop("b"))
+    assert "<h2>Rerun to apply your rulings" in ask("").text
+
+
 def test_a_rerun_never_spends(ask, monkeypatch):
     asked = []
 

@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
 from mavuno.release import manifest
@@ -20,7 +21,21 @@ from tests.standins.llm import LlmServer
 from tests.standins.x_api import XStandIn, make_post, serving
 
 ROOT = Path(__file__).parent.parent
-_FILED, _SEARCHED = 90, 20
+_FILED, _SEARCHED, _RESPONDENTS = 90, 20, 12
+_WORDS = [
+    "nauli",
+    "foleni",
+    "mvua",
+    "soko",
+    "gari",
+    "shule",
+    "maji",
+    "stima",
+    "kazi",
+    "simu",
+    "bei",
+    "njia",
+]
 
 
 def write_sources(folder: Path) -> tuple[list[dict], str]:
@@ -32,6 +47,11 @@ def write_sources(folder: Path) -> tuple[list[dict], str]:
     )
     (folder / "posts.jsonl").write_bytes(b"".join(lines[:_FILED]))
     others = [json.loads(line) for line in lines[_FILED : _FILED + _SEARCHED]]
+    answers = [
+        f"{n:04d},yes,{20 + n},{('Female', 'Male')[n % 2]}," + " ".join(Random(n).sample(_WORDS, 8))
+        for n in range(_RESPONDENTS)
+    ]
+    (folder / "poll.csv").write_text("\n".join(["respondent_id,consent,age,gender,why", *answers]))
     found = [
         make_post(p["id"], f"{p['rawContent']} #safari", p["user"]["username"]) for p in others
     ]
@@ -48,6 +68,7 @@ def recipe(llm: LlmServer) -> dict:
         "sources": [
             {"path": "posts.jsonl", "share": "text", "synthetic": True},
             {"x": search | {"start": "2023-03-01", "end": "2023-03-02"}, "synthetic": True},
+            {"path": "poll.csv", "survey": {"questions": {"why": "why"}}, "synthetic": True},
         ],
         "tasks": {"sentiment": {"preset": "sentiment", "annotators": voters}},
         "label": {"llms": [llm.settings(budget=30)], "folds": 0},
@@ -57,17 +78,26 @@ def recipe(llm: LlmServer) -> dict:
 
 def build(folder: Path) -> None:
     found, author = write_sources(folder)
+    ruled = json.loads((folder / "posts.jsonl").read_bytes().splitlines()[-1])["id"]
+    (folder / "overrides.csv").write_text(f"id,action\n'{ruled},drop\n")
     with LlmServer() as llm, serving(XStandIn(found)) as api:
         (folder / "recipe.yaml").write_text(json.dumps(recipe(llm), indent=1))
         for command, *options in (
             ["collect"],
-            ["forget", "--author", author],
+            ["forget", "--author", author, "--respondent", "0003"],
             ["label"],
             ["annotate", "--annotators", "a,b", "--size", "5"],
             ["release"],
         ):
-            mavuno = [sys.executable, "-m", "mavuno", command, "recipe.yaml", *options]
-            subprocess.run(mavuno, cwd=folder, env=os.environ | api.environment, check=True)
+            mavuno = [
+                sys.executable,
+                "-m",
+                "mavuno",
+                command,
+                str(folder / "recipe.yaml"),
+                *options,
+            ]
+            subprocess.run(mavuno, cwd=ROOT, env=os.environ | api.environment, check=True)
     for derived in ("work", "annotations"):
         shutil.rmtree(folder / derived)
 

@@ -61,7 +61,9 @@ def _refuse_renamed(roots: list[Path], home: Path, name: str) -> None:
         for old in (file.parent.name for file in vaults):
             if old in named or not Workspace(root, old).is_used:
                 continue
-            if home not in (root, root / _RECIPES) and _is_named_below(root, old):
+            # Only format 1 made a recipe's vault in any other folder.
+            is_old = Workspace(root, old).vault.description().first_format == 1
+            if home not in (root, root / _RECIPES) and (not is_old or _is_named_below(root, old)):
                 continue
             raise CheckFailed(
                 f"{name} has no vault, and no recipe names {old}, which has one in {root}. A new "

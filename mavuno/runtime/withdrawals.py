@@ -110,6 +110,8 @@ def is_withdrawn(vault: Vault, records: pl.DataFrame) -> pl.Series:
     if "kind" in records.columns:  # respondent ids get renumbered, so only `person` is believed
         authors = pl.when(pl.col("kind").ne_missing("survey")).then("author")
         records = records.with_columns(authors).drop("text", strict=False)
+    if "person" in records.columns:  # it says whose a short number is, which two tables may share
+        records = records.drop("author_id", strict=False)
     found = was_withdrawn(vault, tombstones.inherited, records)
     posts = tombstones.posts | tombstones.copies
     for name, marks in (("id", posts), ("platform_id", posts), ("referenced_id", tombstones.posts)):

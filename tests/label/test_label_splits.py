@@ -235,3 +235,19 @@ def test_a_task_with_only_human_labels_keeps_its_training_rows(desk):
         desk.add(id, CLASSES[id % 10], "human" if id < 30 else "llm")
         desk.vote(id % 30, "amina", "neutral", task="tone")
     assert desk.run().reports[1].origins["train"] == {"human": 21}
+
+
+def test_folds_stay_across_versions_and_new_rows_fill_them_evenly(desk):
+    def grow(ids):
+        for id in ids:
+            desk.add(id, ("positive", "negative")[id % 2])
+        desk.run()
+        return desk.column("fold")
+
+    first = grow(range(23))
+    desk.release("1.0.0")
+    second = grow(range(23, 60))
+    assert first.items() <= second.items()
+    assert [list(second.values()).count(fold) for fold in range(5)] == [12] * 5
+    desk.content["label"]["folds"] = 3
+    assert {*grow(()).values()} == {0, 1, 2}

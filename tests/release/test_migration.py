@@ -4,6 +4,7 @@ Its history is annotate, release 1.0.0, forget (post 4, the author mtu_5x and th
 four more rows, and release 1.1.0.
 """
 
+import json
 import shutil
 from pathlib import Path
 
@@ -89,3 +90,22 @@ def test_forget_works_before_anything_is_collected_again(folder):
     project.run("collect")
     ids = scan(project.workspace.folder("collect") / "records").collect()["id"]
     assert {str(n) for n in range(1, 41)} - {*ids} == {"2", "4", "5", "6", "20", "21", "35", "36"}
+
+
+def test_a_withdrawal_holds_when_ids_authors_and_panels_are_read_anew(folder):
+    gone, recipe = forgotten_texts(folder), json.loads((folder / "kept.yaml").read_text())
+    posts = read(folder / "posts.csv").with_columns(id=pl.int_range(pl.len()) + 1760000000052899842)
+    posts.write_csv(folder / "posts.csv")
+    poll = read(folder / "poll.csv")
+    poll.with_columns(comment="Wimbi la pili " + pl.col("respondent_id")).write_csv(
+        folder / "w2.csv"
+    )
+    recipe["sources"][2]["survey"]["panel"] = "study"
+    recipe["sources"].append(recipe["sources"][2] | {"path": "w2.csv"})
+    (folder / "kept.yaml").write_text(json.dumps(recipe))
+    project = mavuno.Project(folder / "kept.yaml", workers=1)
+    project.run("collect")
+    records = scan(project.workspace.folder("collect") / "records").collect()
+    assert not {*gone, "Wimbi la pili 0003"} & {*records["text"]}
+    assert records.height == 40 + 12 + 24 + 23 - len(gone)
+    assert {*project.workspace.vault.ledger().collect()["id"]} <= {*records["id"]}

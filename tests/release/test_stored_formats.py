@@ -31,7 +31,7 @@ def test_a_stored_vault_and_release_carry_on(archive, project, load):
 
     project.content["version"] = "2.0.0"
     summaries = project.run("release")
-    filed, searched = summaries["collect"].sources
+    filed, searched, *_ = summaries["collect"].sources
     assert filed.withdrawn > 0
     assert searched.records > 0
     assert project.table("label", "votes").filter(kind="llm").height > 0

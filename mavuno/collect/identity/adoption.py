@@ -70,6 +70,8 @@ def inherit_withdrawals(vault: Vault, tombstones: Tombstones, rows: pl.DataFrame
         number = pl.col("handle").str.extract("/([0-9]+)$").str.zfill(width)
         padded = pl.col("handle").str.extract("^(.*/)") + number
         writers.append(withdrawn(rows.filter(IN_SURVEY), author=padded))
+    # All that a respondent wrote in one source was withdrawn, under whatever panel it was then.
+    writers.append(rows.filter(IN_SURVEY, pl.col("was_withdrawn").all().over("person", "source")))
     tombstones.people |= {*pl.concat(writers)["person"].drop_nulls()}
     gone = pl.concat([rows.filter("was_withdrawn"), withdrawn(rows, id="id")])
     tombstones.posts |= {*gone.filter(pl.col("other").is_null())["key"]}

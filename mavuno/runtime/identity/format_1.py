@@ -16,7 +16,7 @@ _COLUMNS = {
     "copies": ("id", "platform_id"),
     "authors": ("author", "referenced_author"),
     "author_ids": ("author_id",),
-    "writings": ("writing",),
+    "writings": ("writing", "unsigned"),
     "handles": ("named handle",),
 }
 
@@ -28,13 +28,11 @@ def _author_key(authors: pl.Expr) -> pl.Expr:
 
 def was_withdrawn(vault: Vault, inherited: Inherited, records: pl.DataFrame) -> pl.Series:
     """By whichever of the columns above the frame has, and by its author and text together."""
-    if inherited.get("writings") and {"platform_id", "author", "text"} <= set(records.columns):
+    if inherited.get("writings") and {"author", "text"} <= set(records.columns):
         author = _author_key(pl.col("author").cast(pl.String)).fill_null("")
         own_name = author.str.replace("^[^/]*/(?:r[0-9a-f]{16}(?:-[0-9]+)?$)?", "")
-        writing = pl.concat_str(own_name, "text", separator="\n")
-        records = records.with_columns(
-            writing=pl.when(pl.col("platform_id").is_null()).then(writing)
-        )
+        text = "\n" + pl.col("text")  # alone, where the column of authors was not yet recognised
+        records = records.with_columns(writing=own_name + text, unsigned=text)
     found = pl.repeat(False, records.height, eager=True)
     for kind, columns in _COLUMNS.items():
         for name in (name for name in columns if inherited.get(kind) and name in records.columns):

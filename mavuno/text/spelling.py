@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from mavuno.text.words import WordIndex
+
 WEIGHTS = Path(__file__).parent / "weights"
 
 ORDER = 4
@@ -48,15 +50,19 @@ class SpellingModel:
             rows[codes[listed] % SYMBOLS**ORDER] = listed
         return rows
 
+    @cached_property
+    def _index(self) -> WordIndex:
+        return WordIndex(self.words["word"])
+
     def score(self, words: pl.Series) -> tuple[np.ndarray, np.ndarray]:
         """Words by languages: the log probability, and whether the language lists the word."""
         codes, starts = letter_runs(words)
         shape = (len(words), len(self.runs))
         ones = np.ones(len(codes), dtype=np.float32)
         scores = csr_array((ones, self._longest_run[codes], starts), shape=shape) @ self._weights
-        found = words.to_frame("word").with_row_index().join(self.words, on="word")
-        cells = found["index"].to_numpy(), found["language"].to_numpy()
-        scores[cells] = np.logaddexp(scores[cells], found["log_share"].to_numpy())
+        places, entries = self._index.matches(words)
+        cells = places, self.words["language"].to_numpy()[entries]
+        scores[cells] = np.logaddexp(scores[cells], self.words["log_share"].to_numpy()[entries])
         listed = np.zeros(scores.shape, dtype=bool)
         listed[cells] = True
         return scores, listed

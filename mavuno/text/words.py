@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -32,6 +33,7 @@ _NOISE = (
 )
 _STRETCHED = "|".join(letter * 3 for letter in "abcdefghijklmnopqrstuvwxyz")
 _BATCH_BYTES = 8 << 20
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,28 @@ def _unstretched(word: str) -> str:
         return run[1] if run.end() == len(word) or run[1] in "aiuhwy" else run[1] * 2
 
     return re.sub(r"([a-z])\1\1+", shorten, word)
+
+
+class WordIndex:
+    """Finds words in a long list, faster than a join that would hash the list each time."""
+
+    def __init__(self, words: pl.Series) -> None:
+        hashes = words.hash().to_numpy()
+        self._order = np.argsort(hashes, kind="stable")
+        self._hashes = hashes[self._order]
+
+    def matches(self, words: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+        """For each match, its place among the words and its place in the list."""
+        hashes = words.hash().to_numpy()
+        order = np.argsort(hashes)  # a search for sorted values stays in the cache
+        starts, ends = (self._hashes.searchsorted(hashes[order], side) for side in _SIDES)
+        return np.repeat(order, ends - starts), self._order[between(starts, ends)]
+
+
+def between(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The ranges from each start to its end, joined."""
+    sizes = ends - starts
+    return np.repeat(ends - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
 
 
 def _encode(strings: pl.Series) -> tuple[np.ndarray, pl.Series]:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from mavuno.text.spelling import SYMBOLS, WEIGHTS, letter_runs
-from mavuno.text.words import spellings
+from mavuno.text.words import WordIndex, spellings
 
 
 class Shape(IntEnum):
@@ -80,10 +80,18 @@ class NameLexicon:
         codes, starts = letter_runs(keys)
         return np.add.reduceat(self._run_weights.take(codes, axis=0), starts[:-1])
 
+    @cached_property
+    def _index(self) -> WordIndex:
+        return WordIndex(self.words["key"])
+
     def look_up(self, keys: pl.Series) -> pl.DataFrame:
         """Per key: `listing`, `frequency`, `cue`, and the letters' odds `word` and `place`."""
-        found = keys.to_frame("key").join(self.words, on="key", how="left", maintain_order="left")
-        found = found.fill_null(0)
+        places, entries = self._index.matches(keys)
+        found = keys.to_frame("key")
+        for column in self.words.drop("key"):
+            values = np.zeros(len(keys), dtype=column.to_numpy().dtype)
+            values[places] = column.to_numpy()[entries]
+            found = found.with_columns(pl.Series(column.name, values))
         rare = found.select(needs_letters()).to_series().arg_true()
         odds = np.zeros((len(keys), 2), dtype=np.int16)
         odds[rare.to_numpy()] = self.letter_odds(keys.gather(rare))

@@ -16,13 +16,16 @@ from mavuno.text.names.features import (
 )
 from mavuno.text.names.figures import figures
 from mavuno.text.names.network import is_candidate, neighbours, shipped_network
-from mavuno.text.words import Tokens, tokenise
+from mavuno.text.words import Tokens, between, tokenise
 
 PLACEHOLDER = "<name>"
 # Log odds. A leak costs more than a lost word, so a word is masked at less than even odds.
 SURE, LIKELY, POSSIBLE = 2.0, -0.9, -2.0
 # For a capitalised unknown word, a rare word, an everyday word that is a name too, and any other.
 _DOUBT = (-1.0, 0.0, 0.5, 4.0)
+# In posts, most odd words are slang, slips and brands. For a run with a known name, and without.
+_CHATTY_DOUBT = (1.2, 2.6)
+_CHATTY = r"^(?:[@#].|<url>|\p{So}|(?i-u:the|is|you|of|this|that|for|are|with|was|my|have)$)"
 _MOST_ROUNDS = 8
 _PARTICLES = ["al", "el", "bin", "binti", "ibn", "ole", "arap", "van", "von", "de"]
 
@@ -76,6 +79,14 @@ class Vocabulary:
         return np.select(kinds, _DOUBT[:3], _DOUBT[3])
 
     @cached_property
+    def is_chatty(self) -> np.ndarray:
+        """Per text: it has a handle, hashtag, link or emoji, or it has some English."""
+        signs = self.tokens.flag(pl.col("form").str.contains(_CHATTY))
+        chatty = np.zeros(self.tokens.texts, dtype=bool)
+        chatty[self.tokens.rows[signs]] = True
+        return chatty
+
+    @cached_property
     def listed(self) -> np.ndarray:
         return np.isin(self.entries["listing"], NAME_LISTINGS)
 
@@ -84,12 +95,13 @@ def find_names(texts: pl.Series, keep: tuple[str, ...] = ()) -> Names:
     """Public figures, and the names in `keep`, are names but not mentions."""
     vocabulary = Vocabulary(tokens := tokenise(texts))
     places, ids, rows = np.arange(len(tokens.ids)), tokens.ids, tokens.rows
+    could_be, score = is_candidate(vocabulary.features), shipped_network().scorer(vocabulary.features)
     is_name, found = np.zeros(len(ids), dtype=bool), []
     # A mask changes its neighbours' context. Reading on until nothing changes makes sure that
     # redacting a redacted text does nothing.
     for turn in range(_MOST_ROUNDS):
-        candidates = np.flatnonzero(is_candidate(vocabulary.features)[ids])
-        odds = shipped_network().score(vocabulary.features, ids, rows, candidates)
+        candidates = np.flatnonzero(could_be[ids])
+        odds = score(ids, rows, candidates)
         odds -= vocabulary.doubt[ids[candidates]]
         runs, named = _runs(vocabulary, ids, rows, candidates, odds, keep)
         is_name[places[named]] = True
@@ -104,14 +116,9 @@ def find_names(texts: pl.Series, keep: tuple[str, ...] = ()) -> Names:
         if masked.is_empty():
             break
         stays, ids = again[rows], ids.copy()
-        stays[_between(first + 1, last + 1)], ids[first] = False, len(tokens.forms)
+        stays[between(first + 1, last + 1)], ids[first] = False, len(tokens.forms)
         places, ids, rows = places[stays], ids[stays], rows[stays]
     return Names(vocabulary, is_name, pl.concat(found).sort("row", "start"), usage)
-
-
-def _between(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    sizes = ends - starts
-    return np.repeat(ends - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
 
 
 def _runs(
@@ -151,9 +158,12 @@ def _runs(
         last=pl.col("place").last(),
         name=pl.col("key"),
     )
-    runs = runs.with_columns(pl.col("name").list.join(" "), masked=pl.col("odds") > LIKELY)
+    chatty = pl.Series(vocabulary.is_chatty[rows[runs["first"].to_numpy()]])
+    doubt = pl.when("public").then(0).when("listed").then(_CHATTY_DOUBT[0]).otherwise(_CHATTY_DOUBT[1])
+    runs = runs.with_columns(pl.col("name").list.join(" "), pl.col("odds") - doubt * chatty)
+    runs = runs.with_columns(masked=pl.col("odds") > LIKELY)
     likely = runs.filter("masked")
-    named = _between(likely["first"].to_numpy(), likely["last"].to_numpy() + 1)
+    named = between(likely["first"].to_numpy(), likely["last"].to_numpy() + 1)
     return runs.filter(~pl.col("public")), np.concatenate([named, in_full])
 
 

@@ -3,6 +3,7 @@
 The weights are integers, so a score is exact and cannot depend on what is scored beside it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -10,6 +11,8 @@ import numpy as np
 
 from mavuno.text.names.features import FREQUENCIES, Listing, Shape
 from mavuno.text.spelling import WEIGHTS
+
+Scorer = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 WINDOW = (-3, -2, -1, 0, 1, 2)
 STEPS = 64  # to a unit, in each layer's weights
@@ -52,24 +55,29 @@ class Network:
     styles: np.ndarray  # STYLES by shapes by hidden units
     output: np.ndarray  # per hidden unit, then the bias
 
-    def score(
-        self, features: np.ndarray, ids: np.ndarray, rows: np.ndarray, places: np.ndarray
-    ) -> np.ndarray:
-        """The log odds that the token at each of the places is a name."""
-        if not len(places):
-            return np.zeros(0)
-        styles = text_styles(features, ids, rows, int(rows[-1]) + 1)
+    def scorer(self, features: np.ndarray) -> Scorer:
+        """For forms with these features: from tokens' forms, rows and some places, to log odds."""
         # Most forms share their features with many others.
         packed = np.ravel_multi_index(tuple(features.T), features.max(axis=0) + 1)
-        _, firsts, profile_of = np.unique(packed, return_index=True, return_inverse=True)
-        profiles, profile_of = features[firsts] + FIRST_INPUTS, np.append(profile_of, len(firsts))
-        hidden = self.styles[styles[rows[places]], features[ids[places], 0]]
-        for step, weights in zip(WINDOW, self.inputs, strict=True):
-            summed = np.pad(weights[profiles.T].sum(axis=0, dtype=np.int16), ((0, 1), (0, 0)))
-            hidden += summed.take(profile_of[neighbours(ids, rows, places, step)], axis=0)
-        # Doubles hold these whole numbers exactly, and multiply faster.
-        active = np.maximum(hidden, 0, out=hidden).astype(np.float64)
-        return (active @ self.output[:-1] / STEPS + self.output[-1]) / STEPS
+        distinct, profile_of = np.unique(packed, return_inverse=True)
+        profiles = np.zeros((len(distinct), features.shape[1]), dtype=np.intp)
+        profiles[profile_of] = features + FIRST_INPUTS
+        profile_of = np.append(profile_of, len(distinct)).astype(np.int32)
+        summed = self.inputs[:, profiles.T].sum(axis=1, dtype=np.int16)
+        summed = np.pad(summed, ((0, 0), (0, 1), (0, 0)))
+
+        def score(ids: np.ndarray, rows: np.ndarray, places: np.ndarray) -> np.ndarray:
+            if not len(places):
+                return np.zeros(0)
+            styles = text_styles(features, ids, rows, int(rows[-1]) + 1)
+            hidden = self.styles[styles[rows[places]], features[ids[places], 0]]
+            for step, weights in zip(WINDOW, summed, strict=True):
+                hidden += weights.take(profile_of[neighbours(ids, rows, places, step)], axis=0)
+            # Doubles hold these whole numbers exactly, and multiply faster.
+            active = np.maximum(hidden, 0, out=hidden).astype(np.float64)
+            return (active @ self.output[:-1] / STEPS + self.output[-1]) / STEPS
+
+        return score
 
 
 @cache

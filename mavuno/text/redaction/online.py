@@ -95,7 +95,7 @@ def _shorten_handles(texts: pl.Series, kept: str, syntax: pl.Series) -> pl.Serie
 
     def shortened(text: str, own: str | None) -> str:
         def handle(match: re.Match[str]) -> str:
-            head = re.split("[.-]", match[0])[0]
+            head = match[0].replace("-", ".").partition(".")[0]
             # Where the platform is unknown, "@safaricom.please" is a kept handle and a word.
             is_kept = stays.fullmatch(match[0]) or (
                 stays.fullmatch(head) and (not own or head[1:2].isdigit())

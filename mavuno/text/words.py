@@ -85,22 +85,20 @@ def batches(texts: pl.Series) -> Iterator[pl.Series]:
 
 def tokenise(texts: pl.Series) -> Tokens:
     """Splits at spaces first, so that the pattern runs only on the distinct pieces."""
-    pieces = texts.fill_null("").str.split(" ")
-    piece_ids, distinct = _encode(pieces.explode())
-    found = distinct.str.extract_all(_TOKEN)
-    form_ids, forms = _encode(found.explode())
+    from mavuno.text import splitting  # Numba is slow to import
 
-    sizes = found.list.len().to_numpy().astype(np.int32)
-    each = sizes[piece_ids]
-    ends = np.cumsum(each, dtype=np.int32)
-    shift = np.cumsum(sizes, dtype=np.int32)[piece_ids] - ends
-    ids = form_ids[np.repeat(shift, each) + np.arange(each.sum(), dtype=np.int32)]
-    per_text = np.diff(ends[pieces.list.len().cum_sum().to_numpy() - 1], prepend=0)
-    rows = np.repeat(np.arange(len(texts), dtype=np.int32), per_text)
-    lengths = forms.str.len_bytes().to_numpy().astype(np.int64)[ids]
-    offsets = np.cumsum(lengths) - lengths + np.repeat(np.arange(len(each)), each)
-    sizes = texts.str.len_bytes().fill_null(0).to_numpy().astype(np.int64) + 1
-    return Tokens(len(texts), rows, ids, forms, offsets - (np.cumsum(sizes) - sizes)[rows])
+    pieces, distinct, whole = splitting.split(texts)
+    found = distinct.filter(~whole).str.extract_all(_TOKEN)
+    counts = np.ones(len(distinct), dtype=np.int64)
+    counts[~whole] = found.list.len().to_numpy()
+    cut = np.repeat(~whole, counts)
+    places = np.empty(len(cut), dtype=np.intp)
+    places[np.argsort(cut, kind="stable")], forms = _encode(
+        pl.concat([distinct.filter(whole), found.explode()])
+    )
+    firsts, sizes = np.append(0, np.cumsum(counts)), forms.str.len_bytes().to_numpy().astype(int)
+    rows, ids, offsets = splitting.expand(pieces, firsts, places, sizes)
+    return Tokens(len(texts), rows, ids, forms, offsets)
 
 
 def words_of(tokens: Tokens) -> Words:

@@ -132,7 +132,6 @@ def affixes(keys: pl.Series) -> pl.Series:
 
 
 def _shapes(forms: pl.Series) -> np.ndarray:
-    form = pl.col("form")
     patterns = {
         Shape.LOWER: r"^\p{Ll}[\p{L}\p{M}'’‘`ʼ-]*$",
         Shape.INITIAL: r"^\p{Lu}$",
@@ -142,8 +141,11 @@ def _shapes(forms: pl.Series) -> np.ndarray:
         Shape.TAG: r"^[@#<].",
         Shape.NUMBER: r"[0-9]",
     }
-    shape = pl.coalesce(pl.when(form.str.contains(p)).then(int(s)) for s, p in patterns.items())
-    return forms.to_frame("form").select(shape.fill_null(int(Shape.MARK))).to_series().to_numpy()
+    shapes, left = np.full(len(forms), Shape.MARK), np.arange(len(forms))
+    for shape, pattern in patterns.items():
+        fits = forms.gather(left).str.contains(pattern).to_numpy()
+        shapes[left[fits]], left = shape, left[~fits]
+    return shapes
 
 
 @cache

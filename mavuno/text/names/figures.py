@@ -1,5 +1,6 @@
 """The names that stay in a text: the shipped public figures, and those that a recipe keeps."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import permutations
@@ -9,6 +10,8 @@ import numpy as np
 import polars as pl
 
 from mavuno.text.names.features import keys_of
+
+Cover = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 # In "jirani yangu Ruto" the surname is a neighbour's.
 _ACQUAINTANCES = [
@@ -53,22 +56,24 @@ class Figures:
     alone: np.ndarray  # per word: it stays wherever it is the whole name
     pairs: np.ndarray  # of words that stay side by side, as first * len(words) + second
 
-    def cover(
-        self, keys: pl.Series, ids: np.ndarray, rows: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The places of the tokens in a figure's full name, and of those that name one alone."""
-        listed = keys.is_in(self.words.implode()).to_numpy()
+    def coverer(self, keys: pl.Series) -> Cover:
+        """From the forms and rows of tokens, to those in a full name and those that stay alone."""
+        listed, known = (keys.is_in(of).to_numpy() for of in (self.words.implode(), _ACQUAINTANCES))
         numbers = np.zeros(len(keys), dtype=np.int64)
         numbers[listed] = self.words.search_sorted(keys.filter(listed))
-        places = np.flatnonzero(listed[ids])
-        words = numbers[ids[places]]
-        beside = (np.diff(places) == 1) & (np.diff(rows[places]) == 0)
-        firsts = places[:-1][beside & np.isin(words[:-1] * len(self.words) + words[1:], self.pairs)]
-        alone, known = places[self.alone[words]], keys.is_in(_ACQUAINTANCES).to_numpy()
-        for step in (1, 2):
-            before = np.maximum(alone - step, 0)
-            alone = alone[~(known[ids[before]] & (rows[before] == rows[alone]))]
-        return np.union1d(firsts, firsts + 1), alone
+
+        def cover(ids: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            places = np.flatnonzero(listed[ids])
+            words = numbers[ids[places]]
+            beside = np.flatnonzero((np.diff(places) == 1) & (np.diff(rows[places]) == 0))
+            pairs = words[beside] * len(self.words) + words[beside + 1]
+            firsts, alone = places[beside[np.isin(pairs, self.pairs)]], places[self.alone[words]]
+            for step in (1, 2):
+                before = np.maximum(alone - step, 0)
+                alone = alone[~(known[ids[before]] & (rows[before] == rows[alone]))]
+            return np.union1d(firsts, firsts + 1), alone
+
+        return cover
 
 
 @lru_cache(maxsize=8)

@@ -14,7 +14,7 @@ from mavuno.text.names.features import (
     name_keys,
     shipped_lexicon,
 )
-from mavuno.text.names.figures import figures
+from mavuno.text.names.figures import Cover, figures
 from mavuno.text.names.network import is_candidate, neighbours, shipped_network
 from mavuno.text.words import Tokens, between, tokenise
 
@@ -87,6 +87,15 @@ class Vocabulary:
         return chatty
 
     @cached_property
+    def links(self) -> np.ndarray:
+        """Per form and then for a text's edge: it is an initial, may join two names, is a stop."""
+        initial = self.features[:, 0] == Shape.INITIAL
+        particle = self.entries["key"].is_in(_PARTICLES).to_numpy()
+        return np.pad(
+            [initial, initial | particle, (self.forms == ".").to_numpy()], ((0, 0), (0, 1))
+        )
+
+    @cached_property
     def listed(self) -> np.ndarray:
         return np.isin(self.entries["listing"], NAME_LISTINGS)
 
@@ -95,7 +104,11 @@ def find_names(texts: pl.Series, keep: tuple[str, ...] = ()) -> Names:
     """Public figures, and the names in `keep`, are names but not mentions."""
     vocabulary = Vocabulary(tokens := tokenise(texts))
     places, ids, rows = np.arange(len(tokens.ids)), tokens.ids, tokens.rows
-    could_be, score = is_candidate(vocabulary.features), shipped_network().scorer(vocabulary.features)
+    could_be, score = (
+        is_candidate(vocabulary.features),
+        shipped_network().scorer(vocabulary.features),
+    )
+    cover = figures(keep).coverer(vocabulary.entries["key"])
     is_name, found = np.zeros(len(ids), dtype=bool), []
     # A mask changes its neighbours' context. Reading on until nothing changes makes sure that
     # redacting a redacted text does nothing.
@@ -103,7 +116,7 @@ def find_names(texts: pl.Series, keep: tuple[str, ...] = ()) -> Names:
         candidates = np.flatnonzero(could_be[ids])
         odds = score(ids, rows, candidates)
         odds -= vocabulary.doubt[ids[candidates]]
-        runs, named = _runs(vocabulary, ids, rows, candidates, odds, keep)
+        runs, named = _runs(vocabulary, ids, rows, candidates, odds, cover)
         is_name[places[named]] = True
         if not turn:
             usage = _usage(vocabulary, ids[candidates], odds)
@@ -127,18 +140,18 @@ def _runs(
     rows: np.ndarray,
     candidates: np.ndarray,
     odds: np.ndarray,
-    keep: tuple[str, ...],
+    cover: Cover,
 ) -> tuple[pl.DataFrame, np.ndarray]:
     """The private runs by their `first` and `last` token, and the places of all names' words."""
     keys = vocabulary.entries["key"]
-    in_full, alone = figures(keep).cover(keys, ids, rows)
+    in_full, alone = cover(ids, rows)
     # A doubtful word does not cost a public figure their name, and a full name stands by itself.
     known = np.concatenate([in_full, alone])
     near = [known[neighbours(ids, rows, known, step) >= 0] + step for step in (-1, 1)]
-    beside = np.isin(candidates, np.concatenate(near))
-    is_figure = np.isin(candidates, alone)
+    beside = _among(candidates, np.concatenate(near))
+    is_figure = _among(candidates, alone)
     chosen = (odds > np.where(beside & ~is_figure, 1, POSSIBLE)) | is_figure
-    chosen &= ~np.isin(candidates, in_full)
+    chosen &= ~_among(candidates, in_full)
     odds = np.where(is_figure & vocabulary.is_rare[ids[candidates]], np.maximum(odds, 0), odds)
     places, odds = candidates[chosen], odds[chosen]
     words = pl.DataFrame(
@@ -148,7 +161,7 @@ def _runs(
             "key": keys.gather(ids[places]),
             "odds": odds,
             "listed": vocabulary.listed[ids[places]],
-            "public": np.isin(places, alone),
+            "public": is_figure[chosen],
         }
     )
     runs = words.group_by("run", maintain_order=True).agg(
@@ -159,7 +172,9 @@ def _runs(
         name=pl.col("key"),
     )
     chatty = pl.Series(vocabulary.is_chatty[rows[runs["first"].to_numpy()]])
-    doubt = pl.when("public").then(0).when("listed").then(_CHATTY_DOUBT[0]).otherwise(_CHATTY_DOUBT[1])
+    doubt = (
+        pl.when("public").then(0).when("listed").then(_CHATTY_DOUBT[0]).otherwise(_CHATTY_DOUBT[1])
+    )
     runs = runs.with_columns(pl.col("name").list.join(" "), pl.col("odds") - doubt * chatty)
     runs = runs.with_columns(masked=pl.col("odds") > LIKELY)
     likely = runs.filter("masked")
@@ -167,14 +182,16 @@ def _runs(
     return runs.filter(~pl.col("public")), np.concatenate([named, in_full])
 
 
+def _among(places: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.isin(places, others, kind="table")
+
+
 def _continues(
     vocabulary: Vocabulary, ids: np.ndarray, rows: np.ndarray, places: np.ndarray
 ) -> np.ndarray:
     """Whether each word goes on with the name before it, at once or after an initial or "bin"."""
     gaps = np.diff(places, prepend=-9)
-    is_initial = np.append(vocabulary.features[:, 0] == Shape.INITIAL, False)
-    is_link = is_initial | np.append(vocabulary.entries["key"].is_in(_PARTICLES), False)
-    is_stop = np.append(vocabulary.forms == ".", False)
+    is_initial, is_link, is_stop = vocabulary.links
     before, earlier = (neighbours(ids, rows, places, step) for step in (-1, -2))
     joined = (gaps == 1) | (gaps == 2) & is_link[before]
     joined |= (gaps == 3) & is_stop[before] & is_initial[earlier]

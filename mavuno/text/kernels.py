@@ -1,7 +1,7 @@
 """Loops that Numba compiles once and keeps on disk, and the buffers of text that they read."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -19,7 +19,7 @@ def kernel(function: F) -> F:
 
     Numba notices edits to the function's own file only, so keep a kernel with those it calls.
     """
-    return njit(cache=True, nogil=True, error_model="numpy")(function)
+    return cast(F, njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
 def utf8(texts: pl.Series) -> tuple[Bytes, Offsets]:

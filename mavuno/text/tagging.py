@@ -12,6 +12,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from mavuno.text.evidence import Evidence, weigh
+from mavuno.text.loops import smooth
 from mavuno.text.matching import Matcher
 from mavuno.text.names.features import FREQUENCIES, Listing
 from mavuno.text.names.finder import Names
@@ -61,7 +62,6 @@ _INTERNATIONAL = [
 ]
 _SHORTEST_ALONE = 4  # a text of one shorter word could be in many languages
 _FAMILIAR_LOG_SHARE = -9.5  # a word this frequent in a language can stand for it alone
-_REACH = 3  # how many words each way inform a word
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def _swahili_or_english(
     odds = lean.clip(-12, 12)[words.ids] * weights**2
     totals = np.bincount(words.rows, odds.clip(-3, 3), minlength=words.tokens.texts)
     bias = (_TEXT_BIAS * totals / (np.diff(words.starts) + 1)).astype(np.float32)
-    tags = (_smooth(odds + bias[words.rows], links * np.float32(_SWITCH_COST)) > 0).astype(np.int8)
+    tags = (smooth(odds + bias[words.rows], links, _SWITCH_COST) > 0).astype(np.int8)
     return tags, (weights == 1) & plain.ravel()[2 * words.ids + tags], totals
 
 
@@ -165,10 +165,11 @@ def _text_chances(
     words: Words, evidence: Evidence, weights: np.ndarray, least: np.ndarray, model: SpellingModel
 ) -> np.ndarray:
     """Texts by the model's languages: the probability that the text is mainly in it."""
-    own = np.exp(np.maximum(evidence.scores - evidence.scores.max(axis=1, keepdims=True), -30))
+    own = _relative(evidence.scores)
     swahili, english = own[:, SWAHILI], own[:, ENGLISH]
     stray = np.where(evidence.known, np.float32(_LISTED_STRAY_SHARE), np.float32(_STRAY_SHARE))
-    mixture = (1 - 2 * _GUEST_SHARE) * own + (_GUEST_SHARE * (swahili + english) + stray)[:, None]
+    mixture = (1 - 2 * _GUEST_SHARE) * own
+    mixture += (_GUEST_SHARE * (swahili + english) + stray)[:, None]
     mixture[:, SWAHILI] = (1 - _BORROWED_SHARE) * swahili + _BORROWED_SHARE * english + stray
     mixture[:, ENGLISH] = (1 - _BORROWED_SHARE) * english + _BORROWED_SHARE * swahili + stray
     pidgin = model.languages.index(PIDGIN)
@@ -179,9 +180,16 @@ def _text_chances(
     usage = csr_array((weights, words.ids, words.starts), shape=(words.tokens.texts, len(own)))
     priors = _priors(own.shape[1])
     priors[pidgin] = _PRIOR["pidgin"]
-    odds = usage @ np.log(mixture) + priors
-    chances = np.exp(np.maximum(odds - odds.max(axis=1, keepdims=True), -30))
+    odds = usage @ np.log(mixture, out=mixture)
+    odds += priors
+    chances = _relative(odds)
     return chances / chances.sum(axis=1, keepdims=True)
+
+
+def _relative(logs: np.ndarray) -> np.ndarray:
+    """Each row's probabilities as shares of its best."""
+    shares = logs - logs.max(axis=1, keepdims=True)
+    return np.exp(np.maximum(shares, -30, out=shares), out=shares)
 
 
 def _priors(columns: int) -> np.ndarray:
@@ -196,15 +204,6 @@ def _links(words: Words) -> np.ndarray:
     links = np.where(np.diff(words.places) == 1, np.float32(1), np.float32(0.5))
     links[words.rows[1:] != words.rows[:-1]] = 0
     return links
-
-
-def _smooth(odds: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    """Max-product message passing along a two-state chain, for all words at once."""
-    forward, backward, floors = odds.copy(), odds.copy(), -costs
-    for _ in range(_REACH):
-        forward[1:] = odds[1:] + np.minimum(np.maximum(forward[:-1], floors), costs)
-        backward[:-1] = odds[:-1] + np.minimum(np.maximum(backward[1:], floors), costs)
-    return forward + backward - odds
 
 
 def _guests(
@@ -232,7 +231,7 @@ def _guests(
     odds *= weights**2
     # The foreign models are fitted on little text, so more of their own words look odd to them.
     odds[abroad] += np.where(main < len(KENYAN), np.float32(3), np.float32(5))[words.rows[abroad]]
-    places = np.flatnonzero(_smooth(odds, links * np.float32(_GUEST_SWITCH_COST)) > 0)
+    places = np.flatnonzero(smooth(odds, links, _GUEST_SWITCH_COST) > 0)
 
     # A Swahili or English text is given one guest language: the best for all its odd words.
     rows, firsts = np.unique(words.rows[places], return_index=True)

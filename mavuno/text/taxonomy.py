@@ -8,9 +8,9 @@ from functools import cache
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 
 from mavuno.text.grammar import FINITE_VERB
+from mavuno.text.loops import tally, word_structure
 from mavuno.text.matching import Matcher
 from mavuno.text.spelling import WEIGHTS
 from mavuno.text.tagging import Tagging
@@ -97,26 +97,15 @@ def _reduplications(words: Words) -> np.ndarray:
 
 
 def _structure(words: Words) -> dict[str, np.ndarray]:
-    tokens, starts, form = words.tokens, words.starts, pl.col("form")
-    lengths = words.vocabulary.str.len_chars().to_numpy()[words.ids]
-    sizes = np.diff(starts)
-    ranges = np.zeros(tokens.texts, dtype=np.int64)
-    firsts = starts[:-1][sizes > 0]
-    ranges[sizes > 0] = np.maximum.reduceat(lengths, firsts) - np.minimum.reduceat(lengths, firsts)
-
-    marks = {"punctuation": r"^\p{P}$", "questions_exclamations": r"^[?!¿¡？！؟]$"}
+    tokens, lengths = words.tokens, words.vocabulary.str.len_chars().to_numpy()
+    hapaxes, ranges = word_structure(words.starts, words.ids, lengths)
+    marks = [tokens.forms.str.contains(mark).to_numpy() for mark in (r"^[?!¿¡？！؟]$", r"^\p{P}$")]
+    kinds = np.append(np.select(marks, [0, 1], 2), 2)
+    emphatic, plain, _ = tally(tokens.rows, tokens.ids, kinds, tokens.texts).T
     return {
-        "words": sizes,
-        "hapaxes": _hapaxes(words),
+        "words": np.diff(words.starts),
+        "hapaxes": hapaxes,
         "word_length_range": ranges,
-    } | {
-        name: np.bincount(tokens.rows[tokens.flag(form.str.contains(mark))], minlength=tokens.texts)
-        for name, mark in marks.items()
+        "punctuation": emphatic + plain,
+        "questions_exclamations": emphatic,
     }
-
-
-def _hapaxes(words: Words) -> np.ndarray:
-    shape = (words.tokens.texts, len(words.vocabulary))
-    uses = csr_array((np.ones(len(words.ids), np.int32), words.ids, words.starts), shape).tocsc()
-    uses.sum_duplicates()
-    return np.bincount(uses.indices[uses.data == 1], minlength=shape[0])

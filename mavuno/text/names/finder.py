@@ -75,7 +75,11 @@ class Vocabulary:
         is_local = self.entries["listing"].to_numpy() == Listing.LOCAL_NAME
         is_title = self.features[:, 0] == Shape.TITLE
         unknown = self.features[:, 1] == 0
-        kinds = [unknown & is_title, self.is_rare, is_local | self.listed & is_title]
+        kinds = [
+            unknown & is_title,
+            self.is_rare,
+            is_local | self.listed & (self.features[:, 0] > Shape.LOWER),
+        ]
         return np.select(kinds, _DOUBT[:3], _DOUBT[3])
 
     @cached_property
@@ -116,6 +120,7 @@ def find_names(texts: pl.Series, keep: tuple[str, ...] = ()) -> Names:
         candidates = np.flatnonzero(could_be[ids])
         odds = score(ids, rows, candidates)
         odds -= vocabulary.doubt[ids[candidates]]
+        odds[_is_unit(vocabulary, ids, rows, candidates)] = -np.inf
         runs, named = _runs(vocabulary, ids, rows, candidates, odds, cover)
         is_name[places[named]] = True
         if not turn:
@@ -180,6 +185,15 @@ def _runs(
     likely = runs.filter("masked")
     named = between(likely["first"].to_numpy(), likely["last"].to_numpy() + 1)
     return runs.filter(~pl.col("public")), np.concatenate([named, in_full])
+
+
+def _is_unit(
+    vocabulary: Vocabulary, ids: np.ndarray, rows: np.ndarray, places: np.ndarray
+) -> np.ndarray:
+    """An everyday word in lower case after a number, as in "500 bob"."""
+    shapes, words = np.append(vocabulary.features[:, 0], Shape.MARK), ids[places]
+    is_plain = (shapes[words] == Shape.LOWER) & ~vocabulary.is_rare[words]
+    return is_plain & (shapes[neighbours(ids, rows, places, -1)] == Shape.NUMBER)
 
 
 def _among(places: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -26,18 +26,20 @@ def is_candidate(features: np.ndarray) -> np.ndarray:
     shape, (listing, frequency) = features[:, 0], np.divmod(features[:, 1], FREQUENCIES)
     is_word = (shape >= Shape.LOWER) & (shape != Shape.INITIAL) & (listing < Listing.REGION)
     commonest = np.where(shape == Shape.LOWER, 0, 3)
-    listed = (listing != Listing.NONE) & ((frequency < 4) | (shape != Shape.LOWER))
+    rare_enough = frequency < np.where(listing == Listing.LOCAL_NAME, 4, 3)
+    listed = (listing != Listing.NONE) & (rare_enough | (shape != Shape.LOWER))
     return is_word & (listed | (frequency <= commonest))
 
 
 def text_styles(features: np.ndarray, ids: np.ndarray, rows: np.ndarray, texts: int) -> np.ndarray:
     """Per text, how it uses capitals, which decides how much a capital says."""
+    from mavuno.text.loops import tally  # Numba is slow to import
+
     shape = features[:, 0]
     ordinary = (features[:, 1] >= 2) & (features[:, 1] < FREQUENCIES)
     plain = [ordinary & (shape == case) for case in (Shape.LOWER, Shape.TITLE, Shape.UPPER)]
-    kinds = np.select([*plain, shape > Shape.LOWER], [0, 1, 2, 3], 4).astype(np.int32)
-    counts = np.bincount(rows * 5 + kinds[ids], minlength=texts * 5).reshape(-1, 5)
-    lower, title, upper, other = counts[:, :4].T
+    kinds = np.select([*plain, shape > Shape.LOWER], [0, 1, 2, 3], 4)
+    lower, title, upper, other, _ = tally(rows, ids, np.append(kinds, 4), texts).T
     unusual = [title + upper + other == 0, upper > lower + title, title > lower + 1]
     return np.select(unusual, [0, 3, 2], 1)
 
@@ -57,25 +59,26 @@ class Network:
 
     def scorer(self, features: np.ndarray) -> Scorer:
         """For forms with these features: from tokens' forms, rows and some places, to log odds."""
+        from mavuno.text.loops import window_sums  # Numba is slow to import
+
         # Most forms share their features with many others.
         packed = np.ravel_multi_index(tuple(features.T), features.max(axis=0) + 1)
         distinct, profile_of = np.unique(packed, return_inverse=True)
         profiles = np.zeros((len(distinct), features.shape[1]), dtype=np.intp)
         profiles[profile_of] = features + FIRST_INPUTS
-        profile_of = np.append(profile_of, len(distinct)).astype(np.int32)
         summed = self.inputs[:, profiles.T].sum(axis=1, dtype=np.int16)
-        summed = np.pad(summed, ((0, 0), (0, 1), (0, 0)))
+        summed = np.ascontiguousarray(summed)
+        starts, output = self.styles.reshape(-1, summed.shape[2]), self.output[:-1].astype(np.int32)
 
         def score(ids: np.ndarray, rows: np.ndarray, places: np.ndarray) -> np.ndarray:
             if not len(places):
                 return np.zeros(0)
             styles = text_styles(features, ids, rows, int(rows[-1]) + 1)
-            hidden = self.styles[styles[rows[places]], features[ids[places], 0]]
-            for step, weights in zip(WINDOW, summed, strict=True):
-                hidden += weights.take(profile_of[neighbours(ids, rows, places, step)], axis=0)
-            # Doubles hold these whole numbers exactly, and multiply faster.
-            active = np.maximum(hidden, 0, out=hidden).astype(np.float64)
-            return (active @ self.output[:-1] / STEPS + self.output[-1]) / STEPS
+            own = styles[rows[places]] * len(Shape) + features[ids[places], 0]
+            sums = window_sums(
+                summed, WINDOW[0], profile_of, ids, rows, places, starts, own, output
+            )
+            return (sums / STEPS + self.output[-1]) / STEPS
 
         return score
 

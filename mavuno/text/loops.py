@@ -54,8 +54,8 @@ def word_structure(starts: ndarray, ids: ndarray, lengths: ndarray) -> tuple[nda
         shortest, longest = 1 << 30, 0
         for place in range(starts[row], starts[row + 1]):
             uses[ids[place]] += 1
-            shortest = min(shortest, np.int64(lengths[ids[place]]))
-            longest = max(longest, np.int64(lengths[ids[place]]))
+            shortest = min(shortest, int(lengths[ids[place]]))
+            longest = max(longest, int(lengths[ids[place]]))
         for place in range(starts[row], starts[row + 1]):
             hapaxes[row] += uses[ids[place]] == 1
             uses[ids[place]] = 0

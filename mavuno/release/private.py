@@ -15,9 +15,9 @@ from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import read_shard, scan, shards
 from mavuno.text.column_values import is_address
-from mavuno.text.names.lookup import is_known_name, is_listed_name, is_small_place, is_strange
+from mavuno.text.names.lookup import is_known_name, is_listed_name, is_strange, may_be_place
 from mavuno.text.phrase_keys import WORD, find_phrases
-from mavuno.text.places.names import canonical_county
+from mavuno.text.places import COUNTIES
 
 _MANY_WRITERS = 5
 _FEWEST_MISREAD = 3
@@ -26,6 +26,8 @@ _ORGANISATION = re.compile(
     r"\b(?:plc|ltd|limited|tv|fm|radio|news|media|daily|kenya|ke|africa|bank|care|official|group"
     r"|foundation|university|school|hospital|county|party|fc|com|org)\b"
 )
+_COUNTY = "|".join(" ".join(re.findall(WORD, county.lower())) for county in COUNTIES)
+_LARGE_PLACE = re.compile(rf"(?:{_COUNTY}|kenya)(?: (?:town|city|county|kenya))*")
 _FOUND = {"position": pl.UInt32, "phrase": pl.String, "kind": pl.String, "problem": pl.String}
 
 
@@ -44,8 +46,8 @@ def _is_telling(phrase: str, column: PrivateColumn) -> bool:
         return len(words) >= 3 or sum(map(str.isdigit, phrase)) >= 7
     strange = any(is_strange(word) and len(word) > 3 for word in letters)
     if column.kind == "place":
-        if column.is_confidential and (strange or any(map(is_small_place, letters))):
-            return canonical_county(phrase) is None
+        if column.is_confidential and any(map(may_be_place, letters)):
+            return not _LARGE_PLACE.fullmatch(phrase)
         return len(words) > 1 and (strange or letters != words) and is_address(phrase.title())
     if len(words) == 1:
         return column.is_confidential and strange

@@ -51,7 +51,10 @@ def phrase_keys(phrases: pl.Series) -> pl.DataFrame:
 
 
 def _among(wanted: np.ndarray, known: np.ndarray) -> np.ndarray:
-    return np.asarray(known.take(np.searchsorted(known, wanted), mode="clip") == wanted)
+    # In order, the searches stay in the processor's cache however many keys are known.
+    order, found = np.argsort(wanted), np.empty(len(wanted), bool)
+    found[order] = known.take(np.searchsorted(known, wanted[order]), mode="clip") == wanted[order]
+    return found
 
 
 def find_phrases(texts: pl.Series, firsts: np.ndarray, keys: np.ndarray) -> pl.DataFrame:

@@ -43,15 +43,15 @@ def release(project, columns, **source):
 def test_private_values_are_masked_and_ordinary_words_stay(project):
     texts = [
         "bei ya zorvanb quellith ni juu",
-        "nyumbani ni kanyadhi",
+        "nyumbani ni kanyadhi si kibera",
         "good morning Kisumu",
         *SAID[3:],
     ]
     columns = {"text": texts, "Mhojiwa": [*NAMES[:11], "Good Morning"]}
-    columns["Village"] = ["Kanyadhi", "Kisumu", "Soko"] * 4
+    columns["Village"] = ["Kanyadhi", "Kisumu", "Soko", "Kibera"] * 3
     stops, rows = release(project, columns, survey=SURVEY)
     assert not stops and "good morning Kisumu" in rows["text"]
-    assert not rows["text"].str.contains("(?i)zorvan|kanyadhi").any()
+    assert not rows["text"].str.contains("(?i)zorvan|kanyadhi|kibera").any()
     assert rows["text"].str.contains("soko").sum() == sum("soko" in text for text in texts)
 
 

@@ -35,10 +35,10 @@ def is_listed_name(word: str) -> bool:
     return listing in NAME_LISTINGS and frequency <= 3
 
 
-def is_small_place(word: str) -> bool:
-    """A village, estate or town whose name is no everyday word."""
+def may_be_place(word: str) -> bool:
+    """A listed place, or a word so rare that it may be a village's name."""
     listing, frequency = _entry(word)
-    return listing == Listing.PLACE and frequency <= 1
+    return listing in (Listing.PLACE, Listing.REGION) or (len(word) > 3 and frequency <= 1)
 
 
 def is_strange(word: str) -> bool:

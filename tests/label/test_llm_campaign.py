@@ -81,6 +81,13 @@ def test_a_run_of_unusable_answers_stops_early_and_a_new_alias_reads_them_again(
     assert desk.run().splits.rows["train"] == 8
 
 
+def test_a_model_that_fails_midway_is_stopped_too(server, asking):
+    server.answer = lambda text, _: GOOD if text == "Post 0" else "?"
+    with pytest.raises(CheckFailed, match="50 unusable answers"):
+        asking(200, concurrency=1)
+    assert len(server.requests) == 51
+
+
 @pytest.mark.parametrize(
     ("rewrite", "asked_alone"),
     [

@@ -23,7 +23,7 @@ def fill(batch, vote):
         book = load_workbook(file)
         for row in book["Votes"].iter_rows(min_row=2):
             id, annotator, text = (cell.value for cell in row[:3])
-            row[-1].value = vote(int(id), annotator, text)
+            row[-2].value = vote(int(id), annotator, text)  # before the note
         book.save(batch.parent / "filled" / file.name)
 
 

@@ -16,6 +16,7 @@ from mavuno.io.llm.requests import Request, Row
 from mavuno.runtime.progress import track
 
 _MOST_UNUSABLE = 8  # in a row, on one task
+_MOST_AFTER_A_USABLE_ONE = 50  # hard rows come in runs, since they are asked again together
 _LONGEST_SHOWN = 300
 _HARMLESS = Row("", "Habari za asubuhi.")
 _ADVICE = {
@@ -89,9 +90,10 @@ class Buyer:
             self._promising.set()
         if (failed := outcome.abstained) and not (refused and failed in self._working):
             self._unusable[failed] += 1
-            if self._unusable[failed] == _MOST_UNUSABLE:
+            most = _MOST_AFTER_A_USABLE_ONE if failed.has_votes else _MOST_UNUSABLE
+            if self._unusable[failed] >= most:
                 raise CheckFailed(
-                    f"{self._endpoint.model} gave {_MOST_UNUSABLE} unusable answers in a row on "
+                    f"{self._endpoint.model} gave {most} unusable answers in a row on "
                     f"{failed.prompt.task.name}. The last was "
                     f"{outcome.reply.content[:_LONGEST_SHOWN]!r}. "
                     f"{_ADVICE[outcome.reply.fault or MALFORMED]} {KEPT}"

@@ -48,6 +48,11 @@ class LlmQuery:
     def has_answers(self) -> bool:
         return bool(self._by_id)
 
+    @property
+    def has_votes(self) -> bool:
+        # A copy, since other threads add answers meanwhile.
+        return any(each.answer and not each.fault for each in list(self._by_id.values()))
+
     def describe(self) -> None:
         """Note the prompt's codebook, so that its answers outlast a renaming of labels."""
         task = self.prompt.task

@@ -307,3 +307,8 @@ def test_paid_answers_stay_with_their_records_until_they_are_forgotten(data, mon
     assert {*data.project.table("label", "votes")["id"]} == {*ids}
     assert data.forget(posts=ids[:1]).llm_answers == 1
     assert not re.search("RETURNING|json_each", " ".join(statements))  # not in SQLite 3.34
+
+
+def test_an_author_column_is_found_under_the_name_that_people_give_it(data):
+    data.collect("Twitter handle,text", [("amina", text(1)), ("Amina", text(2)), ("juma", text(3))])
+    assert data.forget(authors=["amina"]).records == 2

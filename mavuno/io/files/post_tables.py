@@ -19,7 +19,8 @@ _USUAL = {
     "url": "tweet_url status_url tweet_link post_url permalink twitter_url url link",
     "author": "screen_name user_screen_name author_username user_username author_handle handle "
     "user_handle username author user unique_id owner_username author_display_name author_name "
-    "comment_author commenter reviewer reviewer_name sender",
+    "comment_author commenter reviewer reviewer_name sender twitter_handle x_handle "
+    "twitter_username twitter_user account_handle account_name posted_by tweeted_by mwandishi",
     "author_id": "user_id_str author_id user_id author_channel_id",
     "created_at": "tweet_created_at created_at tweet_date post_date datetime date timestamp "
     "posted_at date_created date_posted date_utc created published_at tarehe created_utc utc "

@@ -31,7 +31,7 @@ from mavuno.text.tags import (
 from mavuno.text.words import Words
 
 # Odds and costs are in nats.
-_PRIOR = {"kenyan": -3.5, "foreign": -5.0, "pidgin": -2.5}
+_PRIOR = {"kenyan": -3.5, "foreign": -5.0, "pidgin": -1.0}
 _BORROWED_SHARE = 0.2  # English in a Swahili text, or Swahili in an English one
 PIDGIN = "pcm"
 _PIDGIN_SHARE = 0.22  # of Nigerian Pidgin's words, those that are not English
@@ -182,6 +182,10 @@ def _text_chances(
     priors[pidgin] = _PRIOR["pidgin"]
     odds = usage @ np.log(mixture, out=mixture)
     odds += priors
+    # One "fit", or the "E" of "H.E", makes no Pidgin. It takes a word of its own, or several.
+    size, listed = words.vocabulary.str.len_bytes().to_numpy(), evidence.listed
+    signs = listed[:, pidgin] * np.select([size == 1, listed[:, :2].any(axis=1)], [1, 2], 4)
+    odds[usage @ signs.astype(np.float32) < 3, pidgin] = -1e6
     chances = _relative(odds)
     return chances / chances.sum(axis=1, keepdims=True)
 

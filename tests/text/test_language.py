@@ -38,6 +38,8 @@ TEXTS = {
     "Abaana baagenze ku ssomero ku makya": "other",
     "ذهب الأطفال إلى المدرسة": "other",
     "abeg make una no vex, na so life be": "other",
+    "Jubilee is not fit to lead Kenyans": "en",
+    "My question to H.E the deputy president": "en",
     "you no dey hear word at all": "other",
     "these shoes don't fit na ni mpya so I will return them": "en",
     "孩子们去上学了": "other",

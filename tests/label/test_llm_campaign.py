@@ -146,6 +146,14 @@ def test_localhost_never_goes_through_a_proxy(server, asking, monkeypatch):
         assert asking(1) == ["negative"] and server.requests
 
 
+def test_a_proxy_that_refuses_is_named(server, asking, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("https_proxy", server.url.removesuffix("/v1"))  # it takes no CONNECT
+    with pytest.raises(InputError, match="The proxy would not connect"):
+        asking(1, base_url="https://llm.invalid/v1")
+
+
 @pytest.mark.skipif(not shutil.which("openssl"), reason="it makes a certificate with openssl")
 def test_tls_faults_are_named(server, asking, tmp_path):
     with pytest.raises(CheckFailed, match="TLS could not be set up"):

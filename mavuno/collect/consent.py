@@ -61,8 +61,8 @@ _LIST_THEM = (
 
 def asks_consent(*headers: str) -> bool:
     """Whether a header or its wording plainly asks for consent to the study as a whole."""
-    asked = " ".join(map(header_words, headers))
-    if len(asked) <= _LONGEST_QUESTION and _FOR_SOMETHING_ELSE.search(asked):
+    questions = (header_words(header) for header in headers if len(header) <= _LONGEST_QUESTION)
+    if any(map(_FOR_SOMETHING_ELSE.search, questions)):
         return False
     return any(_ASKS.search(without_numbering(header)) for header in headers)
 

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from mavuno.collect.consent import consenting
+from mavuno.collect.consent import asks_consent, consenting
 from mavuno.curate.demographics import canonical_spellings
 from mavuno.errors import InputError
 from mavuno.io.files.rows import Rows
@@ -55,6 +55,11 @@ def test_consent_shows_in_the_answers():
 def test_a_column_that_only_might_be_consent_stops_the_run(header):
     with pytest.raises(InputError, match=f"candidates are '{header[:9]}"):
         agreed(header)
+
+
+def test_leave_for_a_follow_up_is_not_consent_however_long_its_wording():
+    asked = "Would you be willing to participate in a follow-up interview " + "about this " * 8
+    assert not asks_consent(asked, asked)
 
 
 def test_consent_counts_in_a_table_that_is_no_survey(project):

@@ -40,7 +40,7 @@ def label_names(task: Column) -> pl.Expr:
 def index_rows(rows: pl.DataFrame, split: str, columns: Sequence[Column]) -> pl.DataFrame:
     """All that a comparison needs from one released file."""
     tasks = [column for column in columns if column.is_task]
-    others = [c.name for c in columns if not c.is_task and c.name != "text"]
+    others = [label_names(c) for c in columns if not c.is_task and c.name != "text"]
     return rows.select(
         "id",
         *(label_names(task).alias(LABEL + task.name) for task in tasks),

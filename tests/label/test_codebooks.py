@@ -52,6 +52,36 @@ def test_uncoded_rows_of_a_further_split_are_assigned_as_test_rows(desk, themes)
     assert desk.column("split")["0"] == "challenge"
 
 
+def test_a_release_says_which_labels_a_row_is_uncoded_for(project):
+    words = [
+        "mvua",
+        "jirani",
+        "kazi",
+        "duka",
+        "shule",
+        "soko",
+        "mtoto",
+        "maji",
+        "gari",
+        "wiki",
+        "kijiji",
+        "shamba",
+    ]
+    rows = [f"{a} na {b},{['cost', 'none'][a < b]}" for a in words[:5] for b in words[5:]]
+    (project.root / "posts.csv").write_text("\n".join(["text,coded", *rows]))
+    task = {"type": "multi", "labels": ["cost", "staff"], "column": "coded", "by": "human"}
+    project.content |= {
+        "sources": [{"path": "posts.csv", "share": "text"}],
+        "tasks": {"themes": task},
+        "label": {"codebooks": {"themes": {"coded": ["cost"]}}, "folds": 0},
+        "evaluate": {"resamples": 100},
+    }
+    project.run("release")
+    release = project.workspace.releases / "1.0.0"
+    assert pl.read_parquet(release / "data")["themes_uncoded"].to_list() == [[1]] * 35
+    assert json.loads((release / "manifest.json").read_bytes())["classes"].keys() == {"themes"}
+
+
 def test_renaming_and_merging_themes_carries_votes_over(desk, themes):
     desk.fill(
         desk.annotate(annotators=["amina"]),

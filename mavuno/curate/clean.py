@@ -12,8 +12,10 @@ import polars as pl
 from mavuno.curate.names import is_open
 from mavuno.io.platforms import PLATFORMS
 from mavuno.recipe.curate import CurateSettings
+from mavuno.runtime.content_cache import ContentCache
+from mavuno.runtime.fingerprints import content_hash
 from mavuno.runtime.handles import POSSIBLE_HANDLE, is_distinctive
-from mavuno.runtime.tables import read_shard, write_shard
+from mavuno.runtime.tables import read_shard
 from mavuno.text.duplicates import signatures
 from mavuno.text.language import analyse_around, langdetect_languages
 from mavuno.text.lexicons import Lexicons
@@ -24,23 +26,29 @@ from mavuno.text.redaction import redact_patterns
 from mavuno.text.words import batches
 
 FOUND = "found_"  # the prefix of a count of the items of one kind that redaction replaced
-# The tables that the pass writes. In `mentions`, `row` is a position in the shard.
-CLEANED = ("texts", "signatures", "mentions", "usage")
-
+_SETTINGS = {"keep_handles", "keep_names", "language_model", "redact"}  # all that this pass reads
 _RETWEET = r"^RT @\w"
 
 
 @dataclass(frozen=True)
 class Cleaner:
-    """Writes a shard of each of CLEANED in the folder, under the records' shard's own name."""
+    """Gives the folder that holds a shard's texts, signatures, mentions and usage.
+
+    They are Arrow files, which cost next to nothing to write and to read again. In `mentions`,
+    `row` is a position in the shard.
+    """
 
     settings: CurateSettings
     lexicons: Lexicons
-    folder: Path
+    cache: ContentCache
 
-    def __call__(self, shard: Path) -> None:
-        for table, frame in self.clean(read_shard(shard)).items():
-            write_shard(frame, self.folder / table / shard.name)
+    def __call__(self, shard: Path) -> Path:
+        def make(folder: Path) -> None:
+            for table, frame in self.clean(read_shard(shard)).items():
+                frame.write_ipc(folder / table)
+
+        settings = self.settings.model_dump(include=_SETTINGS)
+        return self.cache.entry([content_hash(shard), settings, self.lexicons.additions], make)
 
     def clean(self, records: pl.DataFrame) -> dict[str, pl.DataFrame]:
         natural = normalise(records["text"].fill_null(""))
@@ -64,7 +72,7 @@ class Cleaner:
         writer = pl.when(~is_retweet).then("person")
         about = records.select(open=is_open(), writer=writer, text_hash=signed["text_hash"])
         mentions = mentions.hstack(about[mentions["row"]])
-        return dict(zip(CLEANED, (texts, signed, mentions, usage), strict=True))
+        return {"texts": texts, "signatures": signed, "mentions": mentions, "usage": usage}
 
     def read(self, texts: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
         """Language tags, names and the use of words, from one tokenising."""

@@ -25,10 +25,6 @@ class Folders:
         return self.out / "scratch"
 
     @property
-    def cleaned(self) -> Path:
-        return self.scratch / "cleaned"
-
-    @property
     def rows(self) -> Path:
         return self.scratch / "rows"
 

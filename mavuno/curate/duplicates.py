@@ -7,8 +7,7 @@ import polars as pl
 
 from mavuno.curate.decisions import Decisions
 from mavuno.curate.summary import Overlap
-from mavuno.runtime.tables import scan
-from mavuno.text.duplicates import SIGNATURE_COLUMNS, group, joined
+from mavuno.text.duplicates import group, joined
 
 _MOST_OVERLAPS = 60
 
@@ -20,8 +19,8 @@ def find_duplicates(decisions: Decisions, signatures: Path, threshold: float) ->
     """
     here = decisions.removed_by == 0
     rows = np.flatnonzero(here).astype(np.uint32)
-    signed = decisions.kept(scan(signatures)).select(SIGNATURE_COLUMNS)
-    groups = group(signed, threshold) if len(rows) else rows
+    signed = pl.scan_ipc(sorted(signatures.glob("*.arrow")), glob=False)
+    groups = group(signed, threshold, here)[rows] if len(rows) else rows
     retweets = _retweets(decisions.rows)
     retweets = retweets.filter(here[retweets["row"]] & here[retweets["original"]])
     # A retweet may be cut short, or have no words to compare.

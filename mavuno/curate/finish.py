@@ -12,6 +12,7 @@ from mavuno.curate.demographics import Spellings, respelt
 from mavuno.curate.names import CorpusNames, spans_to_mask
 from mavuno.curate.overrides import apply_corrections
 from mavuno.io.overrides import Overrides
+from mavuno.runtime.atomic import replacing
 from mavuno.runtime.schemas import CURATED, TAXONOMY, with_prefix
 from mavuno.runtime.tables import read_shard, write_shard
 from mavuno.text.duplicates import signatures
@@ -30,13 +31,13 @@ class Finisher:
     authors: Authors
     spellings: Spellings
     overrides: Overrides
-    cleaned: Path
     rows: Path
     signatures: Path
 
-    def __call__(self, shard: Path) -> None:
+    def __call__(self, paths: tuple[Path, Path]) -> None:
+        shard, cleaned = paths
         texts, signed, mentions = (
-            read_shard(self.cleaned / table / shard.name)
+            pl.read_ipc((cleaned / table).read_bytes())
             for table in ("texts", "signatures", "mentions")
         )
         columns = list(pl.read_parquet_schema(shard))
@@ -44,7 +45,8 @@ class Finisher:
         records = read_shard(shard, [c for c in columns if c in wanted - {"author"} | {"person"}])
         mentions = mentions.with_columns(settled=self.names.masks())
         signed = _signed_again(signed, texts["with_names"], mentions)
-        write_shard(signed.with_columns(records["row"]), self.signatures / shard.name)
+        with replacing(self.signatures / f"{shard.stem}.arrow") as aside:
+            signed.write_ipc(aside)
         rows = _with_tags(records.rename({"person": "author"}).drop("is_retweet"), texts)
         rows = rows.with_columns(
             *respelt(self.spellings),

@@ -1,6 +1,7 @@
 """The curate stage: clean each shard, decide on narrow columns, write, validate and summarise."""
 
 import shutil
+from functools import partial
 
 import polars as pl
 
@@ -23,6 +24,7 @@ from mavuno.io.overrides import Overrides
 from mavuno.runtime.schemas import VOTES
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import scan, shards, write_table
+from mavuno.runtime.validation.engine import import_library
 from mavuno.runtime.validation.results import SuiteResult
 from mavuno.runtime.validation.suite import save, validate
 from mavuno.text.lexicons import Lexicons
@@ -34,22 +36,25 @@ def run(context: Context) -> CurateSummary:
     # The maintainer's own files are read first, so that a slip in them costs no waiting.
     overrides, lexicons = load_overrides(context), read_lexicons(settings.lexicons)
 
-    names = _clean(context, folders, overrides, lexicons)
-    decisions = Decisions(folders.rows, overrides.rows, settings.protect_test)
+    cache = context.cache("curate")
+    cache.start_run()
+    context.executor.prepare_resident(import_library)
 
     # A dropped row is on its way out, so it fails no check.
-    dropped = pl.col("row").is_in(decisions.ruled_drop.to_list())
+    dropped = pl.col("id").is_in(overrides.rows.filter(action="drop")["id"].to_list())
+    check = partial(validate, executor=context.executor, cache=cache)
     raw_checks, screen_checks = suites.raw_suite(recipe), suites.curated_screen(recipe)
-    collected = shards(folders.collected / "records")
-    raw = validate("raw", raw_checks, collected, context.executor, dropped)
-    screen = validate("curated", screen_checks, shards(folders.rows), context.executor, dropped)
+    names = _clean(context, folders, overrides, lexicons)
+    decisions = Decisions(folders.rows, overrides.rows, settings.protect_test)
+    raw = check("raw", raw_checks, shards(folders.collected / "records"), skip=dropped)
+    screen = check("curated", screen_checks, shards(folders.rows), skip=dropped)
     curation = Curation(context, folders, decisions, [raw, screen], names.public)
     for step in STEPS:
         step.run(curation)
     _write(curation)
 
     final_checks = suites.curated_suite(recipe, decisions.ruled_keep)
-    final = validate("curated", final_checks, shards(folders.out / "records"), context.executor)
+    final = check("curated", final_checks, shards(folders.out / "records"))
     for validation in (raw, screen, final):
         validation.write_listings(folders.out)
     curated = SuiteResult(name="curated", checks=screen.result.checks + final.result.checks)
@@ -59,6 +64,7 @@ def run(context: Context) -> CurateSummary:
 
     summary = summarise(curation, results, overrides.rows, lexicons, recipe)
     shutil.rmtree(folders.scratch)
+    cache.drop_unused()
     return summary
 
 
@@ -66,9 +72,11 @@ def _clean(
     context: Context, folders: Folders, overrides: Overrides, lexicons: Lexicons
 ) -> CorpusNames:
     settings, table = context.recipe.curate, folders.collected / "records"
-    context.executor.map(Cleaner(settings, lexicons, folders.cleaned), shards(table), "Cleaning")
-    records, mentions, usage = map(
-        scan, (table, folders.cleaned / "mentions", folders.cleaned / "usage")
+    cleaner, records = Cleaner(settings, lexicons, context.cache("curate")), scan(table)
+    cleaned = context.executor.map(cleaner, shards(table), "Cleaning", place="threads")
+    mentions, usage = (
+        pl.scan_ipc([folder / name for folder in cleaned], glob=False)
+        for name in ("mentions", "usage")
     )
     names = corpus_names(mentions, usage, records, settings.public_name_authors, overrides.masked)
     kept = (*settings.keep_handles, *settings.keep_names)
@@ -79,11 +87,11 @@ def _clean(
         else Authors(),
         spellings=canonical_spellings(records),
         overrides=overrides,
-        cleaned=folders.cleaned,
         rows=folders.rows,
         signatures=folders.signatures,
     )
-    context.executor.map(finisher, shards(table), "Masking names")
+    work = zip(shards(table), cleaned, strict=True)
+    context.executor.map(finisher, work, "Masking names", place="threads")
     return names
 
 
@@ -93,7 +101,7 @@ def _write(curation: Curation) -> None:
     made = curation.made = decisions.made()
     kept = decisions.still_here(curation.duplicates)
     groups = kept.select("row", duplicate_group=pl.col("row").min().over("group"))
-    context.executor.map(write_piece, pieces(folders, made, groups), "Writing")
+    context.executor.map(write_piece, pieces(folders, made, groups), "Writing", place="threads")
 
     removed = made.filter(step=copies.STEP, action="removed").join(curation.duplicates, on="row")
     curation.moved_votes = move_votes(
@@ -108,7 +116,7 @@ def _check_votes(context: Context, folders: Folders, votes: pl.DataFrame) -> lis
         return []
     file = folders.scratch / "votes.parquet"
     suites.votes_table(votes, context.recipe).write_parquet(file)
-    validation = validate("votes", suite, [file], context.executor)
+    validation = validate("votes", suite, [file], context.executor, cache=context.cache("curate"))
     validation.write_listings(folders.out)
     save(suite, validation.result, folders.out / "validation")
     return [validation.result]

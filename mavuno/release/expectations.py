@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from mavuno.release.draft import Draft
-from mavuno.runtime.executor import Executor
 from mavuno.runtime.stage import Context
 from mavuno.runtime.validation import checks
 from mavuno.runtime.validation.suite import Validation, save, validate
@@ -26,8 +25,7 @@ def validate_draft(context: Context, draft: Draft, tasks: Sequence[Task]) -> Val
         suite.append(checks.no_personal_data("text", "warn" if waived else "stop"))
     suite += checks.from_recipe(recipe, "released")
     files = [file for files in draft.files.values() for file in files]
-    executor = Executor(workers=1) if draft.is_small else context.executor
-    validation = validate("released", suite, files, executor)
+    validation = validate("released", suite, files, context.executor)
     save(suite, validation.result, context.out / "validation")
     records = draft.keys().select(record="id", id="released id")
     failing = [

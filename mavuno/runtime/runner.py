@@ -136,6 +136,7 @@ class Runner:
                     shard_rows=self._shard_rows or SHARD_ROWS,
                     may_spend=named,
                     replace=self._replace,
+                    code=self._code,
                 )
             )
             content = summary.model_dump_json()

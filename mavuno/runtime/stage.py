@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mavuno.recipe import Recipe
+from mavuno.runtime.content_cache import ContentCache
 from mavuno.runtime.executor import Executor
 from mavuno.runtime.summary import Summary
 from mavuno.runtime.vault import Part, Vault
@@ -22,6 +23,11 @@ class Context:
     shard_rows: int
     may_spend: bool  # the user named this stage; otherwise it only replays the vault
     replace: bool  # the user asked to replace this unpublished version
+    code: str = ""  # the hash of Mavuno's code
+
+    def cache(self, stage: str) -> ContentCache:
+        """Where a stage keeps per-shard work between runs."""
+        return ContentCache(self.workspace.work / "cache" / stage, self.code)
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,9 @@ def test_groups_depend_on_neither_row_order_nor_shards(tmp_path):
 
 def test_a_campaign_is_one_group_after_a_linear_number_of_comparisons(monkeypatch):
     compared, overlap = [], grouping.overlap
-    monkeypatch.setattr(grouping, "overlap", lambda a, b: compared.append(len(a)) or overlap(a, b))
+    monkeypatch.setattr(
+        grouping, "overlap", lambda s, a, b: compared.append(len(a)) or overlap(s, a, b)
+    )
     assert set(groups([f"{POST} {number}" for number in range(5000)])) == {0}
     assert sum(compared) < 20 * 5000
 

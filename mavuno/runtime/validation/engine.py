@@ -58,6 +58,10 @@ def _batches() -> Any:
     return asset.add_batch_definition_whole_dataframe("shard")
 
 
+def import_library() -> None:
+    _batches()
+
+
 def _expectation(check: Check, index: int) -> Any:
     from great_expectations.exceptions import GreatExpectationsError
     from great_expectations.expectations.registry import get_expectation_impl
@@ -73,14 +77,14 @@ def _expectation(check: Check, index: int) -> Any:
 
 
 def evaluate(checks: Sequence[Check], frame: pl.DataFrame) -> list[Tally]:
-    """Run the checks as one suite on a frame that has a POSITION column."""
+    """Run the checks as one suite. A failing row is named by its place in the frame."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         batches = _batches()
         from great_expectations import ExpectationSuite
 
         suite = ExpectationSuite("shard", [_expectation(c, i) for i, c in enumerate(checks)])
-        table = frame.to_pandas().drop(columns=POSITION)
+        table = frame.to_pandas()
         batch = batches.get_batch({"dataframe": table})
         try:
             results = batch.validate(suite, result_format=_RESULT_FORMAT)
@@ -101,7 +105,7 @@ def _tally(check: Check, result: Any, frame: pl.DataFrame) -> Tally:
         checked = figures["element_count"] - (figures.get("missing_count") or 0)
     else:
         checked = min((frame[column].count() for column in check.columns), default=frame.height)
-    failing = frame[POSITION].gather(figures.get("unexpected_index_list") or [])
+    failing = pl.Series(figures.get("unexpected_index_list") or [], dtype=pl.UInt32)
     return Tally(bool(result.success), checked, failing, _observed(check, figures))
 
 

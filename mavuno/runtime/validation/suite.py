@@ -8,15 +8,17 @@ from itertools import accumulate
 from pathlib import Path
 
 import polars as pl
+from xxhash import xxh3_128_hexdigest
 
 from mavuno.recipe.expectations import is_about_layout, is_row_wise
+from mavuno.runtime.content_cache import ContentCache
 from mavuno.runtime.executor import Executor
 from mavuno.runtime.listings import listing_path, write_listing
 from mavuno.runtime.validation.checks import Check
 from mavuno.runtime.validation.engine import POSITION, Tally, evaluate
 from mavuno.runtime.validation.results import CheckResult, SuiteResult
 
-_MOST_JOB_ROWS = 250_000
+_MOST_JOB_ROWS = 150_000
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class _Job:
     files: Sequence[Path]
     offset: int = 0
     skip: pl.Expr | None = None
+    cache: ContentCache | None = None
 
 
 def validate(
@@ -52,15 +55,16 @@ def validate(
     files: Sequence[Path],
     executor: Executor,
     skip: pl.Expr | None = None,
+    cache: ContentCache | None = None,
 ) -> Validation:
     """Check the table that these Parquet files hold, bar the rows to `skip`.
 
     Row-wise checks run shard by shard. The others, such as uniqueness or a mean, run once over
     the whole of the columns that they name.
     """
-    jobs = [replace(job, skip=skip) for job in _jobs(checks, files)]
+    jobs = [replace(job, skip=skip, cache=cache) for job in _jobs(checks, files)]
     tallies: list[list[Tally]] = [[] for _ in checks]
-    for job_tallies in executor.map(_run, jobs, f"Checking the {name} table", len(files) < 2):
+    for job_tallies in executor.map(_run, jobs, f"Checking the {name} table", place="resident"):
         for index, tally in job_tallies.items():
             tallies[index].append(tally)
     results, failing = [], []
@@ -107,7 +111,7 @@ def _jobs(checks: Sequence[Check], files: Sequence[Path]) -> list[_Job]:
     heights = [_scan([file]).select(pl.len()).collect().item() for file in files]
     offsets = list(accumulate(heights, initial=0))
     # Each run of the library has a fixed cost, so a job takes a few shards where there are many.
-    step = max(1, min(len(files) // 2, _MOST_JOB_ROWS // max([1, *heights])))
+    step = max(1, _MOST_JOB_ROWS // max([1, *heights]))
     return whole + [
         _Job(together, files[first : first + step], offsets[first])
         for first in range(0, len(files), step)
@@ -130,7 +134,24 @@ def _run(job: _Job) -> dict[int, Tally]:
     else:
         named = {POSITION, *(column for check in checks for column in check.columns)}
         table = table.select(column for column in table.collect_schema() if column in named)
-    return dict(zip(job.checks, evaluate(checks, table.collect()), strict=True))
+    frame = table.collect()
+    cells = frame.drop(POSITION)
+    tallies = _remembered(checks, cells, job.cache) if job.cache else evaluate(checks, cells)
+    placed = (replace(tally, failing=frame[POSITION].gather(tally.failing)) for tally in tallies)
+    return dict(zip(job.checks, placed, strict=True))
+
+
+def _remembered(checks: Sequence[Check], cells: pl.DataFrame, cache: ContentCache) -> list[Tally]:
+    """The same checks of the same cells are not made twice."""
+
+    def make(folder: Path) -> None:
+        tallies = [vars(t) | {"failing": t.failing.to_list()} for t in evaluate(checks, cells)]
+        (folder / "tallies.json").write_text(json.dumps(tallies))
+
+    rows = xxh3_128_hexdigest(cells.hash_rows().to_numpy().tobytes()) if cells.width else ""
+    inputs = [[(c.expectation, c.kwargs) for c in checks], dict(cells.schema), cells.height, rows]
+    stored = json.loads((cache.entry(inputs, make) / "tallies.json").read_bytes())
+    return [Tally(**t | {"failing": pl.Series(t["failing"], dtype=pl.UInt32)}) for t in stored]
 
 
 def _failing_rows(check: Check, files: Sequence[Path], positions: pl.Series) -> pl.DataFrame:

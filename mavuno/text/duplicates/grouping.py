@@ -9,30 +9,31 @@ import polars as pl
 from numpy.typing import NDArray
 
 from mavuno.errors import InputError
-from mavuno.text.duplicates.shingles import first_of_runs
-from mavuno.text.duplicates.sketches import BAND_COLUMNS, SKETCH_COLUMNS, Sketches, overlap
+from mavuno.text.duplicates.sketches import BAND_COLUMNS, SKETCH_COLUMNS, Rows, Sketches, overlap
+from mavuno.text.kernels import kernel
 
 THRESHOLD = 0.8
 _LOWEST_THRESHOLD = 0.6  # below it, the bands miss too many pairs
 _NEIGHBOURS = 8  # comparisons per text and bucket, so that a campaign is not quadratic
 _CONTAINED = 0.85  # a retweet is cut in the middle of a word, so it is not wholly contained
-_BATCH = 4096
 _BANDS_AT_ONCE = 2  # each takes a core, and memory in proportion to the texts
 
-Rows = NDArray[np.integer]
 
-
-def group(signatures: pl.DataFrame | pl.LazyFrame, threshold: float = THRESHOLD) -> Rows:
+def group(
+    signatures: pl.DataFrame | pl.LazyFrame,
+    threshold: float = THRESHOLD,
+    among: NDArray[np.bool_] | None = None,
+) -> Rows:
     """For each row, the lowest position among its exact and near duplicates, or its own.
 
     Duplicates of duplicates share a group, whatever the order of the rows. A LazyFrame
-    is read one column at a time.
+    is read one column at a time. Rows that are not `among` those to compare stay alone.
     """
     if not _LOWEST_THRESHOLD <= threshold <= 1:
         raise InputError(
             f"The similarity threshold is {threshold}. Choose one from {_LOWEST_THRESHOLD} to 1."
         )
-    texts = _DistinctTexts(signatures.lazy())
+    texts = _DistinctTexts(signatures.lazy(), among)
     sketches = np.empty((len(texts.rows), len(SKETCH_COLUMNS)), np.uint64)
     for word, name in enumerate(SKETCH_COLUMNS):
         sketches[:, word] = texts.column(name)
@@ -50,10 +51,11 @@ def group(signatures: pl.DataFrame | pl.LazyFrame, threshold: float = THRESHOLD)
 class _DistinctTexts:
     """One row per `text_hash`, in the order of the hashes."""
 
-    def __init__(self, signatures: pl.LazyFrame) -> None:
+    def __init__(self, signatures: pl.LazyFrame, among: NDArray[np.bool_] | None) -> None:
         self._signatures = signatures
         hashes = signatures.select("text_hash").collect().to_series()
         self._count = len(hashes)
+        hashes = hashes if among is None else hashes.set(pl.Series(~among), None)
         with_words = hashes.is_not_null().arg_true().to_numpy()
         values = hashes.drop_nulls().to_numpy()
         order = np.argsort(values)
@@ -87,7 +89,7 @@ def _duplicates_in_buckets(
     for left, right in _bucket_mates(band, tie_breaker):
         apart = labels[left] != labels[right]
         left, right = left[apart], right[apart]
-        close = _scores(sketches, left, right)[0] >= threshold
+        close = overlap(sketches, left, right)[0] >= threshold
         found.append(np.stack([left[close], right[close]]))
     return np.hstack(found)
 
@@ -114,7 +116,9 @@ def _cut_retweets(texts: _DistinctTexts, sketches: Sketches) -> tuple[Rows, Rows
     cut = table.filter(is_cut)
     whole = table.filter(~is_cut).join(cut, on="opening", how="semi").sort("cut")
     pairs = cut.join(whole.group_by("opening").head(_NEIGHBOURS), on="opening", suffix="_from")
-    jaccard, contained = _scores(sketches, pairs["cut"].to_numpy(), pairs["cut_from"].to_numpy())
+    jaccard, contained = overlap(
+        sketches, *(pairs[end].to_numpy().astype(np.int32) for end in ("cut", "cut_from"))
+    )
     best = (
         pairs.with_columns(contained=contained, jaccard=jaccard)
         .filter(pl.col("contained") >= _CONTAINED)
@@ -124,21 +128,35 @@ def _cut_retweets(texts: _DistinctTexts, sketches: Sketches) -> tuple[Rows, Rows
     return best["cut"].to_numpy(), best["cut_from"].to_numpy()
 
 
-def _scores(sketches: Sketches, left: Rows, right: Rows) -> NDArray[np.float64]:
-    scores = np.empty((2, len(left)))
-    for start in range(0, len(left), _BATCH):
-        batch = slice(start, start + _BATCH)
-        scores[:, batch] = overlap(sketches.take(left[batch], 0), sketches.take(right[batch], 0))
-    return scores
+def first_of_runs(values: NDArray[np.integer]) -> NDArray[np.bool_]:
+    first = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=first[1:])
+    return first
 
 
 def joined(labels: Rows, left: Rows, right: Rows) -> Rows:
     """Group numbers, after merging the groups at each pair of positions."""
     if len(left) == 0:
         return labels
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+    ends = (labels[end].astype(np.int32) for end in (left, right))
+    return _components(int(labels.max()) + 1, *ends)[labels]
 
-    edges = (np.ones(len(left), bool), (labels[left], labels[right]))
-    graph = coo_array(edges, shape=(labels.max() + 1,) * 2)
-    return connected_components(graph, directed=False)[1][labels]
+
+@kernel
+def _components(nodes: int, left: Rows, right: Rows) -> Rows:
+    """Union-find. A node's parent is never above it, and components are numbered in order."""
+    parents = np.arange(nodes, dtype=np.int32)
+    for edge in range(len(left)):
+        one, other = left[edge], right[edge]
+        while parents[one] != parents[other]:  # Rem's algorithm, which shortens paths as it climbs
+            if parents[one] < parents[other]:
+                one, other = other, one
+            above = parents[one]
+            parents[one] = parents[other]
+            one = above
+    count = 0
+    for node in range(nodes):
+        is_root = parents[node] == node
+        parents[node] = count if is_root else parents[parents[node]]
+        count += is_root
+    return parents

@@ -35,6 +35,7 @@ _PRIOR = {"kenyan": -3.5, "foreign": -5.0, "pidgin": -1.0}
 _BORROWED_SHARE = 0.2  # English in a Swahili text, or Swahili in an English one
 PIDGIN = "pcm"
 _PIDGIN_SHARE = 0.22  # of Nigerian Pidgin's words, those that are not English
+_PIDGIN_LEAD = 7.5  # over Swahili and English, for a word to be Pidgin's own
 _GUEST_SHARE = 0.06  # each of Swahili and English in any other text
 # What a text in any language grants a word, as a share of its best probability. It limits how far
 # one word can move a text: a little for a word that may be a name or a slip, more for a listed one.
@@ -184,7 +185,8 @@ def _text_chances(
     odds += priors
     # One "fit", or the "E" of "H.E", makes no Pidgin. It takes a word of its own, or several.
     size, listed = words.vocabulary.str.len_bytes().to_numpy(), evidence.listed
-    signs = listed[:, pidgin] * np.select([size == 1, listed[:, :2].any(axis=1)], [1, 2], 4)
+    is_shared = evidence.scores[:, pidgin] - evidence.scores[:, :2].max(axis=1) < _PIDGIN_LEAD
+    signs = listed[:, pidgin] * np.select([size == 1, is_shared], [1, 2], 4)
     odds[usage @ signs.astype(np.float32) < 3, pidgin] = -1e6
     chances = _relative(odds)
     return chances / chances.sum(axis=1, keepdims=True)

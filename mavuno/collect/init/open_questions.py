@@ -27,6 +27,7 @@ def _verdict(profile: Profile, form: Form | None, has_enumerators: bool) -> Verd
     is_write_in = any(_WRITE_IN.search(header_words(header)) for header in said)
     if profile.content != "sentences":
         typed = profile.content == "words" or (asked and profile.content == "choices")
+        typed = typed and len(profile.answers) >= _FEWEST_ANSWERS
         return "open" if typed and asks_openly(*said) and not is_write_in else "private"
     if is_write_in and not (asks_openly(*said) or _are_mostly_long(profile)):
         return "private"

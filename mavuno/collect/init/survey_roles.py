@@ -104,7 +104,8 @@ def _consent(proposal: Proposal, rows: Rows, path: Path) -> tuple[Any, Rows]:
         agreed = consenting(rows, Consent(column=plain[0]), path, may_ask=False)
         return plain[0], rows if agreed is None else rows.filter(agreed)
     proposal.used |= dict.fromkeys(plain, "your choice: consent, or private")
-    options["Consent was taken outside this file"] = ELSEWHERE
+    if not (plain and options):  # where people were asked, some may have refused
+        options["Consent was taken outside this file"] = ELSEWHERE
     return Choice("What shows that a respondent consented?", options, ELSEWHERE), rows
 
 

@@ -12,6 +12,7 @@ _INVISIBLE = (
     r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069"
     r"\ufeff\ufffe\uffff]"
 )
+_HIDDEN_HANDLE = r"@[\u200c\u200d\ufe00-\ufe0f]+"  # what an emoji left in front of a name
 _LINE_BREAK = r"\r\n?|[\x0b\x0c\x85\u2028\u2029]"
 _ODD_SPACE = r"[\p{Zs}--[ ]]"
 _UNUSUAL = r"[^\t\n -%'-~]"  # anything but plain ASCII without an ampersand
@@ -30,6 +31,7 @@ def _repair(texts: pl.Series) -> pl.Series:
     texts = rewrite_matching(texts, _MOJIBAKE, each(_decode_again))
     return (
         texts.str.replace_all(_INVISIBLE, "")
+        .str.replace_all(_HIDDEN_HANDLE, "@")
         .str.replace_all(_LINE_BREAK, "\n")
         .str.replace_all(_ODD_SPACE, " ")
         .str.normalize("NFC")

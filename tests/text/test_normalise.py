@@ -22,6 +22,7 @@ def test_natural_text_is_kept():
         ("chai &amp;amp; mandazi", "chai & mandazi"),
         ("\ufeff 0712\u200b345\u00a0678\x00\r\nleo ", "0712345 678\nleo"),
         ("Gi\u0303ku\u0303yu\u0303", "Gĩkũyũ"),
+        ("@\ufe0fmfano: habari", "@mfano: habari"),
         (None, None),
     ],
 )

@@ -41,7 +41,7 @@ def pool_size(settings: ModelSettings) -> int:
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainingJob:
     settings: ModelSettings
     setup: Setup
     fold: int
@@ -109,7 +109,7 @@ def _link_or_copy(source: str, destination: str) -> None:
         shutil.copy2(source, destination)
 
 
-def run_job(inputs: Inputs, job: Job) -> None:
+def run_job(inputs: Inputs, job: TrainingJob) -> None:
     parts = job.parts(inputs)
     # One thread sums in one order, so the number of workers changes no score.
     threads = None if MODELS[job.settings.model].needs_torch else 1
@@ -121,7 +121,7 @@ def run_job(inputs: Inputs, job: Job) -> None:
     shutil.rmtree(job.setup.checkpoints, ignore_errors=True)
 
 
-def _table(job: Job, parts: Parts, results: list[Result]) -> pl.DataFrame:
+def _table(job: TrainingJob, parts: Parts, results: list[Result]) -> pl.DataFrame:
     asked = parts.validation.joined(parts.test).joined(parts.extra)
     frames = [pl.DataFrame(schema=PREDICTIONS)]
     for result in results:

@@ -17,7 +17,7 @@ from mavuno.runtime.schemas import HOLDOUT
 from mavuno.runtime.stage import Context
 from mavuno.tasks import Task
 from mavuno.train.inputs import SELECTION, Inputs
-from mavuno.train.jobs import Job
+from mavuno.train.jobs import TrainingJob
 from mavuno.train.learner import has_torch
 from mavuno.train.model import Setup
 
@@ -43,7 +43,9 @@ class TrainingPlan:
     tasks: list[Task]
     inputs: Inputs
     models: list[ModelSettings] = field(default_factory=list)
-    jobs: dict[str, list[Job]] = field(default_factory=dict)  # by model, the saved one first
+    jobs: dict[str, list[TrainingJob]] = field(
+        default_factory=dict
+    )  # by model, the saved one first
 
     def fill(self) -> None:
         settings = self.context.recipe.train
@@ -82,7 +84,7 @@ class TrainingPlan:
         """Whether there is a GPU to fit it, or it was fitted on one and brought here."""
         return has_gpu() or all(job.is_kept() for job in self._jobs_of(model))
 
-    def _jobs_of(self, model: ModelSettings) -> Iterator[Job]:
+    def _jobs_of(self, model: ModelSettings) -> Iterator[TrainingJob]:
         context, inputs, kind = self.context, self.inputs, MODELS[model.model]
         work, seeds = context.workspace.work, context.recipe.train.seeds
         own = [task for task in self.tasks if task.name in (model.tasks or [task.name])]
@@ -96,7 +98,7 @@ class TrainingPlan:
         for seed in seeds:
             first = seed == seeds[0]
             for fold in [HOLDOUT, *folds, *[SELECTION] * (first and selects)]:
-                job = Job(
+                job = TrainingJob(
                     model,
                     replace(setup, seed=seed),
                     fold,
@@ -106,7 +108,7 @@ class TrainingPlan:
                 )
                 yield self._placed(job, paid)
 
-    def _placed(self, job: Job, paid: bool) -> Job:
+    def _placed(self, job: TrainingJob, paid: bool) -> TrainingJob:
         work = self.context.workspace.work
         scratch = work / "checkpoints"
         # An LLM's answers are kept in the vault, and every run looks there again.

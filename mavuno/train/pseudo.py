@@ -31,7 +31,7 @@ def freematch_thresholds(probabilities: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Selection:
+class PseudoSelection:
     """Matrices of rows by classes."""
 
     predicted: np.ndarray
@@ -45,7 +45,9 @@ def _surest(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return ranked[np.round(shares * len(scores)).astype(int), np.arange(len(shares))]
 
 
-def select_by_share(task: Task, scores: np.ndarray, shares: np.ndarray, part: float) -> Selection:
+def select_by_share(
+    task: Task, scores: np.ndarray, shares: np.ndarray, part: float
+) -> PseudoSelection:
     """This part of the pool: each class's surest rows, in the shares of the labelled rows.
 
     A fixed threshold would teach the model mostly its commonest class, which it favours already.
@@ -60,10 +62,10 @@ def select_by_share(task: Task, scores: np.ndarray, shares: np.ndarray, part: fl
         accepted = accepted.any(axis=1, keepdims=True)
     else:
         accepted |= ~predicted & (1 - scores >= _surest(1 - scores, (1 - shares) * part))
-    return Selection(*np.broadcast_arrays(predicted, accepted, thresholds))
+    return PseudoSelection(*np.broadcast_arrays(predicted, accepted, thresholds))
 
 
-def select(task: Task, scores: np.ndarray, rule: PseudoLabels, batch: int) -> Selection:
+def select(task: Task, scores: np.ndarray, rule: PseudoLabels, batch: int) -> PseudoSelection:
     if task.type == "continuous":
         scores = np.column_stack([1 - scores[:, HIGH], scores[:, HIGH]])
         task = task.model_copy(update={"type": "single"})
@@ -77,17 +79,17 @@ def select(task: Task, scores: np.ndarray, rule: PseudoLabels, batch: int) -> Se
     else:  # each label is a choice between two classes
         no, thresholds = np.array([freematch_thresholds(np.c_[1 - p, p]) for p in scores.T]).T
         accepted = np.where(predicted, scores >= thresholds, 1 - scores >= no)
-    return Selection(*np.broadcast_arrays(predicted, accepted, thresholds))
+    return PseudoSelection(*np.broadcast_arrays(predicted, accepted, thresholds))
 
 
-def _taught(task: Task, scores: np.ndarray, selection: Selection) -> np.ndarray:
+def _taught(task: Task, scores: np.ndarray, selection: PseudoSelection) -> np.ndarray:
     answers = selection.predicted.astype(float)
     if task.type == "continuous":
         answers[:, :HIGH] = scores[:, :HIGH]
     return np.where(selection.accepted, answers, np.nan)
 
 
-def _counts(task: Task, selection: Selection, epoch: int) -> list[PseudoCount]:
+def _counts(task: Task, selection: PseudoSelection, epoch: int) -> list[PseudoCount]:
     return [
         PseudoCount(
             epoch=epoch + 1,

@@ -15,7 +15,7 @@ from mavuno.runtime.summary import Finding
 from mavuno.runtime.tables import conform
 from mavuno.tasks import Task
 from mavuno.train.inputs import SELECTION, Inputs
-from mavuno.train.jobs import Job
+from mavuno.train.jobs import TrainingJob
 from mavuno.train.learner import write_manifest
 from mavuno.train.scoring import ranks_by_chance, task_score
 from mavuno.train.summary import TrainedModel, TrainSummary
@@ -36,7 +36,7 @@ class TrainResults:
         }
         self.predictions = pl.DataFrame(schema=PREDICTIONS)
 
-    def add(self, jobs: list[Job]) -> None:
+    def add(self, jobs: list[TrainingJob]) -> None:
         """One model's jobs, the saved one first."""
         results = [job.results() for job in jobs]
         settings, reports = jobs[0].settings, results[0][0]
@@ -60,7 +60,11 @@ class TrainResults:
             self._keep(reports, predictions)
 
     def _fully_answered(
-        self, job: Job, settings: FewShotSettings, report: TrainedModel, predictions: pl.DataFrame
+        self,
+        job: TrainingJob,
+        settings: FewShotSettings,
+        report: TrainedModel,
+        predictions: pl.DataFrame,
     ) -> pl.DataFrame:
         """A score on part of the rows cannot be compared with others, so none is given."""
         missing = predictions.filter(pl.col("scores").is_null())

@@ -13,7 +13,7 @@ from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import write_table
 from mavuno.train import swaps
 from mavuno.train.inputs import SELECTION, UNLABELLED, Inputs
-from mavuno.train.jobs import Job, pool_size, prune, run_job
+from mavuno.train.jobs import TrainingJob, pool_size, prune, run_job
 from mavuno.train.learner import require_libraries
 from mavuno.train.planning import TrainingPlan, gpu_models
 from mavuno.train.results import TrainResults
@@ -46,11 +46,11 @@ def run(context: Context) -> TrainSummary:
     return outcome.summary(settings.seeds)
 
 
-def _run_all(context: Context, inputs: Inputs, jobs: list[Job]) -> None:
+def _run_all(context: Context, inputs: Inputs, jobs: list[TrainingJob]) -> None:
     work = partial(run_job, inputs)
-    light: list[Job] = []
-    neural: list[Job] = []
-    here: list[Job] = []
+    light: list[TrainingJob] = []
+    neural: list[TrainingJob] = []
+    here: list[TrainingJob] = []
     for job in jobs:
         if job.settings.model == TRIVIAL or isinstance(job.settings, FewShotSettings):
             here.append(job)

@@ -16,7 +16,7 @@ from mavuno.train.balance import class_weights, oversampled
 from mavuno.train.examples import Examples
 from mavuno.train.learner import Learner, load
 from mavuno.train.ngram import ridge
-from mavuno.train.ngram.features import Vocabulary
+from mavuno.train.ngram.features import NgramVocabulary
 from mavuno.train.scoring import task_scores
 
 LEARNERS = ["ngram", "logistic", "naive-bayes", "linear-svm", "rbf-svm"]
@@ -102,7 +102,7 @@ def test_shifted_conjugate_gradients_solve_every_shift(seed):
 def test_held_out_scores_match_scikit_learn_on_the_multiplied_out_features(rides, monkeypatch):
     monkeypatch.setattr(ridge, "PENALTIES", np.array([2.0], np.float32))
     examples = rides.examples(60)
-    _, features = Vocabulary.learn(examples.texts)
+    _, features = NgramVocabulary.learn(examples.texts)
     whole = features.weights(np.eye(60)).T
     target, folds = examples.targets["topics"], np.arange(60) % 3
     found = ridge.fit_ridge(features, target, np.ones(60), folds, np.zeros(2), 1.0).held_out

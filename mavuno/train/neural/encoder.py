@@ -17,7 +17,7 @@ from mavuno.train.keys import encoder_key, frame_key
 from mavuno.train.neural import step
 from mavuno.train.neural.devices import best_device
 from mavuno.train.neural.masked import pretrain
-from mavuno.train.neural.network import Network
+from mavuno.train.neural.network import NeuralModel
 from mavuno.train.neural.pretrained import Checkpoint, Transformer
 
 _DROPOUTS = (
@@ -32,7 +32,7 @@ _MEAN_GAIN = 500.0  # drowns the first token's own state, and still fits in fp16
 _untrained: dict[object, tuple[Checkpoint, Any]] = {}
 
 
-class Encoder(Network[EncoderSettings]):
+class Encoder(NeuralModel[EncoderSettings]):
     _checkpoint: Checkpoint
 
     def build(self, texts: pl.Series) -> nn.Module:

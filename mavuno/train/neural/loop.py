@@ -65,7 +65,7 @@ class TrainingRun:
 
 
 @dataclass
-class Progress:
+class TrainingState:
     epoch: int = 0
     step: int = 0  # within the epoch
     best_epoch: int = -1
@@ -107,7 +107,7 @@ class _Trainer:
         self.rank, self.processes = rank_and_count()
         self.lengths = np.array([len(text) for text in run.tokens])
         self.checkpoint = run.folder / "checkpoint.pt"
-        self.progress, self.saved_at = Progress(), time.monotonic()
+        self.progress, self.saved_at = TrainingState(), time.monotonic()
 
     def train(self) -> None:
         if self.checkpoint.exists():
@@ -133,7 +133,7 @@ class _Trainer:
         self.module.load_state_dict(state.pop("module"))
         for own, saved in zip(self.stepper.moments, state.pop("moments"), strict=True):
             own.copy_(saved)
-        self.progress = Progress(**state)
+        self.progress = TrainingState(**state)
 
     def _epoch(self) -> None:
         progress, settings = self.progress, self.settings

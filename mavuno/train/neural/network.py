@@ -29,7 +29,7 @@ S = TypeVar("S", bound=NeuralSettings)
 _SCALES = TypeAdapter(dict[str, ScoreScaler])
 _SCALES_FILE = "scales.json"
 
-_on_device: "WeakSet[Network]" = WeakSet()
+_on_device: "WeakSet[NeuralModel]" = WeakSet()
 
 
 def _score(
@@ -42,7 +42,7 @@ def _score(
     return mean_score(heads.tasks, validation, heads.scores(outputs_of(module, tokens, precision)))
 
 
-class Network(Model[S]):
+class NeuralModel(Model[S]):
     module: torch.nn.Module
     heads: Heads
 

@@ -11,7 +11,7 @@ from mavuno.recipe.train_models import ScratchSettings
 from mavuno.text.morphology import WORD_CLASSES, analyse_word
 from mavuno.train.neural.fasttext import fasttext_vectors
 from mavuno.train.neural.layers import PADDING, Morphemes, TextNetwork, WordEmbedding
-from mavuno.train.neural.network import Network
+from mavuno.train.neural.network import NeuralModel
 from mavuno.train.tokens import tokens_of
 
 _UNKNOWN = 1
@@ -20,7 +20,7 @@ _MOST_UNITS = 50_000
 _MOST_MORPHEMES = 8
 
 
-class Scratch(Network[ScratchSettings]):
+class Scratch(NeuralModel[ScratchSettings]):
     _units: pl.Series  # the known words, or in WMBNN morphemes
 
     @property

@@ -118,7 +118,7 @@ def _scaled(matrix: sparse.csr_array, squares: np.ndarray, share: float) -> spar
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class NgramVocabulary:
     """What the training texts fix: the known terms, their weights and the usual style."""
 
     terms: pl.DataFrame  # kind, term, weight

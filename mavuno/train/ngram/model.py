@@ -14,7 +14,7 @@ from mavuno.tasks import HIGH, VALUE, Task
 from mavuno.train.continuous import ScoreScaler
 from mavuno.train.examples import Examples, Scores, group_folds, labelled
 from mavuno.train.model import Model
-from mavuno.train.ngram.features import Vocabulary
+from mavuno.train.ngram.features import NgramVocabulary
 from mavuno.train.ngram.ridge import Linear, fit_ridge
 from mavuno.train.ngram.stack import Link, fit_stack, linked, tuned_shift
 
@@ -41,7 +41,7 @@ def _ridge_target(task: Task, target: np.ndarray) -> np.ndarray:
 
 class Ngram(Model[NgramSettings]):
     _questions: list[str]
-    _vocabularies: list[Vocabulary]
+    _vocabularies: list[NgramVocabulary]
     arrays: dict[str, np.ndarray]
     tunes_itself = True
 
@@ -124,7 +124,7 @@ class Ngram(Model[NgramSettings]):
         """The sets of features that each get a ridge."""
         for index, texts in enumerate(self.readings(examples)):
             if learning:
-                vocabulary, features = Vocabulary.learn(texts)
+                vocabulary, features = NgramVocabulary.learn(texts)
                 self._vocabularies.append(vocabulary)
                 yield features
             else:
@@ -167,7 +167,9 @@ class Ngram(Model[NgramSettings]):
         self.arrays = load_file(folder / "weights.safetensors")
         self._questions = json.loads((folder / "questions.json").read_text())
         readings = range(1 + len(self._questions) * self.reads_respondent)
-        self._vocabularies = [Vocabulary.load(folder / f"vocabulary-{i}.parquet") for i in readings]
+        self._vocabularies = [
+            NgramVocabulary.load(folder / f"vocabulary-{i}.parquet") for i in readings
+        ]
 
 
 def _even_odds(task: Task, target: np.ndarray) -> np.ndarray:

@@ -6,7 +6,14 @@ from pathlib import Path
 import polars as pl
 
 from mavuno.evaluate.label_review import DISPUTED
-from mavuno.evaluate.summary import MOST_AUDIT_ROWS, Audit, TaskResults
+from mavuno.evaluate.summary import (
+    FAIRNESS,
+    GROUP_SCORES,
+    MOST_AUDIT_ROWS,
+    VIOLATIONS,
+    Audit,
+    TaskResults,
+)
 from mavuno.runtime.listings import write_listing
 from mavuno.runtime.spreadsheets import write_csv
 from mavuno.runtime.tables import write_shard
@@ -16,7 +23,7 @@ _Line = dict[str, object]
 # An empty table still has the columns that a notebook would filter it by.
 _FIRST_COLUMNS = {
     "scores": ("task", "rows", "model", "metric", "label"),
-    "fairness": ("task", "rows", "grouping", "group", "against", "model", "label", "flags"),
+    FAIRNESS: ("task", "rows", "grouping", "group", "against", "model", "label", "flags"),
     "swaps": ("task", "rows", "model", "attribute", "group"),
 }
 
@@ -32,7 +39,7 @@ def file_results(tasks: list[TaskResults], folder: Path) -> None:
     audits = [(task, audit) for task in tasks for audit in task.audits]
     tables = {
         "scores": [line for task in tasks for line in _scores(task)],
-        "fairness": [line for task, audit in audits for line in _comparisons(task, audit)],
+        FAIRNESS: [line for task, audit in audits for line in _comparisons(task, audit)],
         "swaps": [
             {"task": task.spec.name, "rows": audit.scope, **flat(vars(flips))}
             for task, audit in audits
@@ -45,8 +52,25 @@ def file_results(tasks: list[TaskResults], folder: Path) -> None:
             [empty, pl.DataFrame(lines, infer_schema_length=None)], how="diagonal_relaxed"
         )
         write_tidy(table, folder, name)
+        if name == FAIRNESS:
+            write_listing(table, folder, name)
+    for name, lines in _by_group(audits).items():
+        if lines:
+            write_listing(pl.DataFrame(lines, infer_schema_length=None), folder, name)
     for task, audit in audits:
         _shorten(audit, task)
+
+
+def _by_group(audits: list[tuple[TaskResults, Audit]]) -> dict[str, list[_Line]]:
+    tables: dict[str, list[_Line]] = {VIOLATIONS: [], GROUP_SCORES: []}
+    for task, audit in audits:
+        place = {"task": task.spec.name, "rows": audit.scope}
+        tables[VIOLATIONS] += [place | flat(vars(own)) for own in audit.violations]
+        tables[GROUP_SCORES] += [
+            place | own.model_dump(exclude={"metrics"}) | flat(own.metrics)
+            for own in audit.group_scores
+        ]
+    return tables
 
 
 def _scores(task: TaskResults) -> Iterator[_Line]:

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from mavuno.evaluate.attributes import Factor, Factors, factor_of
 from mavuno.evaluate.exports import write_tidy
 from mavuno.evaluate.populations import Population, Populations, Variable
-from mavuno.evaluate.summary import OVERALL, Share
+from mavuno.evaluate.summary import OVERALL, SHARE_LIST, Share
 from mavuno.recipe.evaluate import EvaluateSettings
+from mavuno.runtime.listings import write_listing
 from mavuno.runtime.schemas import Schema
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import conform
@@ -42,6 +44,9 @@ def file_shares(context: Context, tasks: list[Task], factors: Factors) -> list[S
         parts += [part for population in found for part in _tables(population, factors, settings)]
     table = pl.concat(parts)
     write_tidy(table, context.out, "shares")
+    # The review page gets shared, so its list names the small groups without their figures.
+    figures = cs.numeric() | cs.by_name("note")
+    write_listing(table.with_columns(pl.when("public").then(figures)), context.out, SHARE_LIST)
     figure = pl.struct("low", "high", value="estimate", reason="note")
     public = table.filter("public").with_columns(estimate=figure)
     return [Share.model_validate(row) for row in public.iter_rows(named=True)]

@@ -27,6 +27,8 @@ FEWEST_RESAMPLED = 6  # people: five all favour the same of two equal models one
 GROUP_DIGITS = 2
 FEWEST_NAMED = 10  # people: a smaller group is not even named in public
 MOST_AUDIT_ROWS = 500  # of comparisons, of violations and of scores by group, in one audit
+# The complete lists behind the tables of the review page.
+FAIRNESS, VIOLATIONS, GROUP_SCORES, SHARE_LIST = "fairness", "violations", "group-scores", "shares"
 
 
 class Spread(Facts):

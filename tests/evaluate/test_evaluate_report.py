@@ -161,3 +161,18 @@ def test_a_model_with_one_answer_is_not_passed_off_as_fair(upstream):
     data.model("ngram", "trust", np.column_stack([truth, 0.6 + 0.3 * truth]))
     sentences = blocks(data.evaluate(), Bullets)[1].items
     assert any("answers “high” for 100% of rows" in sentence for sentence in sentences)
+
+
+def test_a_shortened_table_has_its_complete_list(upstream, monkeypatch):
+    monkeypatch.setattr("mavuno.evaluate.exports.MOST_AUDIT_ROWS", 1)
+    data = upstream(301, attr_ward=[*["a", "b", "c"] * 100, "hamlet"])
+    data.task("trust", data.rng.random(301), "continuous")
+    data.model("ngram", "trust", data.rng.random((301, 2)))
+    tables = {table.listing: table for table in blocks(data.evaluate(), Table) if table.listing}
+    whole = {name: pl.read_parquet(listing_path(data.out, name)) for name in tables}
+    assert len(tables["group-scores"].rows) == 1
+    assert {"a", "b", "c"} <= set(whole["group-scores"]["group"])
+    assert whole["fairness"].equals(pl.read_parquet(data.out / "fairness.parquet"))
+    assert whole["shares"].filter(group="hamlet").select("estimate", "people").rows() == [
+        (None, None)
+    ]

@@ -5,7 +5,16 @@ from collections.abc import Iterator, Sequence
 from mavuno.evaluate.metrics import METRICS, key_metrics
 from mavuno.evaluate.report.scores import marked
 from mavuno.evaluate.report.words import MEASURE_NAMES, count, on_rows, p_text, percent, shown
-from mavuno.evaluate.summary import GROUP_DIGITS, MOST_AUDIT_ROWS, Audit, Comparison, TaskResults
+from mavuno.evaluate.summary import (
+    FAIRNESS,
+    GROUP_DIGITS,
+    GROUP_SCORES,
+    MOST_AUDIT_ROWS,
+    VIOLATIONS,
+    Audit,
+    Comparison,
+    TaskResults,
+)
 from mavuno.runtime.blocks import Block, Cell, Table
 from mavuno.stats.estimate import TOO_SMALL
 
@@ -133,7 +142,7 @@ def _comparisons(
         for c in comparisons
     ]
     columns = ["By", "Group (people)", "Against", "Model", "Label", *_FIGURES.values(), "Flag"]
-    return Table(columns, rows, caption, searchable=True, folded=folded)
+    return Table(columns, rows, caption, searchable=True, folded=folded, listing=FAIRNESS)
 
 
 def _sides(own: Comparison) -> list[Cell]:
@@ -172,7 +181,8 @@ def _group_scores(task: TaskResults, audit: Audit, where: str) -> Table:
     ]
     columns = ["By", "Group", "People", "Model", *(_GROUP_METRICS[name] for name in metrics)]
     cut = "" if len(listed) < MOST_AUDIT_ROWS else ", for the largest groups"
-    return Table(columns, rows, f"F1 and error by group {where}{cut}", searchable=True, folded=True)
+    caption = f"F1 and error by group {where}{cut}"
+    return Table(columns, rows, caption, searchable=True, folded=True, listing=GROUP_SCORES)
 
 
 def _violations(task: TaskResults, audit: Audit, where: str) -> Table:
@@ -189,7 +199,7 @@ def _violations(task: TaskResults, audit: Audit, where: str) -> Table:
     ]
     caption = f"Fairness violation over all groups that are large enough, {where}"
     columns = ["By", "People", "Model", "Label", "Violation"]
-    return Table(columns, rows, caption, searchable=True, folded=True)
+    return Table(columns, rows, caption, searchable=True, folded=True, listing=VIOLATIONS)
 
 
 def _populations(audit: Audit) -> Table:

@@ -3,7 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from mavuno.evaluate.report.words import listed, percent, shown
-from mavuno.evaluate.summary import GROUP_DIGITS, OVERALL, EvaluateSummary, Share, ShareMethod
+from mavuno.evaluate.summary import (
+    GROUP_DIGITS,
+    OVERALL,
+    SHARE_LIST,
+    EvaluateSummary,
+    Share,
+    ShareMethod,
+)
 from mavuno.runtime.blocks import Block, Cell, Paragraph, Table
 
 METHODS: dict[ShareMethod, str] = {
@@ -57,7 +64,8 @@ def _table(shares: list[Share], caption: str, public: bool) -> Table:
         if by == OVERALL and any(share.uncorrected is not None for share in own.values()):
             raw = (_uncorrected(own.get(name)) for name in columns)
             rows.append([by, "before correction", people, *raw])
-    return Table(["By", "Group", "People", *columns], rows, caption, searchable=len(rows) > 20)
+    headers = ["By", "Group", "People", *columns]
+    return Table(headers, rows, caption, searchable=len(rows) > 20, listing=SHARE_LIST)
 
 
 def _uncorrected(share: Share | None) -> Cell:

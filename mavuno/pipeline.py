@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mavuno import collect, curate, evaluate, label, release, train
-from mavuno.errors import CheckFailed, MavunoError
+from mavuno.errors import CheckFailed, InputError, MavunoError
 from mavuno.recipe import Recipe
 from mavuno.review.run import Failure, Run, overrides_hash
 from mavuno.runtime.executor import Executor
 from mavuno.runtime.fingerprints import hash_of
+from mavuno.runtime.folders import nearby_workspaces
 from mavuno.runtime.progress import say
 from mavuno.runtime.runner import Outcome, Runner
 from mavuno.runtime.summary import Finding, Summary
@@ -43,7 +44,8 @@ def run(
         review = _Review(recipe, workspace, runner, options)
         for stage in STAGES[:count]:
             try:
-                outcome = runner.advance(stage, named=options.spend and stage.name == through)
+                named = options.spend and stage.name == through
+                outcome = runner.advance(stage, named, review.write_unfinished)
             except BaseException as error:
                 review.write_failure(stage.name, error)
                 raise
@@ -60,6 +62,17 @@ def run(
         message = review.with_recipe("\n  ".join(lines))
         raise CheckFailed(f"{message}\nSee the review report: {workspace.review_page}")
     return {outcome.stage.name: outcome.summary for outcome in runner.outcomes}
+
+
+def report_bad_recipe(recipe_file: Path, error: InputError) -> None:
+    """Withdraw the verdict of its last run. A recipe that cannot be read names no workspace."""
+    failure = Failure(headline="Failed: the recipe cannot be read", message=str(error))
+    for workspace in nearby_workspaces(recipe_file):
+        with suppress(MavunoError, OSError, ValueError):  # the recipe's error is the one to report
+            last = Run.load(workspace)
+            if last.recipe_file and last.recipe_file.samefile(recipe_file):
+                with workspace.opened():
+                    last.ended(last.stages, failure).withdraw_page(workspace)
 
 
 def _announce(outcome: Outcome, named: bool, review: "_Review") -> None:
@@ -96,8 +109,7 @@ class _Review:
 
     def _run(self, failure: Failure | None = None) -> Run:
         stages = [outcome.stage.name for outcome in self._outcomes]
-        started = self._started.model_dump(exclude={"finished"})
-        return Run.model_validate(started | {"stages": stages, "failure": failure})
+        return self._started.ended(stages, failure)
 
     def with_recipe(self, message: str) -> str:
         return message.replace("RECIPE", self._started.recipe_argument)
@@ -129,6 +141,13 @@ class _Review:
             write_review(run, self._workspace)
             marker.write_bytes(state())
 
+    def write_unfinished(self, stage: str) -> None:
+        """Before a stage's work, since a process that is killed writes nothing afterwards."""
+        if self._wanted:
+            message = f"This run is still in {stage}, or was killed there."
+            failure = Failure(stage=stage, headline="Not finished", message=message)
+            self._run(failure).withdraw_page(self._workspace)
+
     def write_failure(self, stage: str, error: BaseException) -> None:
         # The words of an error that is not ours could quote a row.
         message = f"The run ended with {type(error).__name__}. The terminal says more."
@@ -136,4 +155,4 @@ class _Review:
             message = str(error)
         self._workspace.review_page.unlink(missing_ok=True)  # even a full disk leaves no "Passed"
         with suppress(Exception):  # the first error is the one to report
-            self.write(Failure(stage=stage, message=message))
+            self.write(Failure(stage=stage, headline=f"Failed in {stage}", message=message))

@@ -70,7 +70,11 @@ class Project:
             self.workspace = Workspace(self._folder, self.recipe.name)
         else:
             here = Path.cwd() == self._folder  # messages then show the path as it was typed
-            self.recipe = load_recipe(self._given if here else self._folder / self._given)
+            try:
+                self.recipe = load_recipe(self._given if here else self._folder / self._given)
+            except InputError as error:
+                pipeline.report_bad_recipe(self._folder / self._given, error)
+                raise
             self.workspace = find_workspace(self._folder / self._given, self.recipe.name)
 
     def _run(self, stage: str, **options: Any) -> Summary:

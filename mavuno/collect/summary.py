@@ -73,5 +73,4 @@ class CollectSummary(Collected):
     records: int = 0
     votes: int = 0
     sources: list[SourceFacts] = []
-    quarantined: int = 0  # the rows of QUARANTINE_FILE
     differences: int = 0  # the rows of DIFFERENCES_FILE

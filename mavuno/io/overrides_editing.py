@@ -26,6 +26,7 @@ from mavuno.io.overrides import (
 from mavuno.runtime.atomic import write_durably
 
 _FORMULA = re.compile(r"'*[=+\-@]")
+_FREE_TEXT = (*WORD_COLUMNS, "new_text")
 _OPPOSITE = {"mask": "unmask", "unmask": "mask"}
 
 
@@ -66,6 +67,15 @@ def draft_for_page(sheet: Sheet) -> dict[str, object]:
         cells = line.cells + title + [""] * width
         lines.append({"id": ids.get(line.number), "cells": cells[:width]})
     return {"separator": sheet.separator, "columns": columns | {"width": width}, "lines": lines}
+
+
+def holds_free_text(sheet: Sheet) -> bool:
+    """Whether it has more than ids, actions and tags: masked names, new texts or notes."""
+    fixed = {sheet.position(name) for name in ("id", *READERS) if name not in _FREE_TEXT}
+    cells = (cell for line in sheet.body() for at, cell in enumerate(line.cells) if at not in fixed)
+    above = (line.typed or "" for line in sheet.lines if line.number < sheet.header.number)
+    comments = sheet.cells()["id"].str.starts_with(COMMENT).any()
+    return comments or any(text.strip() for text in (*cells, *above))
 
 
 def _checked(ruling: Ruling) -> Ruling:

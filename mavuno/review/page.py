@@ -1,18 +1,20 @@
 """The offline page: one HTML file that needs no network and shows all text as text."""
 
+import json
 from base64 import b64encode
 from dataclasses import dataclass
 from functools import cache, partial
 from hashlib import sha256
 from html import escape
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from mavuno.errors import InputError
 from mavuno.io.overrides import Overrides, no_overrides, read_sheet, rulings_in
-from mavuno.io.overrides_editing import draft_for_page
+from mavuno.io.overrides_editing import draft_for_page, holds_free_text
 from mavuno.review import lists
 from mavuno.review.layout import column_styles, embedded, tags_in, with_changes
 from mavuno.review.report import Report
@@ -24,6 +26,7 @@ from mavuno.runtime.workspace import Workspace
 
 _FOLDER = Path(__file__).parent
 _LISTS = "review-lists"
+_DRAFT = "private-rulings.js"
 _MOST_DRAFTED_LINES = 20_000
 
 
@@ -65,28 +68,35 @@ def verdict_context(report: Report, overrides: Overrides) -> dict[str, Any]:
     return {"report": report, "run": report.run, "issues": issues, "verdict": verdict}
 
 
-def render(report: Report, lists_folder: str) -> str:
+def render(report: Report, lists_folder: str, **rulings: Any) -> str:
     """The page, with links to the CSV files in `lists_folder` beside it."""
-    overrides, draft = no_overrides(), None
-    if path := report.run.overrides:
-        try:
-            sheet = read_sheet(path)
-            overrides = rulings_in(sheet, path)
-            draft = draft_for_page(sheet) if len(sheet.lines) <= _MOST_DRAFTED_LINES else None
-        except InputError:
-            pass  # the curate stage names the slip; until it is mended, the page offers no buttons
-    return (
-        templates()
-        .get_template("report.html")
-        .render(
-            **verdict_context(report, overrides),
-            **scripted("page.js", "offline.js"),
-            live=False,
-            sample=partial(lists.sample, report),
-            lists_folder=lists_folder,
-            draft=draft,
-        )
-    )
+    overrides = rulings.pop("overrides", None) or no_overrides()
+    context = verdict_context(report, overrides) | scripted("page.js", "offline.js")
+    context |= {"draft": None, "draft_file": None, "nonce": (nonce := token_hex(16))} | rulings
+    context["policy"] += f" 'nonce-{nonce}'"
+    sample = partial(lists.sample, report)
+    page = templates().get_template("report.html")
+    return page.render(context, live=False, sample=sample, lists_folder=lists_folder)
+
+
+def _rulings(path: Path, draft_file: Path) -> dict[str, Any]:
+    """The overrides, and the draft of their file that the page's buttons add to.
+
+    The page gets shared, so a draft with masked names or notes stays behind in a file of its own.
+    """
+    draft_file.unlink(missing_ok=True)
+    try:
+        sheet = read_sheet(path)
+        rulings: dict[str, Any] = {"overrides": rulings_in(sheet, path)}
+    except InputError:
+        return {}  # the curate stage names the slip; until it is mended, the page has no buttons
+    if len(sheet.lines) > _MOST_DRAFTED_LINES:
+        return rulings
+    if not holds_free_text(sheet):
+        return rulings | {"draft": draft_for_page(sheet)}
+    with replacing(draft_file) as aside:
+        aside.write_text(f"window.privateDraft = {json.dumps(draft_for_page(sheet))};")
+    return rulings | {"draft_file": draft_file.name}
 
 
 def write_review(run: Run, workspace: Workspace) -> None:
@@ -94,8 +104,9 @@ def write_review(run: Run, workspace: Workspace) -> None:
     run.save(workspace)
     report = Report(run, workspace)
     lists.write_lists(report, workspace.work / _LISTS)
+    rulings = _rulings(run.overrides, workspace.work / _DRAFT) if run.overrides else {}
     with replacing(workspace.review_page) as aside:
-        aside.write_text(render(report, _LISTS), encoding="utf-8")
+        aside.write_text(render(report, _LISTS, **rulings), encoding="utf-8")
 
 
 def framed(html: str) -> str:

@@ -11,7 +11,7 @@ from mavuno.review import verdict
 from mavuno.review.records import Records
 from mavuno.review.run import Run
 from mavuno.runtime.blocks import Section, read_report
-from mavuno.runtime.handover import Curated
+from mavuno.runtime.handover import Collected, Curated
 from mavuno.runtime.summary import Finding, Summary
 from mavuno.runtime.workspace import Workspace
 
@@ -50,7 +50,8 @@ class Report:
         if "curate" not in self.run.stages:
             return []
         steps = list(self.records.workspace.summary("curate", Curated).removed)
-        return verdict.funnel(self.records, steps, self.released)
+        unreadable = self.records.workspace.summary("collect", Collected).quarantined
+        return verdict.funnel(self.records, steps, self.released, unreadable)
 
     @cached_property
     def _findings(self) -> list[tuple[str, Finding, pl.Series | None]]:

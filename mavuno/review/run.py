@@ -3,6 +3,7 @@
 import os
 import shlex
 from datetime import datetime
+from html import escape
 from pathlib import Path
 from typing import Self
 
@@ -13,15 +14,22 @@ from mavuno.runtime.fingerprints import content_hash
 from mavuno.runtime.summary import Facts
 from mavuno.runtime.workspace import Workspace
 
+_NOTICE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>{0}</title>
+<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
+<body style="font: 1rem/1.5 system-ui; max-width: 44rem; margin: 4rem auto; padding: 0 1rem">
+<h1>{0}</h1><p>{1}</p><p style="white-space: pre-wrap">{2}</p>
+<p>The report returns when a run ends.</p></body></html>"""
+
 
 def overrides_hash(path: Path) -> str:
     return content_hash(path) if path.is_file() else ""
 
 
 class Failure(Facts):
-    """An error that ended a stage before it had a result."""
+    """Why a run has no result for a stage, or for any if the recipe is at fault."""
 
-    stage: str
+    stage: str | None = None
+    headline: str = "Failed"
     message: str
 
 
@@ -49,9 +57,25 @@ class Run(Facts):
         with replacing(self.path(workspace)) as aside:
             aside.write_text(self.model_dump_json(), encoding="utf-8")
 
+    def ended(self, stages: list[str], failure: Failure | None) -> Self:
+        outcome = {"stages": stages, "failure": failure}
+        return self.model_validate(self.model_dump(exclude={"finished"}) | outcome)
+
+    def withdraw_page(self, workspace: Workspace) -> None:
+        """Put the failure alone in the page's place. This is quick, and reads no stage's files."""
+        assert self.failure
+        self.save(workspace)
+        parts = (self.failure.headline, self.date, self.failure.message)
+        with replacing(workspace.review_page) as aside:
+            aside.write_text(_NOTICE.format(*map(escape, parts)), encoding="utf-8")
+
+    @property
+    def date(self) -> str:
+        return f"{self.finished.day} {self.finished:%B %Y, %H:%M %Z}"
+
     @property
     def reached(self) -> str:
-        return self.failure.stage if self.failure else self.stages[-1]
+        return (self.failure and self.failure.stage) or (self.stages or self.pipeline[:1])[-1]
 
     @property
     def overrides_place(self) -> str:

@@ -64,8 +64,8 @@ def judge(run: Run, issues: list[Issue]) -> Verdict:
         sum(issue.state == state for issue in issues) for state in ("stop", "decide", "warn")
     )
     if run.failure:
-        headline = f"Failed in {run.reached}"
-        return Verdict("stop", headline, "Correct the cause, then run", _running(run, run.reached))
+        advice = "Correct the cause, then run"
+        return Verdict("stop", run.failure.headline, advice, _running(run, run.reached))
     if stops:
         stage = next(issue.stage for issue in issues if issue.state == "stop")
         headline = f"{_count(stops, 'problem needs', 'problems need')} a fix"
@@ -105,10 +105,17 @@ class FunnelStep:
     action: str | None = None
 
 
-def funnel(records: Records, step_order: list[str], released: bool) -> list[FunnelStep]:
+def funnel(
+    records: Records, step_order: list[str], released: bool, unreadable: int = 0
+) -> list[FunnelStep]:
     """The rows left after each step that took any out, from collected to released."""
     left = records.collected().select(pl.len()).collect().item()
     steps = [FunnelStep("Collected", left)]
+    if unreadable:
+        steps[:0] = [
+            FunnelStep("In the sources", left + unreadable),
+            FunnelStep("Unreadable", left, unreadable),
+        ]
     out = records.decisions().filter(pl.col("action") != "flagged")
     out = out.select("row", "stage", "step", "action").unique("row", keep="first")
     counts = out.group_by("stage", "step", "action").len().collect().rows()

@@ -23,8 +23,7 @@ def find_workspace(recipe: Path, name: str) -> Workspace:
                 "Correct the path in that file, or move the vault beside the recipe and delete it."
             )
         return workspace
-    # Format 1 put the folders wherever the command was typed.
-    roots = list(dict.fromkeys([home, *home.parents, Path.cwd().resolve()]))
+    roots = _roots(home)
     found = [w for root in roots if _is_ours(w := Workspace(root, name), home)]
     used = [workspace for workspace in found if workspace.is_used] or found
     if len(used) > 1 and used[1].is_used:
@@ -39,6 +38,17 @@ def find_workspace(recipe: Path, name: str) -> Workspace:
     if not home.is_relative_to(used[0].root):
         write_durably(pointer, os.path.relpath(used[0].root, home).encode())
     return used[0]
+
+
+def nearby_workspaces(recipe: Path) -> list[Workspace]:
+    """Every dataset that has a cache where this recipe's could be."""
+    roots = _roots(recipe.resolve().parent)
+    return [Workspace(root, work.name) for root in roots for work in root.glob("work/*/")]
+
+
+def _roots(home: Path) -> list[Path]:
+    """Format 1 put the folders wherever the command was typed."""
+    return list(dict.fromkeys([home, *home.parents, Path.cwd().resolve()]))
 
 
 def _names_in(root: Path) -> set[str]:

@@ -13,6 +13,7 @@ TRIVIAL = "trivial"  # the model that answers with the commonest label, or the m
 
 class Collected(Summary):
     lacking_consent: list[str] = []  # surveys and private chats that state none
+    quarantined: int = 0  # lines of the sources that could not be read
 
 
 # The reason that each flag has in curation's decisions.

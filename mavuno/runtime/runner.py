@@ -1,7 +1,7 @@
 """Runs each stage whose inputs changed, and never takes half-written files for finished ones."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -71,11 +71,12 @@ class Runner:
             self.outcomes.append(outcome)
         return outcome
 
-    def advance(self, stage: Stage, named: bool) -> Outcome:
+    def advance(self, stage: Stage, named: bool, on_start: Callable[[str], None]) -> Outcome:
         """Bring the next stage up to date. Only a stage that the user named may spend money."""
         key = self._key(stage)
         outcome = self._cached(stage, key)
         if outcome is None or (named and outcome.summary.can_buy_more):
+            on_start(stage.name)
             outcome = self._run(stage, key, named)
         self.outcomes.append(outcome)
         return outcome

@@ -1,8 +1,10 @@
+import re
 import shutil
 
 import polars as pl
 import pytest
 
+_EXPECTED = re.compile("status of 4|ERR_FILE_NOT_FOUND")  # a refusal, or a page that was moved
 _FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -38,7 +40,7 @@ def visit(browser):
         page = context.new_page()
         page.set_viewport_size({"width": width, "height": 900})
         page.on("pageerror", lambda error: trouble.append(error))
-        page.on("console", lambda said: "status of 4" in said.text or trouble.append(said.text))
+        page.on("console", lambda said: _EXPECTED.search(said.text) or trouble.append(said.text))
         own = ("file:", "data:", "blob:", "http://127.0.0.1:")
         page.on("request", lambda asked: asked.url.startswith(own) or trouble.append(asked.url))
         page.goto(address if isinstance(address, str) else address.as_uri())

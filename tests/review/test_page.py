@@ -1,7 +1,11 @@
+import json
+import shutil
+
 import polars as pl
 import pytest
 from PIL import Image
 
+from mavuno import Project
 from mavuno.errors import CheckFailed, InputError
 from mavuno.io.overrides import read_overrides
 from mavuno.review import lists
@@ -150,3 +154,55 @@ def test_the_page_follows_a_run_that_stops_fails_and_is_mended(project, posts):
     project.run("curate")
     assert "ran up to curate" in page() and "Passed" not in page()
     assert not (project.workspace.work / "review-lists" / f"{name}.csv").exists()
+
+
+def test_a_shared_page_holds_no_masked_name_or_note(project, visit):
+    overrides = project.root / "overrides.csv"
+    overrides.write_text("id,action,mask,note\n*,,Njeri,\na,keep,,Otieno asked\n# Wafula,,,\n")
+    page = written(project, [], [Finding(level="warn", message="A gap.", needs_decision=True)])
+    assert not any(name in page.read_text() for name in ("Njeri", "Otieno", "Wafula"))
+    assert visit(page).get_by_text("Mark reviewed").count() == 1
+    shared = visit(project.root.joinpath(shutil.copy(page, project.root)))
+    assert shared.get_by_text("Mark reviewed").count() == 0  # a download would lose the rulings
+
+
+@pytest.mark.parametrize(
+    ("typed", "private"),
+    [
+        ("id,action,county,note\na,keep,Kisumu,\n", False),
+        ("id,action,note\na,keep,Njeri\n", True),
+        ("id,new_text\na,Njeri\n", True),
+        ("id,unmask\na,Njeri\n", True),
+        ("id,action\n# Njeri\n", True),
+        ("Njeri's list\nid,action\n", True),
+    ],
+)
+def test_only_ids_actions_and_tags_travel_with_the_page(project, typed, private):
+    (project.root / "overrides.csv").write_text(typed)
+    page = written(project, [])
+    assert "Njeri" not in page.read_text()
+    assert page.with_name("private-rulings.js").exists() == private
+
+
+def test_a_killed_run_or_a_broken_recipe_withdraws_the_verdict(project, posts, monkeypatch):
+    posts({})
+    recipe, page = project.root / "recipe.yaml", project.workspace.review_page
+    recipe.write_text(typed := json.dumps(project.content))
+    Project(recipe, workers=1).run("collect")
+    recipe.write_text(typed[:-1])
+    with pytest.raises(InputError):
+        Project(recipe)
+    assert "the recipe cannot be read" in page.read_text() and "ran up to" not in page.read_text()
+    recipe.write_text(typed)
+    Project(recipe, workers=1).run("collect")
+    assert "ran up to collect" in page.read_text()
+    meanwhile = []
+
+    def killed(context):
+        meanwhile.extend([page.read_text(), Run.load(project.workspace).failure.headline])
+        raise SystemExit
+
+    monkeypatch.setattr("mavuno.curate.stage.run", killed)
+    with pytest.raises(SystemExit):
+        Project(recipe, workers=1).run("curate")
+    assert "still in curate, or was killed" in meanwhile[0] and meanwhile[1] == "Not finished"

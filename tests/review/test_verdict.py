@@ -49,8 +49,11 @@ def test_the_funnel_counts_withheld_rows_once_and_ends_in_the_release(project):
     for stage, rows in decided.items():
         frame = pl.DataFrame(rows, ["row", "step", "action"], orient="row")
         write_table(frame, folder(stage) / "decisions", DECISIONS)
-    steps = funnel(Records(project.workspace, STAGES), ["place", "duplicates"], released=True)
+    records = Records(project.workspace, STAGES)
+    steps = funnel(records, ["place", "duplicates"], released=True, unreadable=2)
     assert [(step.name, step.left) for step in steps] == [
+        ("In the sources", 12),
+        ("Unreadable", 10),
         ("Collected", 10),
         ("Removed: place", 9),
         ("Removed: duplicates", 8),

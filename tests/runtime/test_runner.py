@@ -42,7 +42,7 @@ class Toy:
         with self.project.workspace.opened():
             runner = Runner(self.project.recipe, self.project.workspace, Executor(1), **options)
             for stage in STAGES:
-                runner.advance(stage, named=stage.name == named)
+                runner.advance(stage, stage.name == named, on_start=lambda name: None)
             runner.accept_own_writes()
         return self.ran
 

@@ -1,5 +1,5 @@
 
-// The page carries the overrides file as its run found it, and hands it back with the new rulings.
+// The page hands back the overrides file, as its run found it, with the new rulings.
 const tray = document.getElementById("rulings");
 
 function offlineStore({ separator, columns, lines }) {
@@ -84,7 +84,8 @@ function offlineStore({ separator, columns, lines }) {
   return { has, toggle };
 }
 
-if (tray) store = offlineStore(JSON.parse(tray.dataset.draft));
+const draft = tray && (JSON.parse(tray.dataset.draft) ?? window.privateDraft);
+if (draft) store = offlineStore(draft);
 if (location.protocol === "about:") all("a.csv").forEach((link) => link.remove()); // in a notebook
 enhance();
 goTo(location.hash);

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-import httpx2
 from huggingface_hub import (
     CommitOperation,
     CommitOperationAdd,
@@ -41,7 +40,7 @@ def hub_errors(repo: str) -> Iterator[None]:
         yield
     except MavunoError:
         raise
-    except (errors.HfHubHTTPError, httpx2.HTTPError, OSError, RuntimeError, ValueError) as error:
+    except Exception as error:  # the client's HTTP library, and so its errors, vary by version
         # The client wraps some failures in others.
         cause = error if hasattr(error, "response") else error.__cause__
         status = getattr(getattr(cause, "response", None), "status_code", None)

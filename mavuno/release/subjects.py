@@ -79,7 +79,8 @@ class Subjects:
             return self._linked_post(value, *address)
         if re.fullmatch(_PSEUDONYM, value):
             ids = entries["id"].drop_nulls()
-            value = next(iter(ids.filter(opaque_ids(self._vault, ids) == value)), value)
+            if len(released := ids.filter(opaque_ids(self._vault, ids) == value)):
+                return {*self._marker(released)}
         mark, is_own = self._marks(value), self._has_own_id(value, "given")
         named = entries.filter(among("key", mark) | among("post", mark))
         numbered = entries.filter(is_own, "is_present", ~IN_SURVEY)

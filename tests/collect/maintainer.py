@@ -58,6 +58,7 @@ class Maintainer:
         self.handles, self.ruined, self.copied = {}, set(), set()
         self.gone_words, self.gone_writers, self.dropped = set(), set(), set()
         self.voted, self.named, self.splits, self.folds = {}, {}, {}, {}
+        self.first_handles = {}
         root.mkdir()
         for _ in range(10):
             self.append()
@@ -183,6 +184,10 @@ class Maintainer:
     def _handle(self, writer):
         return self.handles.get(writer, f"mtu_{writer}")
 
+    def _linked_handle(self, writer):
+        """A retweet goes on naming the handle that its writer had when they were first seen."""
+        return self.first_handles.setdefault(writer, self._handle(writer))
+
     def _cells(self, row):
         cells = {"text": row.text, "label": "ab"[row.words % 2]}
         if self.kind == "survey":
@@ -193,9 +198,10 @@ class Maintainer:
             cells["id"] = row.number
         if self.has_writers:
             poster = row.writer if row.retweeter is None else row.retweeter
+            self._linked_handle(poster)
             cells |= {"username": self._handle(poster), "user_id": 90000 + poster}
         if row.retweeter is not None:
-            cells["text"] = f"RT @mtu_{row.writer} : {row.text}"
+            cells["text"] = f"RT @{self._linked_handle(row.writer)} : {row.text}"
         return cells
 
     @property

@@ -217,8 +217,9 @@ def test_an_id_that_renumbering_gave_two_meanings_is_not_guessed(data):
         data.forget(posts=["2"])
     data.answer("ids", "records")
     assert data.rule("id,action\n3,drop\n2,drop\n").height == 2
-    data.forget(posts=["posts/1"])
-    assert [*data.again()] == [text(3), text(4)]
+    released = data.project.workspace.vault.pseudonyms("release", pl.Series(["3"]))
+    data.forget(posts=["posts/1", *released])
+    assert [*data.again()] == [text(4)]
 
 
 def test_renumbering_rows_that_have_votes_stops_once(data):

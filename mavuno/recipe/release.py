@@ -67,7 +67,7 @@ class ReleaseSettings(Settings):
     license_file: RecipePath | None = None
     """A text file of terms, released as LICENSE. `license: other` needs it or a link."""
     examples: int = Field(default=3, ge=0, le=10)
-    """How many rows the card quotes. Anyone can read a gated dataset's card, so set 0 for one."""
+    """How many rows the card quotes. A gated dataset needs 0, since its card is public."""
     content_warning: str | None = None
     """The card's warning, or "" for none. Left out, it has one where a class is harmful or the
     texts hold insults."""

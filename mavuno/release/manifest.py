@@ -40,6 +40,7 @@ class Manifest(BaseModel):
     votes: int
     votes_digest: int  # of their values, so it outlasts a change of Parquet writer
     scores: list[Score] = []
+    examples: int = 0  # how many rows the card quotes
     changes: list[str] = []  # since the version before
     files: dict[str, ListedFile]
     inputs: dict[str, list[str]] = {}  # SHA-256 of each input file, by its place in the recipe

@@ -43,6 +43,7 @@ class Upload:
 def dry_run(workspace: Workspace, request: Upload) -> Iterator[str]:
     """What would go up. It makes every local check, and sends nothing."""
     manifest = _publishable(workspace, request.version)
+    _check_quotes(History(workspace.vault), request, request.access)
     yield f"Would publish {request.version} to {request.repo} ({request.access}), in one commit:"
     for name in [*manifest.files, MANIFEST_FILE]:
         size = (workspace.releases / request.version / name).stat().st_size
@@ -58,6 +59,7 @@ def publish(workspace: Workspace, request: Upload) -> Iterator[str]:
         repository = Repository(request.repo, Path(cache))
         access = repository.create_private()
         _check_access(history, request, access)
+        _check_quotes(history, request, access)
         tagged = _tagged_already(repository, folder, version)
         if request.gated and request.gated != access.gated:
             repository.gate(request.gated)
@@ -112,6 +114,24 @@ def _check_access(history: History, request: Upload, access: Access) -> None:
                 f"Making {request.repo} public would open its history, where {', '.join(exposed)} "
                 "still holds withdrawn rows. Publish to a new repository instead."
             )
+
+
+def _check_quotes(history: History, request: Upload, access: Access) -> None:
+    """Anyone can read the card of a gated dataset, in every version."""
+    if not (request.gated or access.gated):
+        return
+    held = [v for v in history.versions() if request.repo in history.published_to(v)]
+    quoting = [v for v in [*held, request.version] if history.manifest(v).examples]
+    if request.version in quoting and quoting[0] not in held:
+        way_out = "and run `mavuno release` again"
+    elif request.version in quoting or (quoting and request.public and access.private):
+        way_out = "release a new version, and publish it to a new repository"
+    else:
+        return
+    raise CheckFailed(
+        f"The card of {quoting[0]} quotes rows, and anyone can read a gated dataset's card. "
+        f"Nothing was uploaded. Set `release.examples: 0`, {way_out}."
+    )
 
 
 def _tagged_already(repository: Repository, folder: Path, version: str) -> str | None:

@@ -90,6 +90,7 @@ def _release(context: Context, summary: ReleaseSummary, scratch: Path) -> None:
     # A gated dataset's card is open to all.
     gated = any(str(key).startswith("extra_gated") for key in prose.header)
     facts = card_facts(context, draft, tasks, 0 if gated else settings.examples)
+    manifest = manifest.model_copy(update={"examples": len(facts.examples)})
     card = Card(context.recipe, manifest, prose, summary, labelled, facts)
     header = hub_header(context, card)
     write_licence(context.recipe, draft.folder)

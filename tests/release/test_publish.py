@@ -64,7 +64,21 @@ def test_a_more_open_repository_stops_it(existing, user, gated, asked):
     assert (status, "more open" in output, len(user.hub.commits)) == (1, True, 1)
 
 
+def test_a_card_that_quotes_rows_does_not_go_on_a_gated_dataset(existing, user):
+    gated = ["--public", "--gated", "manual"]
+    assert "## Examples" in (existing.folder / "README.md").read_text()
+    for flags in ([*gated, "--dry-run"], gated):
+        status, output = user.publish(existing, *flags)
+        assert (status, "examples: 0" in output, "commit" in user.hub.requests) == (1, True, False)
+    assert user.publish(existing)[0] == 0
+    existing.content |= {"version": "1.0.1", "release": {"examples": 0}}
+    existing.run()
+    assert "new repository" in user.publish(existing, *gated)[1] and user.hub.private
+
+
 def test_it_is_gated_before_and_public_only_after_the_upload(existing, user):
+    existing.content["release"]["examples"] = 0
+    existing.run()
     assert user.publish(existing, "--public", "--gated", "manual")[0] == 0
     steps = [step for step in user.hub.requests if step in ("settings", "commit", "tag")]
     assert steps == ["settings", "commit", "tag", "settings"]

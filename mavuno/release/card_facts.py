@@ -13,7 +13,7 @@ from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import read_shard, scan
 from mavuno.tasks import Task
 from mavuno.text.abuse import ABUSIVE
-from mavuno.text.mentions import mentions
+from mavuno.text.mentions import may_name
 
 _EXAMPLE_LETTERS = (40, 130)
 _MOST_CANDIDATES = 5_000
@@ -141,8 +141,8 @@ def _quotable(context: Context, draft: Draft, rows: pl.DataFrame) -> pl.DataFram
     names = [name for name in voters.collect().to_series().drop_nulls() if len(name) > 2]
     text = pl.col("text")
     return (
-        rows.filter(~pl.int_range(pl.len()).is_in(mentions(rows["text"])["position"].implode()))
-        .filter(
+        rows.filter(
+            ~may_name(text),
             ~text.str.contains(ABUSIVE),
             ~text.str.replace_all("@user", "").str.contains(_UNQUOTABLE),
         )

@@ -77,12 +77,16 @@ def replacements() -> pl.DataFrame:
     return large.select("attribute", other="group").unique(maintain_order=True)
 
 
+def may_name(texts: pl.Expr) -> pl.Expr:
+    """Whether a text has any group's name, even one that could mean a place or a thing."""
+    return texts.str.contains(rf"(?i)(?-u:\b)(?:{'|'.join(_lexicon()['word'])})(?-u:\b)")
+
+
 def _tokens(texts: pl.Series) -> pl.DataFrame:
     """Each word and gap of the texts that may name a group, with the `group` that it does name."""
     lexicon = _lexicon()
-    trigger = rf"(?i)(?-u:\b)(?:{'|'.join(lexicon['word'])})(?-u:\b)"
     rows = texts.to_frame("token").with_row_index("position")
-    rows = rows.filter(pl.col("token").str.contains(trigger))
+    rows = rows.filter(may_name(pl.col("token")))
     tokens = rows.with_columns(pl.col("token").str.extract_all(r"[@\w]+|[^@\w]+")).explode("token")
     tokens = tokens.with_columns(word=pl.col("token").str.to_lowercase())
 

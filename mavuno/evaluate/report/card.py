@@ -8,6 +8,7 @@ from mavuno.evaluate.report.scores import score_cell
 from mavuno.evaluate.report.shares import METHODS, share_cell
 from mavuno.evaluate.report.words import (
     AUTOMATIC_FLAGS,
+    best_trivial,
     error_sentences,
     listed,
     model_sentence,
@@ -15,7 +16,6 @@ from mavuno.evaluate.report.words import (
 )
 from mavuno.evaluate.summary import OVERALL, EvaluateSummary, Share
 from mavuno.runtime.blocks import Block, Bullets, Cell, Paragraph, Section, Table
-from mavuno.runtime.handover import TRIVIAL
 
 _MOST_TASKS = 6
 _MOST_MODELS = 4
@@ -53,7 +53,8 @@ def _baselines(public: EvaluateSummary) -> Iterator[Block]:
     if not (tasks := public.tasks[:_MOST_TASKS]):
         return
     others = [s.model for task in tasks for s in task.boards[0].models if not s.trivial]
-    models = [TRIVIAL, *(task.chosen for task in tasks if task.chosen), *others]
+    bars = (best_trivial(t.boards[0], key_metrics(t.spec.type)[0]).model for t in tasks)
+    models = [*bars, *(task.chosen for task in tasks if task.chosen), *others]
     models = list(dict.fromkeys(models))[:_MOST_MODELS]
     yield Paragraph(model_sentence(public, models))
     yield Bullets(list(performance_sentences(public))[:_MOST_TASKS])

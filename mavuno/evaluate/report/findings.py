@@ -4,17 +4,14 @@ from collections.abc import Iterator
 
 from mavuno.evaluate.metrics import METRICS, key_metrics
 from mavuno.evaluate.report.words import (
-    MEASURE_NAMES,
     count,
     listed,
     number,
     p_text,
     percent,
-    shown,
 )
 from mavuno.evaluate.summary import (
     ANY_GROUP,
-    GROUP_DIGITS,
     SIGNIFICANCE,
     Audit,
     Comparison,
@@ -94,7 +91,8 @@ def _verdict(parts: list[_Part]) -> Iterator[str]:
     kind = parts[0][2].kind
     names = list(dict.fromkeys(own.name for *_, g in parts for own in g.groups if g.kind == kind))
     if not names:
-        yield "The groups are too small to judge."
+        small = any(grouping.too_small for *_, grouping in parts)
+        yield "The groups are too small to judge." if small else "Everyone is in one group."
     elif kind == "mention":
         yield "No gap beyond chance between such texts and the others."
     else:
@@ -154,11 +152,8 @@ def _gap(task: TaskResults, grouping: Grouping, own: Comparison) -> str:
         said = f"{own.model} {alarms if wrongly else found} among {group}"
         said += f", against {rates[1]:.0%} among {against}"
     else:
-        flag, side = next(iter(own.flags.items()))
-        said = (
-            f"for like true labels, {own.model} rates {group} {side} for {label} than {against}, "
-            f"with {MEASURE_NAMES[flag]} {shown(getattr(own, flag), GROUP_DIGITS)}"
-        )
+        side = next(iter(own.flags.values()))
+        said = f"for like true labels, {own.model} rates {group} {side} for {label} than {against}"
     return f"In {task.spec.name}, {said} ({p_text(own.p_value, 'p ')})."
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from mavuno.evaluate.metrics import METRICS, key_metrics
-from mavuno.evaluate.summary import SIGNIFICANCE, EvaluateSummary, Scope, Scoreboard
+from mavuno.evaluate.summary import SIGNIFICANCE, EvaluateSummary, ModelScores, Scope, Scoreboard
+from mavuno.runtime.handover import TRIVIAL
 from mavuno.stats.estimate import TOO_SMALL, Estimate
 
 MEASURE_NAMES = {
@@ -99,6 +100,11 @@ def model_sentence(summary: EvaluateSummary, only: list[str] | None = None) -> s
     return "; ".join([trivial, *described]) + "."
 
 
+def best_trivial(board: Scoreboard, metric: str) -> ModelScores:
+    trivial = (scores for scores in board.models if scores.trivial)
+    return max(trivial, key=lambda scores: scores.metrics[metric].value or 0)
+
+
 def performance_sentences(summary: EvaluateSummary) -> Iterator[str]:
     for task in summary.tasks:
         board, name = task.boards[0], task.spec.name
@@ -109,7 +115,7 @@ def performance_sentences(summary: EvaluateSummary) -> Iterator[str]:
         if (reason := scores.metrics[first].reason) is not None:
             yield f"{name}: {population(board)}, {METRICS[first].wording} is undefined: {reason}."
             continue
-        bar = max(s.metrics[first].value or 0 for s in board.models if s.trivial)
+        bar = best_trivial(board, first)
         relation = {
             "beats": "which beats",
             "unclear": "which cannot be told apart from",
@@ -117,7 +123,9 @@ def performance_sentences(summary: EvaluateSummary) -> Iterator[str]:
         }[scores.verdicts[first]]
         sentence = (
             f"{name}: {population(board)}, {scores.model} has {METRICS[first].wording} "
-            f"{shown(scores.metrics[first])}, {relation} the trivial baseline's {number(bar)}."
+            f"{shown(scores.metrics[first])}, {relation} the "
+            f"{'trivial' if bar.model == TRIVIAL else f'“{bar.model}”'} baseline's "
+            f"{number(bar.metrics[first].value or 0)}."
         )
         if behind := [METRICS[m].wording for m in others if scores.verdicts.get(m) == "no"]:
             sentence += f" A trivial answer does as well or better on {listed(behind)}."

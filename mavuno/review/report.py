@@ -61,6 +61,11 @@ class Report:
             for finding in chapter.summary.findings
         ]
 
+    def finding_with(self, listing: str | None) -> Finding | None:
+        """The finding whose rows are this list, named as STAGE/LIST."""
+        own = (f for stage, f, _ in self._findings if listing == f"{stage}/{f.listing}")
+        return next(own, None)
+
     def issues(self, overrides: Overrides) -> list[verdict.Issue]:
         """Every finding as these rulings leave it, the most pressing first."""
         issues = [verdict.issue_of(*found, overrides) for found in self._findings]

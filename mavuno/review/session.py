@@ -77,7 +77,8 @@ class Session:
         status = index.statuses.get(query.get("status", ""), True)
         total = int((mask & status).sum())
         if query.get("queue") or query.get("ruling") == "none":
-            mask &= ~index.having_ids(settled_ids(self.overrides))
+            finding = self.report.finding_with(name) if query.get("queue") else None
+            mask &= ~index.having_ids(settled_ids(self.overrides, finding))
         elif query.get("ruling") == "any":
             mask &= index.having_ids(self.overrides.rows["id"])
         counts = {name: int((mask & rows).sum()) for name, rows in index.statuses.items()}

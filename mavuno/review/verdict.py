@@ -40,8 +40,10 @@ class Verdict:
     command: str = ""
 
 
-def settled_ids(overrides: Overrides) -> pl.Series:
+def settled_ids(overrides: Overrides, finding: Finding | None = None) -> pl.Series:
     """The records that have been ruled on. A corrected tag is no such ruling."""
+    if finding and finding.level == "stop":  # a row that stays would stop the next run too
+        return overrides.rows.filter(action="drop")["id"]
     ruled = pl.col("action").is_not_null() | pl.col("new_text").is_not_null()
     return overrides.rows.filter(ruled)["id"]
 
@@ -55,7 +57,7 @@ def listed_ids(records: Records, stage: str, finding: Finding) -> pl.Series | No
 
 
 def issue_of(stage: str, finding: Finding, ids: pl.Series | None, overrides: Overrides) -> Issue:
-    left = 0 if ids is None else (~ids.is_in(settled_ids(overrides).implode())).sum()
+    left = 0 if ids is None else (~ids.is_in(settled_ids(overrides, finding).implode())).sum()
     return Issue(stage, finding, ids, int(left), finding.key in overrides.reviewed_findings)
 
 

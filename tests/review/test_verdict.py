@@ -61,3 +61,10 @@ def test_the_funnel_counts_withheld_rows_once_and_ends_in_the_release(project):
         ("Withheld: sharing", 5),
         ("Released", 5),
     ]
+
+
+def test_only_a_drop_takes_a_row_off_the_queue_of_a_check_that_stops_the_run(tmp_path):
+    (tmp_path / "o.csv").write_text("id,action\na,keep\nb,reviewed\nc,drop\n")
+    overrides, ids = read_overrides(tmp_path / "o.csv"), pl.Series(["a", "b", "c"])
+    stop = Finding(level="stop", message="Three rows fail.")
+    assert [issue_of("curate", each, ids, overrides).left for each in (stop, ROWS)] == [2, 0]

@@ -42,6 +42,7 @@ async function load(address = location.href, parts = ["bar", "main"]) {
     showSelected(scrolled);
   }
   byId(focused)?.focus({ preventScroll: true });
+  if (document.activeElement === document.body) byId("row")?.focus({ preventScroll: true });
   byId("undo").disabled = !undoStack().length;
 }
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from mavuno.evaluate.attributes import Factor, Factors
+from mavuno.evaluate.disclosure import Partition, covering_groups
 from mavuno.evaluate.rows import MENTIONED, LabelledRows
 from mavuno.evaluate.summary import ANY_GROUP, FEWEST_NAMED, Grouping, GroupingKind, GroupSize
 from mavuno.recipe.evaluate import EvaluateSettings
@@ -60,7 +61,21 @@ def divisions(rows: LabelledRows, factors: Factors, settings: EvaluateSettings) 
             division.grouping.depth = len(names)
         if division.grouping.people:
             found.append(division)
+    _withhold([own for own in found if own.grouping.kind != "mention"], persons, settings.min_group)
     return found
+
+
+def _withhold(found: list[Division], persons: Integers, min_group: int) -> None:
+    partitions = []
+    for own in found:
+        shown, codes = own.grouping.groups, own.groups.codes
+        leading = {name for p in own.pairs if p.leading for name in (p.group, p.against)}
+        order = sorted((g.name in leading, g.people, g.name, n) for n, g in enumerate(shown))
+        known = np.where(own.groups.population[codes], codes, -1)
+        partitions.append(Partition(known, [code for *_, code in order]))
+    withheld = covering_groups(partitions, persons, np.ones(len(persons)), min_group)
+    for own, codes_withheld in zip(found, withheld, strict=True):
+        own.grouping.withheld = [own.grouping.groups[code].name for code in sorted(codes_withheld)]
 
 
 def _crossed(settings: EvaluateSettings) -> list[tuple[str, ...]]:

@@ -7,6 +7,7 @@ import polars as pl
 import polars.selectors as cs
 
 from mavuno.evaluate.attributes import Factor, Factors, factor_of
+from mavuno.evaluate.disclosure import Partition, covering_groups
 from mavuno.evaluate.exports import write_tidy
 from mavuno.evaluate.populations import Population, Populations, Variable
 from mavuno.evaluate.summary import OVERALL, SHARE_LIST, Share
@@ -15,6 +16,7 @@ from mavuno.runtime.listings import write_listing
 from mavuno.runtime.schemas import Schema
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import conform
+from mavuno.stats.bootstrap import Floats
 from mavuno.stats.survey import Design, MeanEstimator
 from mavuno.tasks import Task
 
@@ -30,8 +32,6 @@ SHARES: Schema = {
     "public": pl.Boolean,
 }
 _FEWEST_CODED = 10  # rows of the human sample, in one group
-# Two decimals of this many people's share, and of fifty times the few, hide a few among them.
-_BLURRING_PEOPLE, _BLURRING_RATIO = 200, 50
 
 
 def file_shares(context: Context, tasks: list[Task], factors: Factors) -> list[Share]:
@@ -65,18 +65,23 @@ def _tables(
 ) -> Iterator[pl.DataFrame]:
     trusts: list[float] = []
     sampling = population.sampling
-    for factor in _factors(population.rows, factors, settings):
+    every = list(_factors(population.rows, factors, settings))
+    public: dict[bytes, dict[str, list[int]]] = {}  # most classes count the same rows
+    for factor in every:
         # Rows with no value are a group too, the first, which is not reported.
         design = Design(sampling.clusters, sampling.strata, factor.codes + 1)
         estimator = MeanEstimator(design)
         # One weight for the machine serves all groups: a small one would overfit its own.
         trusts = trusts or [estimator.trust(each.coding) for each in population.variables]
         for variable, trust in zip(population.variables, trusts, strict=True):
-            table = _sizes(population, factor, variable).join(
+            weights = variable.coding.weights
+            if (counted := np.packbits(weights > 0).tobytes()) not in public:
+                public[counted] = _publishable(population, every, weights, settings.min_group)
+            table = _sizes(population, factor, weights).join(
                 _estimates(estimator, variable, trust), on="code", maintain_order="left"
             )
             table = table.with_columns(
-                public=_publishable(settings.min_group),
+                public=pl.col("code").is_in(public[counted][factor.name]),
                 task=pl.lit(population.task),
                 population=pl.lit(population.name),
                 label=pl.lit(variable.label, pl.String),
@@ -87,9 +92,9 @@ def _tables(
             yield conform(table, SHARES)
 
 
-def _sizes(population: Population, factor: Factor, variable: Variable) -> pl.DataFrame:
+def _sizes(population: Population, factor: Factor, weights: Floats) -> pl.DataFrame:
     """The groups in their own order, or else by size."""
-    rows = population.rows.select("person", code=factor.codes).filter(variable.coding.weights > 0)
+    rows = population.rows.select("person", code=factor.codes).filter(weights > 0)
     sizes = rows.group_by("code").agg(people=pl.col("person").n_unique(), rows=pl.len())
     sizes = sizes.filter(pl.col("code") >= 0).sort("code")
     sizes = sizes.with_columns(
@@ -116,11 +121,18 @@ def _estimates(estimator: MeanEstimator, variable: Variable, trust: float) -> pl
     return table.with_columns(code=pl.int_range(pl.len()) - 1)
 
 
-def _publishable(min_group: int) -> pl.Expr:
-    """Large groups, bar the smallest where the total less all of them would show the few left."""
-    people = pl.col("people")
-    large, total = people >= min_group, people.sum()
-    few = people.filter(~large).sum()
-    blurred = (total >= _BLURRING_PEOPLE) & (total >= _BLURRING_RATIO * few)
-    exposed = few.is_between(1, min_group - 1) & ~blurred
-    return large & ~(exposed & (pl.when(large).then(people).rank("ordinal") == 1))
+def _publishable(
+    population: Population, factors: list[Factor], weights: Floats, min_group: int
+) -> dict[str, list[int]]:
+    """Each factor's large groups, bar those that would give a small one away by subtraction."""
+    counted, partitions = weights > 0, []
+    for factor in factors:
+        large = _sizes(population, factor, weights).filter(pl.col("people") >= min_group)
+        codes = large.sort("people", "group")["code"].to_list()
+        partitions.append(Partition(factor.codes[counted], codes))
+    persons = population.rows["person"].to_numpy()[counted]
+    withheld = covering_groups(partitions, persons, weights[counted], min_group)
+    return {
+        factor.name: [code for code in partition.large if code not in hidden]
+        for factor, partition, hidden in zip(factors, partitions, withheld, strict=True)
+    }

@@ -21,6 +21,7 @@ ShareMethod = Literal[
 
 ANY_GROUP = "any"  # the texts that name any group of a kind
 OVERALL = "overall"
+WITHHELD = "withheld"
 SIGNIFICANCE = 0.05
 FEWEST_RESAMPLED = 6  # people: five all favour the same of two equal models one time in 16
 # Exact figures for two large groups that differ by three people would give those three away.
@@ -107,6 +108,7 @@ class Grouping(Facts):
     extremes_too_small: bool = False  # an intersection's all-privileged or all-protected cell
     small_groups: list[GroupSize] = []  # the largest of those
     small_names: list[str] = []  # those of them that may be named in public
+    withheld: list[str] = []  # large groups whose figures would show a small one's by subtraction
 
 
 class Comparison(Facts):
@@ -131,13 +133,15 @@ class Comparison(Facts):
     p_value: float = 1.0  # its measures' smallest, corrected for the whole audit
     flags: dict[Measure, Literal["higher", "lower"]] = {}  # how the group is scored
 
-    def public(self) -> Self:
+    def public(self, withheld: bool) -> Self:
         rates = {
-            name: pair and tuple(round(rate, GROUP_DIGITS) for rate in pair)
+            name: tuple(round(r, GROUP_DIGITS) for r in pair) if pair and not withheld else None
             for name in ("true_positive_rates", "false_positive_rates")
             for pair in [getattr(self, name)]
         }
-        return self.model_copy(update=_coarse(vars(self)) | rates)
+        # Unlike the rates, a figure of ranks does not add up to a total, so it is always shown.
+        ranks = {"delta_xauc": self.delta_xauc.rounded(GROUP_DIGITS)}
+        return self.model_copy(update=_coarse(vars(self), withheld) | rates | ranks)
 
 
 class Depth(Facts):
@@ -206,22 +210,31 @@ class Audit(Facts):
 
     def public(self) -> Self:
         groupings = [own.model_copy(update={"small_groups": []}) for own in self.groupings]
+        withheld = {own.name: set(own.withheld) for own in self.groupings}
         parts = {
             "groupings": groupings,
-            "comparisons": [comparison.public() for comparison in self.comparisons],
+            "comparisons": [
+                own.public(not withheld[own.grouping].isdisjoint((own.group, own.against)))
+                for own in self.comparisons
+            ],
             "depths": [d.model_copy(update=_coarse(vars(d))) for d in self.depths],
-            "violations": [v.model_copy(update=_coarse(vars(v))) for v in self.violations],
+            "violations": [  # the worst group may be the one withheld
+                own.model_copy(update=_coarse(vars(own), bool(withheld[own.grouping])))
+                for own in self.violations
+            ],
             "group_scores": [
                 own.model_copy(update={"metrics": _coarse(own.metrics)})
                 for own in self.group_scores
+                if own.group not in withheld[own.grouping]
             ],
         }
         return self.model_copy(update=parts)
 
 
-def _coarse(fields: Mapping[str, object]) -> dict[str, Estimate]:
+def _coarse(fields: Mapping[str, object], withheld: bool = False) -> dict[str, Estimate]:
     figures = ((name, own) for name, own in fields.items() if isinstance(own, Estimate))
-    return {name: figure.rounded(GROUP_DIGITS) for name, figure in figures}
+    blank = Estimate(None, reason=WITHHELD)
+    return {name: blank if withheld else own.rounded(GROUP_DIGITS) for name, own in figures}
 
 
 class Coefficient(Facts):

@@ -98,6 +98,35 @@ def test_a_small_group_is_neither_published_nor_left_as_a_difference(upstream):
     assert "Rendille" not in repr(sections(summary, public=True))
 
 
+@pytest.mark.parametrize(
+    ("sizes", "groups", "withheld"),
+    [
+        ({"Luo": 99, "Kamba": 98, "Meru": 3}, {}, {"Kamba"}),  # two decimals of 99 give the count
+        ({"Luo": 400, "Kamba": 98, "Meru": 3}, {}, set()),
+        ({"Luo": 90, "Kamba": 60, "Meru": 8, "Teso": 25}, {}, set()),
+        (  # Bantu less Kamba is Meru, and the others less Luo are Teso
+            {"Luo": 90, "Kamba": 60, "Meru": 8, "Teso": 25},
+            {"Bantu": {"attribute": "tribe", "values": ["Bantu"]}},
+            {"Kamba", "Luo"},
+        ),
+    ],
+)
+def test_shares_and_audit_withhold_what_subtraction_needs(upstream, sizes, groups, withheld):
+    data = upstream(sum(sizes.values()), attr_tribe=np.repeat(list(sizes), list(sizes.values())))
+    data.task("theme", data.rng.choice(["a", "b"], data.frame.height), labels=["a", "b"])
+    data.model("ngram", "theme", data.rng.dirichlet([1, 1], data.frame.height))
+    summary = data.evaluate(groups=groups)
+    public, shown = summary.public(), {"Luo", "Kamba"} - withheld
+    audit = public.tasks[0].audits[0]
+    assert {own.group for own in public.shares if own.by == "tribe"} == shown
+    assert {own.group for own in audit.group_scores if own.grouping == "tribe"} == shown
+    for own in (c for c in audit.comparisons if c.grouping == "tribe"):
+        figures = own.true_positive_rates, own.disparate_impact.value
+        assert (figures == (None, None)) == (own.group in withheld)
+    assert all(own.true_positive_rates for own in summary.tasks[0].audits[0].comparisons)
+    assert ("'withheld'" in repr(sections(summary, public=True))) == bool(withheld)
+
+
 @pytest.fixture
 def own_file(tmp_path):
     texts = [

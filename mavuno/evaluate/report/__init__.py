@@ -85,7 +85,8 @@ def _fairness(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
             "attribute are left out of its comparisons. A word list finds the groups that a text "
             "names, so it misses slurs and code words. "
             + (
-                "results.json has the other models and labels."
+                "A large group's figures are withheld where subtraction would show a small "
+                "group's. results.json has the other models and labels."
                 if public
                 else "fairness.csv, in the evaluate folder, has every comparison."
             )

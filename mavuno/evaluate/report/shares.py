@@ -30,7 +30,7 @@ def share_blocks(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
         "Brackets hold 95% intervals, which allow for a survey's weights, strata and clusters, "
         "and for one person's several rows. They are not corrected for the number of groups. "
         f"Groups of under {summary.min_group} people are left out, and so is the next smallest "
-        "where the total would give them away."
+        "where subtraction would give them away."
         + " Every group is in shares.csv, in the evaluate folder."
         * (not public)
     )

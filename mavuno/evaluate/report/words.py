@@ -3,7 +3,14 @@
 from collections.abc import Iterable, Iterator
 
 from mavuno.evaluate.metrics import METRICS, key_metrics
-from mavuno.evaluate.summary import SIGNIFICANCE, EvaluateSummary, ModelScores, Scope, Scoreboard
+from mavuno.evaluate.summary import (
+    SIGNIFICANCE,
+    WITHHELD,
+    EvaluateSummary,
+    ModelScores,
+    Scope,
+    Scoreboard,
+)
 from mavuno.runtime.handover import TRIVIAL
 from mavuno.stats.estimate import TOO_SMALL, Estimate
 
@@ -53,7 +60,7 @@ def p_text(p_value: float | None, prefix: str = "") -> str | None:
 def shown(figure: Estimate, digits: int = 3) -> str:
     """A figure with its interval, or the reason why there is none."""
     if figure.value is None:
-        return TOO_SMALL if figure.reason == TOO_SMALL else f"undefined: {figure.reason}"
+        return f"{'undefined: ' * (figure.reason not in (TOO_SMALL, WITHHELD))}{figure.reason}"
     if figure.low is None:
         return number(figure.value, digits)
     high = "no limit" if figure.high is None else number(figure.high, digits)

@@ -231,10 +231,16 @@ class Project:
         return load_dataset(str(release), cache_dir=str(self.workspace.work / "datasets"))
 
     def review(self) -> Page:
-        """The review report, which displays itself in a notebook."""
+        """The review report, which displays itself in a notebook. A failed run has one too."""
         from mavuno.review.page import Page
 
-        self.update("curate")
+        self._load()
+        try:
+            self.update("curate")
+        except MavunoError as stop:  # the report is where it gets mended
+            if not self.workspace.review_page.exists():
+                raise
+            say(str(stop), style="yellow")
         return Page(self.workspace.review_page)
 
     def annotate(self, order: Order) -> Batch:

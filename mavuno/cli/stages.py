@@ -9,7 +9,6 @@ from typing import Annotated, Any
 import typer
 
 from mavuno.cli.common import RecipeFile, open_project
-from mavuno.errors import MavunoError
 
 Workers = Annotated[int | None, typer.Option(min=1, help="Local processes. Default: one a core.")]
 Scheduler = Annotated[
@@ -91,15 +90,12 @@ def review(
     """Write the review report, with every stage that is up to date."""
     project = open_project(recipe)
     if not serve:
-        typer.echo(f"Review report: {os.path.relpath(project.review().path)}")
+        project.update("curate")  # a script learns of a stop from the exit status
+        typer.echo(f"Review report: {os.path.relpath(project.workspace.review_page)}")
         return
     from mavuno.review.app import open_browser, open_server
 
-    try:
-        project.update("curate")
-    except MavunoError:  # the app is where a failed run gets mended
-        if not project.workspace.review_page.exists():
-            raise
+    project.review()
     server, address = open_server(project, port)
     typer.echo(f"Review app: {address}\nIt shows raw personal data. Press Ctrl-C to stop it.")
     if sys.stdout.isatty():

@@ -149,6 +149,9 @@ def test_the_page_follows_a_run_that_stops_fails_and_is_mended(project, posts):
     overrides.write_text("id,action\np0,dorp\n")
     with pytest.raises(InputError):
         project.run("curate")
+    recipe = project.root / "recipe.yaml"
+    recipe.write_text(json.dumps(project.content))
+    assert "Failed in curate" in Project(recipe, workers=1).review()._repr_html_()
     assert "Failed in curate" in page() and "line 2: this is no valid action" in page()
     failing.select("id", action=pl.lit("drop")).write_csv(overrides)
     project.run("curate")

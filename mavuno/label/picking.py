@@ -105,9 +105,11 @@ class Picker:
         needs_no_examples = any(not llm.shots for llm in settings.llms)
         has_training = needs_no_examples or (self.rows["split"] == "train").any()
         wanted = size if has_training else round(size * held_out)
-        evaluation = self.rows.filter(pl.col("group_split") != "train")
+        scopes = (self.corpus.scope(name, task, self.votes) for name, task in self.tasks.items())
+        in_scope = self.rows.filter(pl.any_horizontal(scopes))
+        evaluation = in_scope.filter(pl.col("group_split") != "train")
         known = evaluation.join(pl.concat([self._by_people[["id"]], drawn[["id"]]]), "id", "semi")
-        target = min(settings.reserve, round(held_out * self.rows.height))
+        target = min(settings.reserve, round(held_out * in_scope.height))
         known = known.join(reserved, "id", "anti")  # a deleted batch's rows are open again
         short = min(wanted, target - known.height) - reserved.height
         first = reserved.head(wanted)

@@ -54,7 +54,8 @@ def run(context: Context) -> LabelSummary:
     abstentions = pl.concat([invalid, typed.filter(value=SKIPPED)]).drop("value")
     cast = pl.concat([votes, abstentions, *(each.votes for each in asked)], how="diagonal")
     if deciding := [each.votes for each in asked if each.use.answers and not each.use.trial]:
-        votes = pl.concat([votes, *deciding], how="diagonal").drop_nulls("value")
+        bought = _where_asked(pl.concat(deciding), rows, labels)
+        votes = pl.concat([votes, bought], how="diagonal").drop_nulls("value")
         labels = _with_training_apart(_merged(votes, tasks, settings), votes, rows, tasks, settings)
 
     rows, kept = place(rows, labels, corpus)
@@ -65,6 +66,13 @@ def run(context: Context) -> LabelSummary:
     )
     tables.write_table(coding, context.out / "coding", schemas.CODING, context.shard_rows)
     return _summary(LabelQuality(context, corpus, rows, cast, labels), kept, tasks, asked, assigned)
+
+
+def _where_asked(votes: pl.DataFrame, rows: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
+    """A reserved row that repeats a training text shares its answer, but is no test row."""
+    reserved = rows.filter(pl.col("group_split") != "train")
+    unasked = votes.join(reserved, "id", "semi").join(labels, ["id", "task"], "anti")
+    return votes.join(unasked, ["id", "task"], "anti", maintain_order="left")
 
 
 def _valid_votes(

@@ -171,3 +171,13 @@ def test_the_first_batch_has_training_rows_if_the_llm_needs_examples(desk, shots
     llm = {"model": "m", "base_url": "http://127.0.0.1/v1", "budget": 0, "shots": shots}
     desk.content["label"] = {"llms": [llm]}
     assert desk.annotate(size=20).evaluation_rows == evaluation_rows
+
+
+def test_answers_to_other_questions_do_not_enlarge_the_test_set(desk):
+    desk.content["sources"][0]["survey"] = {"questions": {"trust": "Q1", "cost": "Q2"}}
+    desk.content["tasks"]["sentiment"]["question"] = "trust"
+    for id in range(200):
+        desk.add(id, question=["trust", "cost"][id % 2], author=f"person {id // 2}")
+    first = desk.annotate(annotators=PAIR, size=40)
+    desk.fill(first, lambda id, name: "positive")
+    assert first.evaluation_rows + desk.annotate(annotators=PAIR, size=60).evaluation_rows == 30

@@ -197,6 +197,13 @@ def test_the_llm_sees_the_survey_question(server, desk):
     assert {row["question"] for row in rows} == {"Unamwamini daktari?", "Bei ni juu?"}
 
 
+def test_a_copy_of_an_answered_text_does_not_become_the_test_set(server, desk):
+    desk.content["label"] = {"llms": [server.settings()]}
+    for id in range(20):
+        desk.add(id, clean_text="@user @user", duplicate_group=id)
+    assert desk.run(spend=True).headline == "14 train, 6 unlabelled"
+
+
 def test_forgetting_a_row_removes_the_reply_that_may_quote_it(server, desk):
     corpus(desk, server, 3, rationale=True)
     server.answer = lambda text, _: json.dumps({"label": "neutral", "rationale": text})

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from mavuno.runtime.schemas import ATTRIBUTE, TAXONOMY, Schema, with_prefix
 from mavuno.runtime.tables import scan, shards
 from mavuno.runtime.workspace import Workspace
 from mavuno.stats.bootstrap import Floats, Integers, Mask
-from mavuno.tasks import Task, is_coded
+from mavuno.tasks import Task, encode_labels, is_coded
 from mavuno.text.mentions import ATTRIBUTES, mentions
 from mavuno.votes.merge import TIE
 
@@ -34,9 +35,16 @@ class LabelledRows:
         return np.column_stack([is_coded(self.frame["codebook"], label) for label in self.labels])
 
     def fully_coded(self) -> "LabelledRows":
-        """Without the rows that were coded before one of the labels in use existed."""
-        in_use = self.coded[:, self.coded.any(axis=0)]
-        return self.where(np.asarray(in_use.all(axis=1)))
+        """The labels that at least half the rows were coded for, on the rows coded for them all.
+
+        So the first few rows with a new label do not stand for all the others.
+        """
+        if self.coded.all():
+            return self
+        judged = self.coded.mean(axis=0) >= 0.5
+        codebook = encode_labels(compress(self.labels, judged), self.labels)
+        rows = self.where(np.asarray(self.coded[:, judged].all(axis=1))).frame
+        return LabelledRows(self.spec, rows.with_columns(codebook=pl.lit(codebook)))
 
     @property
     def labels(self) -> list[str]:
@@ -58,7 +66,7 @@ class LabelledRows:
         if self.spec.type == "continuous":
             high = self.spec.is_high(self.values)
             return np.column_stack([~high, high])
-        return self.spec.encode(self.frame["value"]) == 1
+        return (self.spec.encode(self.frame["value"]) == 1) & self.coded
 
     @property
     def units(self) -> Integers:

@@ -38,7 +38,7 @@ class ScoredSplit:
 
 def scored_splits(rows: LabelledRows, predictions: pl.DataFrame) -> list[ScoredSplit]:
     """Test, cross-validation (or all rows), further held-out splits and validation."""
-    trusted = rows.where(pl.col("origin") == rows.spec.truth).fully_coded()
+    trusted = rows.where(pl.col("origin") == rows.spec.truth)
     fold, split = pl.col("fold"), pl.col("split")
     held_out = predictions.filter(fold < 0)
     found = [_scored_split("test", trusted.where(split == "test"), held_out)]
@@ -56,7 +56,7 @@ def scored_splits(rows: LabelledRows, predictions: pl.DataFrame) -> list[ScoredS
 def _scored_split(
     scope: Scope, rows: LabelledRows, predictions: pl.DataFrame
 ) -> ScoredSplit | None:
-    if rows.frame.is_empty():
+    if (rows := rows.fully_coded()).frame.is_empty():
         return None
     by_model = aligned(rows, predictions)
     trivial = by_model.pop(TRIVIAL, [None])[0]

@@ -1,5 +1,6 @@
 """The evaluate stage: scores, shares, the fairness audit, the error analysis and their pictures."""
 
+from itertools import compress
 from math import ceil
 
 import numpy as np
@@ -86,6 +87,7 @@ def evaluate(context: Context) -> EvaluateSummary:
         if results := evaluator.task(rows, predictions):
             summary.tasks.append(results)
             doubts.append(disputed(rows.fully_coded(), predictions, results.chosen))
+        summary.findings += _uncoded(rows)
         summary.findings += _unscored(spec.name, predictions, results)
         summary.findings += _flawless(results, set(outside["model"].unique()), settings.min_group)
     evaluator.auditor.conclude()
@@ -195,7 +197,7 @@ def _main_label(rows: LabelledRows) -> str:
         if folded(name) not in known:
             hint = did_you_mean(name, spec.labels)
             raise InputError(f"tasks.{spec.name}.harmful: {name!r} is not a label. {hint}")
-    shares = dict(zip(spec.labels, rows.truth.mean(axis=0), strict=True))
+    shares = dict(zip(spec.labels, rows.fully_coded().truth.mean(axis=0), strict=True))
     harmful = spec.harmful_labels
 
     def priority(label: str) -> tuple[bool, ...]:
@@ -265,6 +267,15 @@ def _flawless(results: TaskResults | None, outside: set[str], fewest: int) -> li
         for scores in board.models
         if scores.model in outside and board.rows >= fewest and scores.metrics[metric].value == best
     ]
+
+
+def _uncoded(rows: LabelledRows) -> list[Finding]:
+    late = ", ".join(compress(rows.labels, (~rows.coded).sum(axis=0)))
+    message = (
+        f"Some rows of {rows.spec.name} are uncoded for {late}. Scores leave those rows out or, "
+        "where they are the majority, the label. `annotate --pick uncoded` assigns them again."
+    )
+    return [Finding(level="warn", message=message)] if late else []
 
 
 def _unscored(task: str, predictions: pl.DataFrame, results: TaskResults | None) -> list[Finding]:

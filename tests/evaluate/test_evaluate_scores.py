@@ -153,13 +153,15 @@ def test_one_person_and_one_class_give_reasons_and_no_false_certainty(upstream, 
     assert "undefined: only one class occurs" in repr(sections(summary, public=False))
 
 
-@pytest.mark.parametrize("recoded", [0, 40])
-def test_a_label_is_scored_only_on_rows_that_were_coded_for_it(upstream, recoded):
+@pytest.mark.parametrize(("recoded", "scored"), [(0, 120), (3, 120), (80, 80)])
+def test_a_label_is_scored_only_on_rows_that_were_coded_for_it(upstream, recoded, scored):
     data, row = upstream(120), np.arange(120)
     themes = [["old"] * (n % 3 == 0) + ["new"] * (n % 2 == 0 and n < recoded) for n in range(120)]
     data.task("themes", themes, "multi", ["old", "new"])
     codebooks = pl.Series([None if n < recoded else '["old"]' for n in row])
     data.labels[0] = data.labels[0].with_columns(codebook=codebooks)
     data.model("ngram", "themes", np.column_stack([row % 3 == 0, row % 2 == 0]))
-    board = data.evaluate().tasks[0].boards[0]
-    assert (board.rows, board.scores("ngram").metrics["macro_f1"].value) == (recoded or 120, 1)
+    summary = data.evaluate()
+    board = summary.tasks[0].boards[0]
+    assert (board.rows, board.scores("ngram").metrics["macro_f1"].value) == (scored, 1)
+    assert any("uncoded for new" in finding.message for finding in summary.findings)

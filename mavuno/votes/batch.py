@@ -11,6 +11,7 @@ from mavuno.tasks import NO_LABELS, SKIPPED, Task
 
 FORMAT = 2  # 1 had no columns for themes, no skip and no note
 SKIP, NOTE, EARLIER, CONTEXT = "skip", "note", "earlier votes", "question or parent post"
+UNASKED = "-"  # no vote, as a blank is, but on purpose
 
 
 @dataclass(frozen=True)

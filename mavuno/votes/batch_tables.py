@@ -11,8 +11,8 @@ import polars as pl
 from mavuno.errors import InputError
 from mavuno.io.files.headers import find_column, first_column
 from mavuno.io.files.rows import Rows
-from mavuno.tasks import NO_LABELS, SKIPPED, NotAValue, Task, folded, label_parts
-from mavuno.votes.batch import CONTEXT, NOTE, SKIP, theme_header
+from mavuno.tasks import BLANKS, NO_LABELS, SKIPPED, NotAValue, Task, folded, label_parts
+from mavuno.votes.batch import CONTEXT, NOTE, SKIP, UNASKED, theme_header
 from mavuno.votes.tables import VoteTable
 
 Codebooks = Mapping[str, Sequence[str]]  # by task
@@ -64,12 +64,28 @@ def _with_ticks_joined(table: VoteTable, task: str, themes: Mapping[str, str]) -
                     f"{table.place}, row {line}: {header!r} takes an x, or is left blank. Remarks "
                     f"go in the column {NOTE!r}."
                 )
-        typed, ticked = row.get(own), [themes[h] for h in marks if marks[h] not in _CROSSES]
+        typed = None if marks and row.get(own) == UNASKED else row.get(own)
+        ticked = [themes[h] for h in marks if marks[h] not in _CROSSES]
         if ticked:
             typed = json.dumps(ticked + label_parts(typed or ""))
         values.append(typed or (NO_LABELS if marks else None))
+    _refuse_gaps(table, task, values)
     joined = cells.drop(themes).with_columns(pl.Series(own, values, pl.String))
     return replace(table.rows, cells=joined)
+
+
+def _refuse_gaps(table: VoteTable, task: str, values: list[str | None]) -> None:
+    """From someone who never says none, a blank may mean that. Losing it would inflate shares."""
+    said = [folded(value or "") for value in values]
+    note = find_column(table.rows.cells.columns, NOTE)
+    last = max((row for row, value in enumerate(said) if value not in BLANKS), default=0)
+    gaps = [r for r in range(last) if not said[r] and not (note and table.rows.cells[r, note])]
+    if gaps and NO_LABELS not in said:
+        raise InputError(
+            f"{table.place}, row {table.rows.lines[gaps[0]]}: no label of {task} is marked here "
+            f"({len(gaps):,} rows), and no row says {NO_LABELS}. In the column {task!r}, write "
+            f"{NO_LABELS} where no label applies, or {UNASKED} where the row is not done yet."
+        )
 
 
 def _with_notes(table: VoteTable, votes: pl.DataFrame, column: str) -> pl.DataFrame:

@@ -139,13 +139,17 @@ def _sheets(path: Path, settings: VoteFile, tasks: list[str]) -> dict[str | None
 def _refuse_contradictions(by_file: Mapping[Path, pl.DataFrame], tasks: Mapping[str, Task]) -> None:
     """Nothing says which of two files is the correction, or that their voters are one person."""
     settled = settled_tasks(pl.concat(by_file.values()), tasks)
-    votes = pl.concat(
+    # By the codebook as it was offered: a merge of labels must not make a recoding a contradiction.
+    checked = [
         check_votes(own.filter(pl.col("kind") != "llm"), settled)[0].with_columns(
-            file=pl.lit(str(path)), person=PERSON
+            file=pl.lit(str(path)), person=PERSON, codebook=pl.lit(codebook or "")
         )
-        for path, own in by_file.items()
-    )
-    votes = votes.with_columns(pl.col("codebook").fill_null(""))
+        for path, whole in by_file.items()
+        for (codebook,), own in whole.group_by("codebook")
+    ]
+    if not checked:
+        return
+    votes = pl.concat(checked)
     key = ["id", "task", "person", "codebook"]
     repeated = votes.filter(pl.col("file").n_unique().over(key) > 1)
     said = repeated.group_by(*key, "file").agg(pl.col("value").unique().sort().str.join("\0"))

@@ -8,13 +8,14 @@ import polars as pl
 
 from mavuno.io.files.headers import find_column
 from mavuno.io.files.tables import read_table, sheet_names
-from mavuno.tasks import Task
+from mavuno.tasks import NO_LABELS, Task
 from mavuno.votes.batch import (
     CONTEXT,
     EARLIER,
     FORMAT,
     NOTE,
     SKIP,
+    UNASKED,
     Share,
     check_format,
     choices,
@@ -30,8 +31,8 @@ _TEXT = {"num_format": "@", "valign": "top", "text_wrap": True}
 _WIDTHS = {"text": 80, CONTEXT: 40, EARLIER: 36, NOTE: 40}
 _TICK = {"validate": "list", "source": ["x"], "show_error": False}
 _HOW_TO_FILL_IN = (
-    "Fill the shaded cells. Where each label has a column, put an x in those that apply. Choose "
-    f"{SKIP} if you cannot tell, and write any remark under {NOTE}."
+    "Fill the shaded cells. Where each label has a column, put an x in those that apply, or "
+    f"choose {NO_LABELS}. Choose {SKIP} if you cannot tell, and write any remark under {NOTE}."
 )
 
 
@@ -93,8 +94,11 @@ def _write_votes(sheet: Any, share: Share, styles: dict[str, Any]) -> None:
                 sheet.write_string(row, column, cell[:_MOST_IN_A_CELL], styles["text"])
         elif header in to_fill:
             task, rule = to_fill[header]
-            for row in rows["tasks"].list.contains(task.name).arg_true():
-                sheet.write_blank(row + 1, column, None, styles["open"])
+            for row, asked in enumerate(rows["tasks"].list.contains(task.name), start=1):
+                if asked:
+                    sheet.write_blank(row, column, None, styles["open"])
+                elif task.type == "multi" and header == task.name:
+                    sheet.write_string(row, column, UNASKED)
             sheet.data_validation(1, column, rows.height, column, rule)
     sheet.freeze_panes(1, 0)
     sheet.ignore_errors({"number_stored_as_text": "A:A"})

@@ -91,6 +91,35 @@ def test_renaming_and_merging_themes_carries_votes_over(desk, themes):
     assert desk.run().reports[0].uncoded == {} and shares(desk) == [0.5]
 
 
+def test_a_recoding_still_replaces_the_first_vote_after_a_merge(desk, themes):
+    desk.fill(desk.annotate(annotators=["amina"]), lambda id, _: "none")
+    themes["labels"].append("staff")
+    desk.fill(desk.annotate(annotators=["amina"], pick="uncoded"), lambda id, _: "staff")
+    themes |= {"labels": ["cost", "service"], "aliases": {"queue": "service", "staff": "service"}}
+    desk.run()
+    assert shares(desk) == [0, 1]
+
+
+def test_unmarked_rows_from_someone_who_never_says_none_are_not_lost(desk, themes):
+    batch = desk.annotate(annotators=["amina"])
+    desk.fill(batch, lambda id, _: {"themes: cost": "x"} if int(id) % 2 else {})
+    with pytest.raises(InputError, match="write none where no label applies"):
+        desk.run()
+    desk.fill(batch, lambda id, _: {"themes: cost": "x"} if int(id) % 2 else "-")
+    assert desk.run().reports[0].annotators[0].votes == 10
+
+
+def test_rows_that_are_for_another_task_are_no_gaps(desk, themes):
+    desk.content["tasks"]["mood"] = {"preset": "sentiment"}
+    for id in range(10):
+        desk.vote(id, "baraka", "none", task="themes")
+    both = {"mood": "neutral", "themes: cost": "x"}
+    batch = desk.annotate(annotators=["amina"])
+    desk.fill(batch, lambda id, _: both if int(id) >= 10 else {"mood": "neutral"})
+    desk.run()
+    assert desk.table("votes").filter(task="themes", annotator="amina").height == 10
+
+
 def test_the_vault_remembers_the_codebook_of_votes_that_state_none(desk, themes):
     for id in range(10):
         desk.vote(id, "amina", "cost", task="themes")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mavuno.api.tag_words import tag_words
     from mavuno.project import Project
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Libraries may not report usage on our users' behalf.
 _NO_TELEMETRY = {

@@ -1,6 +1,7 @@
-"""Write docs/recipe.md from the recipe's schema: `python -m scripts.recipe_reference`."""
+"""Write docs/recipe.md from the recipe's schema: `python -m scripts.recipe_reference [PAGE]`."""
 
 import json
+import sys
 from collections.abc import Iterator
 from inspect import get_annotations
 from pathlib import Path
@@ -18,8 +19,14 @@ INTRODUCTION = """\
 A recipe is one YAML file. It is validated before any work starts, and an unknown key is an error.
 Paths are relative to the recipe, and `{name}` in one stands for the dataset's name.
 
-`python -m scripts.recipe_reference` writes this page from the schema in `mavuno/recipe/`.
+A heading gives a key's place: `[]` stands for an item of a list, and `NAME` for a name that you
+choose. This page is generated from the schema in `mavuno/recipe/`.
 """
+
+BY_MODEL = """
+## Keys by model
+
+An item of `train.models` also takes the keys of each section below that lists its model."""
 
 _WORDS = {"string": "text", "integer": "whole number", "boolean": "true or false"}
 
@@ -72,7 +79,9 @@ def _section(path: str, model: Node, definitions: Node, seen: dict[str, str]) ->
         value = field.get("default")
         default = "" if value in (None, "", [], {}) else f"`{json.dumps(value).strip(chr(34))}`"
         default = "required" if key in model.get("required", []) else default
-        yield f"| `{key}` | {_kind(field, definitions)} | {default} | {_one_line(field)} |"
+        sections = (_one_line(inner) for _, inner in _nested(field, key, definitions))
+        meaning = _one_line(field) or next(sections, "")
+        yield f"| `{key}` | {_kind(field, definitions)} | {default} | {meaning} |"
     for key, field in model["properties"].items():
         for inner_path, inner in _nested(field, f"{path}.{key}".lstrip("."), definitions):
             yield from _section(inner_path, inner, definitions, seen)
@@ -97,9 +106,10 @@ def _model_keys(seen: dict[str, str]) -> Iterator[str]:
 
 def reference() -> str:
     schema, seen = Recipe.model_json_schema(), dict[str, str]()
-    lines = [*_section("", schema, schema["$defs"], seen), "\n## Keys by model", *_model_keys(seen)]
+    lines = [*_section("", schema, schema["$defs"], seen), BY_MODEL, *_model_keys(seen)]
     return INTRODUCTION + "\n".join(lines) + "\n"
 
 
 if __name__ == "__main__":
-    PAGE.write_text(reference(), encoding="utf-8")
+    page = Path(sys.argv[1]) if sys.argv[1:] else PAGE
+    page.write_text(reference(), encoding="utf-8")

@@ -76,7 +76,7 @@ class Audit:
 
     @property
     def leaks(self) -> pd.DataFrame:
-        """Each row that is also in an earlier split, with its closest twin and their similarity."""
+        """Each row that is also in an earlier split, with the closest row there (`twin_id`)."""
         columns = ["split", "twin_split", "similarity", *(f"twin_{name}" for name in _ROW)]
         return self._list(columns, _LEAKS, "validation-overlap")
 

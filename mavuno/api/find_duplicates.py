@@ -13,7 +13,7 @@ from mavuno.text.normalise import normalise
 def find_duplicates(
     texts: Iterable[str | None], *, threshold: float = THRESHOLD
 ) -> NDArray[np.integer]:
-    """A group number per text, equal for duplicates: the position of the group's first text.
+    """Group the duplicates. Each text gets the position of the first text in its group.
 
     Texts are duplicates when the Jaccard similarity of their character 5-grams reaches `threshold`,
     ignoring case, punctuation, links and handles. A text with no words is always alone.

@@ -13,7 +13,7 @@ _METHODS = ("mavuno", "langdetect")
 def identify_language(
     texts: Iterable[str | None], method: Literal["mavuno", "langdetect"] = "mavuno"
 ) -> pd.DataFrame:
-    """One row per text: `language`, `confidence`, `code_switched` and `sheng`.
+    """Give each text a row with its `language`, `confidence`, `code_switched` and `sheng`.
 
     `language` is the dominant one: `sw`, `en`, `ki`, `luo`, `kam`, `kln`, `luy`, `dav`, `so`,
     `id`, `other`, or `und` for a text that gives no evidence. With `method="langdetect"`, the

@@ -10,7 +10,7 @@ from mavuno.text.places import locate_names
 
 
 def locate(places: Iterable[str | None]) -> pd.DataFrame:
-    """`country` (ISO alpha-2) and Kenyan `county` for free-text locations, in order.
+    """Find the `country` (ISO alpha-2) and Kenyan `county` of each free-text location.
 
     Each is null where the text does not tell. A Series keeps its index.
     """

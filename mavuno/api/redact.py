@@ -12,7 +12,7 @@ from mavuno.text.redaction import KINDS, redact_column
 def redact(
     texts: Iterable[str | None], *, keep_handles: Iterable[str] = (), keep_names: Iterable[str] = ()
 ) -> pd.Series:
-    """The texts, in order, with personal data replaced by placeholders such as `<phone>`.
+    """Replace the personal data in each text with placeholders such as `<phone>`.
 
     Handles become `@user`, except those in `keep_handles`. People's names become `<name>`, except
     those of well-known public figures and those in `keep_names`. A Series keeps its index.

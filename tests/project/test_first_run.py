@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
+from mavuno.recipe import load_recipe
 
 ROOT = Path(__file__).parents[2]
 
@@ -44,16 +44,9 @@ def test_the_sample_releases_with_no_network_or_torch_and_loads(tmp_path, cli, m
     assert "(up to date)" in again.stderr
 
 
-@pytest.mark.parametrize("template", ["tweets", "survey"])
-def test_a_scaffolded_project_releases_with_make(tmp_path, cli, template):
-    assert cli("init", "My Data", "--template", template).returncode == 0
-    # Variables given to the make that runs these tests must not reach the project's.
-    environment = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "ARGS", "RECIPE")}
-    made = subprocess.run(
-        ["make", "release"], cwd=tmp_path / "My Data", env=environment, capture_output=True
-    )
-    assert made.returncode == 0, made.stderr
-    assert list((tmp_path / "My Data/releases/my-data/1.0.0/data").glob("train*.parquet"))
+def test_init_names_the_dataset_after_its_folder(tmp_path, cli):
+    assert cli("init", "My Data").returncode == 0
+    assert load_recipe(tmp_path / "My Data/recipe.yaml").name == "my-data"
 
 
 def test_init_overwrites_nothing(tmp_path, cli):

@@ -35,9 +35,9 @@ class Project:
 
     `recipe` is a YAML file, or a dict of the same keys in which a source, or its `path`, may be a
     DataFrame. A dict's paths and folders are taken from the current folder. Every call reads the
-    recipe again and runs the stages that it needs, and only `run` spends money.
+    recipe again and runs the stages that it needs. Only `run` and `themes` can spend money.
 
-    `workers` is the number of local processes, `scheduler` the address of a Dask cluster, and
+    `workers` is the number of cores to use, `scheduler` the address of a Dask cluster, and
     `shard_rows` the rows in a shard. None of them changes a result.
     """
 
@@ -91,7 +91,7 @@ class Project:
             return pipeline.run(self.recipe, self.workspace, stage, chosen)[stage]
 
     def run(self, stage: str = "release", *, replace: bool = False) -> Summary:
-        """Run a stage, with whatever upstream is stale, and return its summary.
+        """Run a stage, after any earlier one that is out of date, and return its summary.
 
         The stages are collect, curate, label, train, evaluate and release. The named stage may
         spend within its budget. `replace` replaces an unpublished version.
@@ -99,7 +99,7 @@ class Project:
         return self._run(stage, spend=True, replace=replace)
 
     def update(self, stage: str) -> Summary:
-        """As `run`, but it replays the vault and never spends."""
+        """Run a stage without spending money, using only what the vault already holds."""
         return self._run(stage)
 
     def records(self) -> pd.DataFrame:
@@ -125,11 +125,11 @@ class Project:
         return removed(self.workspace)
 
     def scores(self) -> pd.DataFrame:
-        """A row for each task, set of rows, model and metric, with its 95% interval."""
+        """The models' scores with 95% intervals, by task, set of rows, model and metric."""
         return self._evaluated("scores")
 
     def fairness(self) -> pd.DataFrame:
-        """A row for each comparison of two groups, for each task, model and label."""
+        """The fairness audit: a row for each two groups compared, by task, model and label."""
         return self._evaluated("fairness")
 
     def shares(self) -> pd.DataFrame:
@@ -181,7 +181,7 @@ class Project:
         scores: bool = False,
         column: str | None = None,
     ) -> pd.DataFrame:
-        """The texts, untouched and under their own index, with a column of labels for each task.
+        """Label new texts. They come back untouched, with a column of labels for each task.
 
         A DataFrame holds a column of text, which `column` may name, or the survey's questions.
         Each task uses its best model unless `model` names one. `scores` adds each label's score.
@@ -208,7 +208,7 @@ class Project:
         sheet: str | None = None,
         encoding: str | None = None,
     ) -> tuple[int, str]:
-        """As `predict`, from a file to a CSV or Parquet file. Returns its row count and models."""
+        """Label a file into a CSV or Parquet file. Returns the row count and the models used."""
         from mavuno.train.predict import Predictor, check_output
         from mavuno.train.predict_input import TextTable
 
@@ -244,7 +244,11 @@ class Project:
         return Page(self.workspace.review_page)
 
     def annotate(self, order: Order) -> Batch:
-        """Write the next batch of rows for people to label."""
+        """Write the next batch of rows for people to label.
+
+        `order` is a `mavuno.label.order.Order`, which holds the options of `mavuno annotate`, as in
+        `Order(annotators=["amina"], pick="rare", size=100)`.
+        """
         from mavuno.label.batches import write_batch
         from mavuno.train.quick import quick_scores
 

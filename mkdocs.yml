@@ -9,6 +9,8 @@ theme:
   palette: {primary: teal}
   features: [content.code.copy, navigation.footer, navigation.sections]
 
+extra_css: [site.css]
+
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
@@ -21,7 +23,7 @@ validation:
   anchors: warn
 
 nav:
-  - index.md
+  - Overview: index.md
   - Tutorials: [tutorial-posts.md, tutorial-survey.md]
   - Collecting: [starting.md, sources.md, surveys.md, identity.md]
   - Curating: [curation.md, review.md, redaction.md, language.md, places.md, duplicates.md]

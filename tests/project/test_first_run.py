@@ -49,6 +49,12 @@ def test_init_names_the_dataset_after_its_folder(tmp_path, cli):
     assert load_recipe(tmp_path / "My Data/recipe.yaml").name == "my-data"
 
 
+def test_a_projects_make_review_opens_the_app(tmp_path, cli):
+    assert cli("init", ".").returncode == 0
+    shown = subprocess.check_output(["make", "-n", "curate", "review"], cwd=tmp_path, text=True)
+    assert ["--serve" in line for line in shown.splitlines() if "mavuno " in line] == [False, True]
+
+
 def test_init_overwrites_nothing(tmp_path, cli):
     (tmp_path / "Makefile").write_text("mine")
     refused = cli("init", ".")

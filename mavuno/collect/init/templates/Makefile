@@ -15,7 +15,7 @@ help:
 	@echo "ARGS passes options, as in: make release ARGS=--replace"
 
 $(COMMANDS):
-	@$(MAVUNO) $@ "$(RECIPE)" $(ARGS)
+	@$(MAVUNO) $@ "$(RECIPE)" $(if $(filter review,$@),--serve) $(ARGS)
 
 clean:
 	rm -rf work

@@ -29,6 +29,7 @@ from mavuno.review.report import Report
 from mavuno.review.run import Run
 from mavuno.review.verdict import judge
 from mavuno.runtime.atomic import replacing
+from mavuno.runtime.listings import DUPLICATES
 from mavuno.runtime.progress import say
 from mavuno.runtime.spreadsheets import write_csv
 from mavuno.runtime.summary import Finding
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
 _SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["dev", "val", "valid", "validation"], "validation"),
-    **dict.fromkeys(["test", "testing"], "test"),
+    **dict.fromkeys(["test", "testing", "heldout", "holdout"], "test"),
 }
 _NAMES_IN_TITLE = 3
 _STAGES = ["collect", "curate"]
@@ -182,7 +183,8 @@ def _result(report: Report, workspace: Workspace) -> Audit:
     overlaps: list[Overlap] = []
     if "curate" in report.run.stages:
         summary = workspace.summary("curate", CurateSummary)
-        report.chapters[-1].summary.findings, overlaps = _findings(summary), summary.overlaps
+        overlaps = summary.overlaps
+        report.chapters[-1].summary.findings = _findings(summary) + _unplaced(report, overlaps)
     issues = report.issues(no_overrides())
     findings = [(issue.state, issue.stage, issue.finding.message) for issue in issues]
     return Audit(
@@ -213,6 +215,22 @@ def _findings(summary: CurateSummary) -> list[Finding]:
         )
         say(f"{'':<9}warning: {message}", style="yellow")
     return findings
+
+
+def _unplaced(report: Report, overlaps: list[Overlap]) -> list[Finding]:
+    """Shared rows may be a leak, when nothing says which split their file is."""
+    splits = report.records.collected().group_by("source").agg(pl.col("official_split").count())
+    unsplit = set(splits.filter(official_split=0).collect()["source"])
+    for pair in overlaps:  # the largest first
+        if pair.duplicates and (names := sorted(unsplit & {pair.part, pair.other})):
+            message = (
+                f"Rows of {pair.part} that are also in {pair.other}: {pair.duplicates:,}. The "
+                f"split of {' and '.join(names)} is unknown, so they may be a leak. To check, put "
+                "train, dev or test in each name."
+            )
+            say(f"{'':<9}warning: {message}", style="yellow")
+            return [Finding(level="warn", message=message, needs_decision=True, listing=DUPLICATES)]
+    return []
 
 
 def _recipe(
@@ -246,8 +264,10 @@ def _names(files: list[Path]) -> list[str]:
 
 
 def _split(file: Path) -> str | None:
-    """The split that a file's name gives, as in swa_dev.tsv, or its folder's, as in dev/swa.csv."""
-    named = {_SPLITS[word] for word in re.findall("[a-z]+", file.name.lower()) if word in _SPLITS}
+    """The split in a file's name, as in swa_dev.tsv or swaTestset.csv, or its folder's name."""
+    words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", file.name)
+    stems = (re.sub("(set|data)$", "", word.lower()) for word in words)
+    named = {_SPLITS[stem] for stem in stems if stem in _SPLITS}
     return named.pop() if len(named) == 1 else _SPLITS.get(file.parent.name.lower())
 
 

@@ -64,3 +64,11 @@ def test_the_text_column_can_be_named_and_the_page_never_replaces_a_data_file(tm
     with pytest.raises(InputError, match="not the name of a page"):
         found.save(file)
     assert RAIN in file.read_text()
+
+
+def test_shared_rows_never_pass_because_a_split_is_named_in_another_way():
+    rows = pd.DataFrame({"text": [FARE, RAIN]})
+    found = mavuno.audit({"swaTrain": rows, "TESTSET": rows, "contest": rows[:1]})
+    assert found.failures == ["Test rows that are also in train: 2."]
+    unknown = found.findings.query("level == 'decide'")["message"].item()
+    assert "The split of contest is unknown" in unknown

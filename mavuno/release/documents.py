@@ -17,6 +17,7 @@ from mavuno.release.history import History
 from mavuno.release.hub_check import LICENCE_FILE
 from mavuno.release.manifest import MANIFEST_FILE, Manifest, listed_files
 from mavuno.release.prose import read_text
+from mavuno.release.quotes import without_quotes
 from mavuno.review.markdown import render
 from mavuno.runtime.blocks import Bullets
 from mavuno.runtime.handover import RESULTS_FILE, Curated
@@ -57,6 +58,7 @@ def length_findings(card: Card, folder: Path) -> list[Finding]:
 
 def write_documents(context: Context, draft: Draft, card: Card, header: dict[str, Any]) -> Manifest:
     """Returns the manifest, which now lists these files too."""
+    card = without_quotes(context, draft, card)
     workspace, folder, summary = context.workspace, draft.folder, card.summary
     curation = workspace.summary("curate", Curated)
     about = _about(card, header.get("language", []))

@@ -34,7 +34,7 @@ def provenance(recipe: Recipe) -> dict[str, Any]:
     }
     pinned = {f"sources[{i}].url": [s.sha256] for i, s in enumerate(recipe.sources) if s.sha256}
     return {
-        "recipe": _public(dumped, ""),
+        "recipe": public_settings(dumped),
         "inputs": pinned | {place: found for place, found in checksums.items() if found},
         "seeds": {place: value for place, value in settings if ".seed" in place},
         "tools": {"mavuno": mavuno.__version__} | {name: version(name) for name in _LIBRARIES},
@@ -53,17 +53,18 @@ def _settings(value: object, place: str) -> Iterator[tuple[str, object]]:
         yield place, value
 
 
-def _public(value: Any, key: str) -> Any:
+def public_settings(value: Any, key: str = "") -> Any:
     if isinstance(value, Path) or (key in _PRIVATE_KEYS and value):
         return _WITHHELD  # even a file's name can be an annotator's
     if isinstance(value, dict):
         if value.get("by") == "human" and value.get("column"):
             value = value | {"column": _WITHHELD}  # its header names the annotator in the votes
         free_text = key in _FREE_TEXT_KEYS
-        return {str(k): _public(v, key if free_text else str(k)) for k, v in value.items()}
+        return {str(k): public_settings(v, key if free_text else str(k)) for k, v in value.items()}
     if isinstance(value, list | tuple | set):
         return [
-            _public(inner, key) for inner in (sorted(value) if isinstance(value, set) else value)
+            public_settings(inner, key)
+            for inner in (sorted(value) if isinstance(value, set) else value)
         ]
     if isinstance(value, str) and key == "url":
         return public_url(value)

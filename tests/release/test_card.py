@@ -1,3 +1,4 @@
+import json
 import re
 
 import polars as pl
@@ -54,6 +55,24 @@ def test_long_guidelines_are_cut_on_the_card_and_whole_in_the_report(fresh):
     assert "The end." in fresh.files()["REPORT.md"].decode()
     assert "rows are labelled “no” in happy" in card.partition("\n## ")[0]
     assert "happy: no" not in card
+
+
+@pytest.mark.parametrize("closed", ["", "ids", "no examples"])
+def test_guidelines_quote_no_row_that_the_card_may_not_show(fresh, closed):
+    texts = dict(fresh.table("curate", "records").select("id", "clean_text").rows())
+    train, test = (texts[fresh.post_in(split)] for split in ("train", "test"))
+    guidelines = f"Yes, as in “{train}”. No, as in “{test.upper()}”. Read each text twice over."
+    fresh.content["tasks"]["happy"]["guidelines"] = guidelines
+    summary = fresh.workspace.folder("label") / "summary.json"
+    stated = f'"guidelines":{json.dumps(guidelines)}'
+    summary.write_text(summary.read_text().replace('"guidelines":""', stated, 1))
+    fresh.content["sources"][0]["share"] = "ids" if closed == "ids" else "text"
+    fresh.content["release"]["examples"] = 0 if closed == "no examples" else 1
+    assert not fresh.stops()
+    for name in ("README.md", "REPORT.md", "manifest.json"):
+        text = fresh.files()[name].decode().lower()
+        assert "text twice over" in text and " ".join(test.lower().split()[:5]) not in text
+        assert (" ".join(train.lower().split()[:5]) in text) == (not closed)
 
 
 def test_abusive_text_gets_a_warning_and_is_never_an_example(fresh):

@@ -1,7 +1,8 @@
-"""Times each command, and each public function on small, large and long inputs."""
+"""Times each command and `Project` method, and each function on small, large and long inputs."""
 
 import os
 import random
+import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -15,7 +16,7 @@ import mavuno
 from benchmarks import corpus
 from benchmarks.measure import MAVUNO, measure, print_table
 
-RECIPES = Path(__file__).parents[1] / "recipes"
+ROOT = Path(__file__).parents[1]
 _SIZES = (100, 10_000, 100_000)
 
 
@@ -30,7 +31,7 @@ def _wide_survey(folder: Path, people: int = 10_000, items: int = 1_000) -> Path
     scale = f"{{items: [{', '.join(survey.columns[:items])}], range: [1, 5]}}"
     (folder / "wide.yaml").write_text(
         "name: wide\nversion: 1.0.0\nlicense: mit\nsources:\n- path: wide.csv\n"
-        f"  survey: {{questions: {{why: Why}}, scales: {{score: {scale}}}}}\n"
+        f"  survey: {{consent: elsewhere, questions: {{why: Why}}, scales: {{score: {scale}}}}}\n"
         "tasks: {score: {type: continuous, question: why}}\n"
     )
     return folder / "wide.yaml"
@@ -46,7 +47,11 @@ def _long_articles(folder: Path) -> Path:
 
 
 def _commands(folder: Path) -> Iterator[list[str]]:
-    sample, data = RECIPES / "sample.yaml", corpus.DATA.resolve()
+    # A project's folders lie beside its recipes, so a cold run needs a copy of them.
+    recipes = shutil.copytree(ROOT / "recipes", folder / "recipes")
+    for name in ("mavuno", "dataset_cards"):
+        (folder / name).symlink_to(ROOT / name)
+    sample, data = recipes / "sample.yaml", corpus.DATA.resolve()
     os.environ["MAVUNO_MIRROR"] = str(data)
     next(corpus.posts(100_000)).write_csv(folder / "new.csv")
     commands = {
@@ -56,20 +61,29 @@ def _commands(folder: Path) -> Iterator[list[str]]:
             *("init", "drafted", "--from"),
             data / "health-survey/SwahiliCulturalPsychData.csv",
         ],
-        "`audit`, AfriSenti's three files": ["audit", *sorted(data.glob("afrisenti-swa/*.tsv"))],
+        "`audit`, AfriSenti's training file": ["audit", data / "afrisenti-swa/train.tsv"],
         "`release`, the sample": ["release", sample],
         "`release` again, nothing changed": ["release", sample],
         "`annotate`, the sample": ["annotate", "project/recipe.yaml", "--annotators", "a,b"],
         "`predict`, 100,000 posts": ["predict", sample, "new.csv", "--output", "out.csv"],
-        "`release`, the health survey": ["release", RECIPES / "swahili-health.yaml"],
-        "`release`, AfriSenti": ["release", RECIPES / "afrisenti-swa.yaml"],
-        "`release`, BRIGHTER": ["release", RECIPES / "brighter-swa.yaml"],
+        "`export`, the sample": ["export", sample, "--output", "labelled.csv"],
+        "`release`, the health survey": ["release", recipes / "swahili-health.yaml"],
+        "`release`, AfriSenti": ["release", recipes / "afrisenti-swa.yaml"],
+        "`release`, BRIGHTER": ["release", recipes / "brighter-swa.yaml"],
         "`release`, 5,151 news articles": ["release", _long_articles(folder)],
         "`release`, 10,000 people and 1,000 items": ["release", _wide_survey(folder)],
     }
     for name, arguments in commands.items():
         cost = measure([*MAVUNO, *arguments], folder)
         yield [name, f"{cost.seconds:.2f}", f"{cost.gigabytes:.2f}"]
+
+
+def _methods(folder: Path) -> Iterator[list[str]]:
+    """On the health survey, whose stages are up to date. Each first call loads its libraries."""
+    project = mavuno.Project(folder / "recipes/swahili-health.yaml")
+    names = ("records", "removed", "scores", "fairness", "shares", "review", "themes", "dataset")
+    for name in names:
+        yield [f"`{name}`", *(_seconds(getattr(project, name)) for _ in range(2))]
 
 
 def _seconds(function: Callable[..., object], *arguments: object) -> str:
@@ -115,6 +129,8 @@ def _functions(folder: Path) -> Iterator[list[str]]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         print_table(["Command, cold", "Seconds", "Peak GB"], _commands(Path(name)))
+        print()
+        print_table(["`Project` method, seconds", "First call", "Second"], _methods(Path(name)))
         print()
         sizes = [f"{size:,} rows" for size in _SIZES]
         print_table(["Function, seconds", *sizes, "5,151 articles"], _functions(Path(name)))

@@ -16,7 +16,6 @@ from mavuno.recipe.train_models import EmbeddingsSettings, ModelSettings
 from mavuno.runtime.atomic import replacing
 from mavuno.runtime.fingerprints import hash_of
 from mavuno.runtime.progress import track
-from mavuno.runtime.workspace import Workspace
 from mavuno.train.examples import Examples
 from mavuno.train.keys import encoder_key
 from mavuno.train.learner import has_torch, require_libraries
@@ -122,12 +121,3 @@ def quick_model(recipe: Recipe) -> ModelSettings:
     listed = (model for model in recipe.train.listed if model.model == "embeddings")
     usual = "embeddings" if recipe.train.preset and has_torch() else "ngram"
     return next(listed, model_settings(usual))
-
-
-def stored_vectors(workspace: Workspace, recipe: Recipe, texts: pl.Series) -> np.ndarray | None:
-    """Centred vectors of unit length, if the recipe has an `embeddings` model."""
-    settings = quick_model(recipe)
-    if not isinstance(settings, EmbeddingsSettings) or texts.is_empty():
-        return None
-    vectors = _joined(VectorStore(settings, workspace.work).vectors(texts))
-    return _unit_rows(vectors, vectors.mean(axis=0), vectors.std(axis=0))

@@ -109,6 +109,15 @@ def test_fp16_scales_its_gradients_and_follows_fp32(scores):
     assert np.abs(scores(precision="fp16") - scores()).mean() < 0.02
 
 
+def test_a_fit_that_overflows_fp16_stops_and_spoils_no_later_one(scores, monkeypatch):
+    record_with(monkeypatch, Recorder())
+    first, forward = scores(precision="fp16", epochs=3), Transformer.forward
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="diverged"):
+        patch.setattr(Transformer, "forward", lambda *given: forward(*given) * torch.inf)
+        scores(precision="fp16", epochs=3)
+    assert np.allclose(scores(precision="fp16", epochs=3), first, atol=1e-3)
+
+
 @needs_gpu
 @pytest.mark.parametrize("precision", ["fp32", "bf16", "fp16"])
 def test_cuda_graphs_are_replayed_and_follow_plain_steps(scores, monkeypatch, precision):

@@ -190,7 +190,7 @@ class _Trainer:
         return passes
 
     def _refuse_divergence(self) -> None:
-        if not torch.stack([weight.isfinite().all() for weight in self.module.parameters()]).all():
+        if self.stepper.has_diverged():
             raise InputError(
                 f"Training {self.settings.name} diverged. Lower its learning_rate in the recipe."
             )

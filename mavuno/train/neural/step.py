@@ -5,6 +5,7 @@ launches a whole step at once, but only for the shapes and the memory that it wa
 """
 
 import copy
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -37,6 +38,8 @@ class CudaGraphs:
 
     def __init__(self) -> None:
         self._pool, self._stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()
+        # Every warm-up is such a step, and torch's advice would switch recording off.
+        warnings.filterwarnings("ignore", "This instance was constructed with capturable=True")
 
     def warm_up(self, step: Callable[[], None]) -> None:
         """Take the step for real, so that libraries set themselves up on the recording stream."""
@@ -106,6 +109,19 @@ class Stepper:
         self._optimiser.zero_grad()
         scaled = self.settings.dtype == torch.float16  # small gradients would vanish in it
         self._scaler = torch.amp.GradScaler(self.device.type, _FIRST_SCALE, enabled=scaled)
+        self._first_scale = self._scaler.state_dict()
+
+    def restart(self, weights: dict[str, torch.Tensor]) -> None:
+        """Inherit nothing from the last fit. All is changed in place, so the graphs stay valid."""
+        self.module.load_state_dict(weights)
+        self._scaler.load_state_dict(self._first_scale)
+        for moment in self.moments:
+            moment.zero_()
+
+    def has_diverged(self) -> bool:
+        """In fp16 a step that overflows is skipped, and only the falling scale shows it."""
+        finite = torch.stack([weight.isfinite().all() for weight in self._weights]).all()
+        return not finite or self._scaler.get_scale() < 1
 
     def stop_recording(self) -> None:
         self.recorder = None
@@ -175,8 +191,5 @@ def stepper_for(module: torch.nn.Module, settings: StepSettings, device: torch.d
     if key not in _kept:
         _kept.clear()
         _kept[key] = Stepper(copy.deepcopy(module), settings, recorder)
-    stepper = _kept[key]
-    stepper.module.load_state_dict(weights)
-    for moment in stepper.moments:
-        moment.zero_()
-    return stepper
+    _kept[key].restart(weights)
+    return _kept[key]

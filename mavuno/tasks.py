@@ -226,10 +226,18 @@ class Task(Settings):
         labels = [spellings[folded(part)] for part in parts]
         return labels[0] if self.type == "single" else encode_labels(labels, self.labels)
 
-    def read_codebook(self, codebook: str) -> str | None:
-        """An earlier codebook in today's labels, or None if it covers them all."""
-        spellings = self.spellings()
-        covered = {spellings.get(folded(label)) for label in json.loads(codebook)}
+    def read_codebook(self, codebook: str, known: Iterable[str] = ()) -> str | None:
+        """An earlier codebook in today's labels, or None if it covers them all.
+
+        It does not cover a merged theme if another `known` codebook had more of its parts.
+        """
+        spellings, own = self.spellings(), set(map(folded, json.loads(codebook)))
+        covered = {spellings.get(name) for name in own}
+        for other in known if self.type == "multi" else ():
+            names = set(map(folded, json.loads(other)))
+            extended = {spellings.get(name) for name in names - own}
+            renamed = {spellings.get(name) for name in own - names}
+            covered -= {label for label in extended - renamed if folded(label or "") not in own}
         return None if covered >= set(self.labels) else encode_labels(covered, self.labels)
 
     @property

@@ -113,7 +113,10 @@ def check_votes(
 def with_todays_codebooks(votes: pl.DataFrame, tasks: Mapping[str, Task]) -> pl.DataFrame:
     keys = ["task", "codebook"]
     stated = votes.select(keys).drop_nulls().unique()
-    read = [tasks[task].read_codebook(codebook) for task, codebook in stated.iter_rows()]
+    read = [
+        tasks[task].read_codebook(codebook, stated.filter(task=task)["codebook"])
+        for task, codebook in stated.iter_rows()
+    ]
     stated = stated.with_columns(today=pl.Series(read, dtype=pl.String))
     joined = votes.join(stated, keys, "left", maintain_order="left")
     return joined.with_columns(codebook="today").drop("today")

@@ -100,6 +100,16 @@ def test_a_recoding_still_replaces_the_first_vote_after_a_merge(desk, themes):
     assert shares(desk) == [0, 1]
 
 
+def test_a_merged_theme_is_uncoded_where_only_a_part_of_it_was_offered(desk, themes):
+    desk.fill(desk.annotate(annotators=["amina"], size=8), lambda id, _: "none")
+    themes["labels"].append("staff")
+    desk.fill(desk.annotate(annotators=["amina"]), lambda id, _: "staff")
+    themes |= {"labels": ["fees", "service"]}
+    themes["aliases"] = {"cost": "fees", "queue": "service", "staff": "service"}
+    assert desk.run().reports[0].uncoded == {"service": 8}
+    assert desk.annotate(annotators=["amina"], pick="uncoded").rows == 8
+
+
 def test_unmarked_rows_from_someone_who_never_says_none_are_not_lost(desk, themes):
     batch = desk.annotate(annotators=["amina"])
     desk.fill(batch, lambda id, _: {"themes: cost": "x"} if int(id) % 2 else {})

@@ -19,7 +19,7 @@ from mavuno import Project
 from mavuno.errors import InputError
 from mavuno.label.order import Order
 from mavuno.label.picking import Picker
-from mavuno.label.searches import Search
+from mavuno.label.searches import BatchSearch
 from mavuno.train.quick import quick_scores
 
 _START, _BATCH, _SEEDS, _RARE = 500, 100, 5, 0.12
@@ -47,7 +47,7 @@ def _found(project: Project, picker: Picker, label: str, seed: int) -> tuple[flo
     rest = rest.with_columns(hit=task.classes(rest["value"]).list.contains(label))
     expected = _BATCH * rest["hit"].mean()
     try:
-        batch = Search(replace(picker, rows=rows, every_label=start), order, scorer).rows()
+        batch = BatchSearch(replace(picker, rows=rows, every_label=start), order, scorer).rows()
     except InputError:  # the start holds none, so people would go on at random
         return expected, expected
     return rest.join(batch, on="id")["hit"].sum(), expected

@@ -18,7 +18,7 @@ from mavuno import group_fairness
 from mavuno.recipe.train import model_settings
 from mavuno.stats import metrics
 from mavuno.stats.bootstrap import Bootstrap
-from mavuno.stats.regression import Design
+from mavuno.stats.regression import DesignMatrix
 from mavuno.tasks import Task
 from mavuno.train.classical import Classical
 from mavuno.train.examples import Examples
@@ -82,7 +82,7 @@ def rescored() -> Iterator[Row]:
 
 def regressed() -> Iterator[Row]:
     flags = {name: paper.numbers(name) > 0 for name in paper.FEATURES}
-    design = Design(flags, np.arange(paper.workbook().height), interactions=False, fewest=1)
+    design = DesignMatrix(flags, np.arange(paper.workbook().height), interactions=False, fewest=1)
     for model in paper.ENCODERS:
         for task in paper.TASKS:
             terms = design.fit(paper.numbers(f"Delta_{model}_{task.title()}"))

@@ -7,7 +7,7 @@ from pathlib import Path
 from mavuno import collect, curate, evaluate, label, release, train
 from mavuno.errors import CheckFailed, InputError, MavunoError
 from mavuno.recipe import Recipe
-from mavuno.review.run import Failure, Run, overrides_hash
+from mavuno.review.run import Failure, PipelineRun, overrides_hash
 from mavuno.runtime.executor import Executor
 from mavuno.runtime.fingerprints import hash_of
 from mavuno.runtime.folders import nearby_workspaces
@@ -69,7 +69,7 @@ def report_bad_recipe(recipe_file: Path, error: InputError) -> None:
     failure = Failure(headline="Failed: the recipe cannot be read", message=str(error))
     for workspace in nearby_workspaces(recipe_file):
         with suppress(MavunoError, OSError, ValueError):  # the recipe's error is the one to report
-            last = Run.load(workspace)
+            last = PipelineRun.load(workspace)
             if last.recipe_file and last.recipe_file.samefile(recipe_file):
                 with workspace.opened():
                     last.ended(last.stages, failure).withdraw_page(workspace)
@@ -96,7 +96,7 @@ class _Review:
             runner.outcomes,
             options.writes_review,
         )
-        self._started = Run(
+        self._started = PipelineRun(
             title=recipe.name,
             version=recipe.version,
             pipeline=[stage.name for stage in STAGES],
@@ -107,7 +107,7 @@ class _Review:
             overrides_hash=overrides_hash(recipe.curate.overrides),
         )
 
-    def _run(self, failure: Failure | None = None) -> Run:
+    def _run(self, failure: Failure | None = None) -> PipelineRun:
         stages = [outcome.stage.name for outcome in self._outcomes]
         return self._started.ended(stages, failure)
 

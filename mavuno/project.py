@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from mavuno.label.themes import Theme
     from mavuno.release.diff import Diff
     from mavuno.release.forget import Forgotten
-    from mavuno.review.page import Page
+    from mavuno.review.page import ReportPage
 
 
 class Project:
@@ -230,9 +230,9 @@ class Project:
         # The library keeps a copy of the rows, which belongs where `forget` deletes it.
         return load_dataset(str(release), cache_dir=str(self.workspace.work / "datasets"))
 
-    def review(self) -> Page:
+    def review(self) -> ReportPage:
         """The review report, which displays itself in a notebook. A failed run has one too."""
-        from mavuno.review.page import Page
+        from mavuno.review.page import ReportPage
 
         self._load()
         try:
@@ -241,7 +241,7 @@ class Project:
             if not self.workspace.review_page.exists():
                 raise
             say(str(stop), style="yellow")
-        return Page(self.workspace.review_page)
+        return ReportPage(self.workspace.review_page)
 
     def annotate(self, order: Order) -> Batch:
         """Write the next batch of rows for people to label.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import mavuno
-from mavuno.api.audit import Audit
+from mavuno.api.audit import AuditResult
 
 PAGE = Path(__file__).parent.parent / "docs" / "python.md"
 
@@ -22,7 +22,7 @@ argument raises `mavuno.errors.InputError`, and a check that stops a run raises
 """
 
 # Classes whose members are listed under a public name, with the variable that holds one.
-_MEMBERS = {"Project": ("project", mavuno.Project), "audit": ("found", Audit)}
+_MEMBERS = {"Project": ("project", mavuno.Project), "audit": ("found", AuditResult)}
 _WIDTH = 80
 
 

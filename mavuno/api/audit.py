@@ -26,7 +26,7 @@ from mavuno.recipe.sources import default_name
 from mavuno.review.lists import file_name, list_files
 from mavuno.review.page import framed, render
 from mavuno.review.report import Report
-from mavuno.review.run import Run
+from mavuno.review.run import PipelineRun
 from mavuno.review.verdict import judge
 from mavuno.runtime.atomic import replacing
 from mavuno.runtime.listings import DUPLICATES
@@ -51,7 +51,7 @@ _ROW = ["id", "file", "line", "text"]
 
 
 @dataclass(frozen=True)
-class Audit:
+class AuditResult:
     """What an audit found. It displays its page in a notebook, and its texts are redacted."""
 
     verdict: str
@@ -77,8 +77,13 @@ class Audit:
 
     @property
     def leaks(self) -> pd.DataFrame:
-        """Each row that is also in an earlier split, with the closest row there (`twin_id`)."""
-        columns = ["split", "twin_split", "similarity", *(f"twin_{name}" for name in _ROW)]
+        """Each row that is also in an earlier split, and its closest row there (`duplicate_id`)."""
+        columns = [
+            "split",
+            "duplicate_split",
+            "similarity",
+            *(f"duplicate_{name}" for name in _ROW),
+        ]
         return self._list(columns, _LEAKS, "validation-overlap")
 
     @property
@@ -135,7 +140,7 @@ def check_page_name(page: Path) -> Path:
     return page
 
 
-def audit(data: Any, *, text: str | None = None, encoding: str | None = None) -> Audit:
+def audit(data: Any, *, text: str | None = None, encoding: str | None = None) -> AuditResult:
     """Find leaks between splits, duplicates, conflicting labels and personal data.
 
     `data` is a file, folder or DataFrame, a list of them, or a dict of them by split, such as
@@ -155,7 +160,7 @@ def audit(data: Any, *, text: str | None = None, encoding: str | None = None) ->
             if not workspace.folder("collect").exists():
                 raise
         ran = [stage for stage in _STAGES if workspace.folder(stage).exists()]
-        run = Run(title=_title(list(files)), pipeline=_STAGES, stages=ran)
+        run = PipelineRun(title=_title(list(files)), pipeline=_STAGES, stages=ran)
         return _result(Report(run, workspace), workspace)
 
 
@@ -179,7 +184,7 @@ def _files(data: Any, folder: Path) -> dict[Path, str | None]:
     return dict(files.values())
 
 
-def _result(report: Report, workspace: Workspace) -> Audit:
+def _result(report: Report, workspace: Workspace) -> AuditResult:
     overlaps: list[Overlap] = []
     if "curate" in report.run.stages:
         summary = workspace.summary("curate", CurateSummary)
@@ -187,7 +192,7 @@ def _result(report: Report, workspace: Workspace) -> Audit:
         report.chapters[-1].summary.findings = _findings(summary) + _unplaced(report, overlaps)
     issues = report.issues(no_overrides())
     findings = [(issue.state, issue.stage, issue.finding.message) for issue in issues]
-    return Audit(
+    return AuditResult(
         judge(report.run, issues).headline,
         render(report, _LISTS),
         pl.DataFrame(

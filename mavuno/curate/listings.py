@@ -18,7 +18,7 @@ def write_listings(curation: Curation, unmatched_overrides: pl.DataFrame) -> dic
     stays = decisions.removed_by[curation.duplicates["row"].to_numpy()] == 0
     members = curation.duplicates.select("row", "group", kept=pl.Series(stays, dtype=pl.Boolean))
     leaks = curation.leaks.lazy()
-    in_train = (pl.col("split") == "test") & (pl.col("twin_split") == "train")
+    in_train = (pl.col("split") == "test") & (pl.col("duplicate_split") == "train")
     flags = decided.filter(action="flagged")
     lists = {
         "removed": decided.filter(action="removed").select(*told, "kept_id"),

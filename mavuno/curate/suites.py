@@ -99,12 +99,12 @@ def votes_suite(recipe: Recipe) -> list[Check]:
 
 def votes_table(votes: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:
     """One `label` or `score` a row, after aliases. An LLM's invalid answer is an abstention."""
-    schemes = settled_tasks(votes, recipe.tasks)
-    valid, invalid = check_votes(votes, schemes)
+    tasks = settled_tasks(votes, recipe.tasks)
+    valid, invalid = check_votes(votes, tasks)
     parts = [invalid.filter(pl.col("kind") != "llm")]
-    for name, scheme in schemes.items():
+    for name, task in tasks.items():
         own = valid.filter(task=name)
-        parts.append(own.with_columns(value=scheme.classes(own["value"])).explode("value"))
+        parts.append(own.with_columns(value=task.classes(own["value"])).explode("value"))
     # A word where a score belongs is outside every range.
     score = pl.col("value").cast(pl.Float64, strict=False).fill_null(inf).fill_nan(inf)
     return pl.concat(parts).drop_nulls("value").select("id", "task", label="value", score=score)

@@ -7,7 +7,7 @@ from mavuno.evaluate.runs import Run, ScoredSplit
 from mavuno.evaluate.summary import Coefficient, Regression
 from mavuno.runtime.schemas import TAXONOMY
 from mavuno.stats.bootstrap import Floats
-from mavuno.stats.regression import Design
+from mavuno.stats.regression import DesignMatrix
 from mavuno.stats.significance import holm
 
 
@@ -19,7 +19,7 @@ def regressions(
     flags = {name: (rows.frame[TAXONOMY + name].fill_null(0) > 0).to_numpy() for name in features}
     if not flags:
         return []
-    designs = {pairs: Design(flags, rows.units, pairs, fewest) for pairs in (False, True)}
+    designs = {pairs: DesignMatrix(flags, rows.units, pairs, fewest) for pairs in (False, True)}
     return [
         Regression(
             model=model,

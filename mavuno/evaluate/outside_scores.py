@@ -147,11 +147,11 @@ def _from_lists(file: PredictionFile, spec: Task, column: str) -> pl.Series:
 def _from_answers(file: PredictionFile, spec: Task, task: Task, column: str) -> pl.Series:
     if spec.type == "continuous":
         return file.numbers(column).to_frame().select(_single_item(pl.first())).to_series()
-    scheme, cells = spec, file.cells[column]
+    cells = file.cells[column]
     readings: dict[str, list[float] | None] = {}
     for typed in cells.drop_nulls().unique(maintain_order=True):
         try:
-            value = scheme.read(_UNGUARD.sub("", typed))
+            value = spec.read(_UNGUARD.sub("", typed))
         except NotAValue:
             hint = did_you_mean(typed, spec.labels)
             file.refuse(cells == typed, column, f"this is not a label of {spec.name}. {hint}")

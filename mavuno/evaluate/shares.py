@@ -17,7 +17,7 @@ from mavuno.runtime.schemas import Schema
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import conform
 from mavuno.stats.bootstrap import Floats
-from mavuno.stats.survey import Design, MeanEstimator
+from mavuno.stats.survey import MeanEstimator, SurveyDesign
 from mavuno.tasks import Task
 
 SHARES: Schema = {
@@ -69,7 +69,7 @@ def _tables(
     public: dict[bytes, dict[str, list[int]]] = {}  # most classes count the same rows
     for factor in every:
         # Rows with no value are a group too, the first, which is not reported.
-        design = Design(sampling.clusters, sampling.strata, factor.codes + 1)
+        design = SurveyDesign(sampling.clusters, sampling.strata, factor.codes + 1)
         estimator = MeanEstimator(design)
         # One weight for the machine serves all groups: a small one would overfit its own.
         trusts = trusts or [estimator.trust(each.coding) for each in population.variables]

@@ -12,7 +12,7 @@ from mavuno.label.context import with_context
 from mavuno.label.groups import shuffled
 from mavuno.label.order import SEARCHES, Order
 from mavuno.label.picking import Picker, batch_folder
-from mavuno.label.searches import Scorer, Search
+from mavuno.label.searches import BatchSearch, Scorer
 from mavuno.label.summary import LabelSummary
 from mavuno.recipe import Recipe
 from mavuno.runtime.atomic import replacing_folder
@@ -22,7 +22,7 @@ from mavuno.runtime.workspace import Workspace
 from mavuno.tasks import Task
 from mavuno.votes import label_studio
 from mavuno.votes.assignments import ASSIGNMENTS, RULING_PICKS, write_assignments
-from mavuno.votes.batch import Share
+from mavuno.votes.batch import Workload
 from mavuno.votes.codebooks import codebook_of
 from mavuno.votes.workbook import write_workbook
 
@@ -62,7 +62,7 @@ def write_batch(recipe: Recipe, workspace: Workspace, order: Order, scorer: Scor
     used = [task for name, task in tasks.items() if name in assigned["tasks"].explode()]
     # A random order hides which rows are for the test set, shared, or the control.
     mixed = assigned.sort(shuffled(assigned["order"], number, "sheet"))
-    shares = [Share(name, used, mixed.filter(annotator=name)) for name in names]
+    shares = [Workload(name, used, mixed.filter(annotator=name)) for name in names]
     record = assigned.with_columns(batch=number, pick=pl.lit(order.pick), task="tasks").explode(
         "task"
     )
@@ -89,7 +89,7 @@ def write_batch(recipe: Recipe, workspace: Workspace, order: Order, scorer: Scor
 
 def _picked(picker: Picker, order: Order, scorer: Scorer) -> pl.DataFrame:
     if order.pick in SEARCHES:
-        return Search(picker, order, scorer).rows()
+        return BatchSearch(picker, order, scorer).rows()
     if order.pick == "random":
         return picker.random(order.size)
     return (picker.uncoded() if order.pick == "uncoded" else picker.disagreements()).head(
@@ -97,7 +97,9 @@ def _picked(picker: Picker, order: Order, scorer: Scorer) -> pl.DataFrame:
     )
 
 
-def _write_files(shares: list[Share], folder: Path, batch: str, as_tasks: bool) -> dict[str, int]:
+def _write_files(
+    shares: list[Workload], folder: Path, batch: str, as_tasks: bool
+) -> dict[str, int]:
     write = label_studio.write_tasks if as_tasks else write_workbook
     files = {}
     for share in shares:

@@ -27,7 +27,7 @@ _RARE_SHARE_OF_EVEN = 0.5  # a class is rare below this part of an even share
 
 
 @dataclass(frozen=True)
-class Search:
+class BatchSearch:
     picker: Picker
     order: Order
     scorer: Scorer

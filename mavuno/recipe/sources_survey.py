@@ -22,8 +22,8 @@ def _column_alone(given: Any) -> Any:
 
 ELSEWHERE = "elsewhere"
 
-Answer = Annotated[str, BeforeValidator(_answer)]
-Answers = Annotated[list[Answer], BeforeValidator(_listed)]
+AnswerText = Annotated[str, BeforeValidator(_answer)]
+Answers = Annotated[list[AnswerText], BeforeValidator(_listed)]
 Flags = dict[Literal["code_mixing", "sheng", "tribal", "loanwords"], str]
 
 
@@ -96,7 +96,7 @@ class Scale(Settings):
     """The lowest and highest rating. An answer outside it is reported and counts as missing."""
     reverse: list[str] = []
     """The items that are worded the other way round."""
-    values: dict[Answer, FiniteFloat] = {}
+    values: dict[AnswerText, FiniteFloat] = {}
     """The rating that each worded answer stands for, such as `Strongly agree: 5`."""
     key: dict[str, Answers] = {}
     """For a test: each item's right answer. The score is the share of right answers."""

@@ -19,7 +19,7 @@ from mavuno.text.redaction import redact_patterns
 MOST_ROWS = 2000
 _MOST_BYTES = 700_000
 _FIRST = ("id", "file", "line", "text")
-_TWIN = tuple(f"twin_{name}" for name in _FIRST)
+_DUPLICATE = tuple(f"duplicate_{name}" for name in _FIRST)
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def sample(report: Report, stage: str, name: str, most: int = MOST_ROWS) -> Samp
     has_records = "row" in listed.columns
     is_record = shown["row"].is_not_null() if has_records else pl.lit(False)
     shown = _readable(report, shown)
-    facts = [c for c in shown.columns if not has_records or c not in (*_FIRST, *_TWIN)]
+    facts = [c for c in shown.columns if not has_records or c not in (*_FIRST, *_DUPLICATE)]
     shown = shown.with_columns(is_record=is_record)
     size = pl.sum_horizontal(pl.all().cast(pl.String).str.len_bytes())
     shown = shown.filter(size.cum_sum() - size < _MOST_BYTES)
@@ -50,7 +50,7 @@ def complete(report: Report, stage: str, name: str) -> pl.DataFrame:
 
 
 def _readable(report: Report, listed: pl.DataFrame) -> pl.DataFrame:
-    rows = report.records.described(listed).drop("row", "twin_row", strict=False)
+    rows = report.records.described(listed).drop("row", "duplicate_row", strict=False)
     rows = rows.with_columns(pl.col(pl.List(pl.String)).list.join(", "))
     if rows.schema.get("value") == pl.String:  # a raw cell, such as a profile's location
         values = rows["value"].drop_nulls().unique()

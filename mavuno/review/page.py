@@ -18,7 +18,7 @@ from mavuno.io.overrides_editing import draft_for_page, holds_free_text
 from mavuno.review import lists
 from mavuno.review.layout import column_styles, embedded, tags_in, with_changes
 from mavuno.review.report import Report
-from mavuno.review.run import Run
+from mavuno.review.run import PipelineRun
 from mavuno.review.verdict import judge
 from mavuno.runtime.atomic import replacing
 from mavuno.runtime.blocks import TaggedText, cell_text
@@ -99,7 +99,7 @@ def _rulings(path: Path, draft_file: Path) -> dict[str, Any]:
     return rulings | {"draft_file": draft_file.name}
 
 
-def write_review(run: Run, workspace: Workspace) -> None:
+def write_review(run: PipelineRun, workspace: Workspace) -> None:
     """Write the page to `workspace.review_page`, with its lists beside it."""
     run.save(workspace)
     report = Report(run, workspace)
@@ -118,7 +118,7 @@ def framed(html: str) -> str:
 
 
 @dataclass(frozen=True)
-class Page:
+class ReportPage:
     """A written report, which displays itself in a notebook."""
 
     path: Path

@@ -51,8 +51,8 @@ class Records:
         return listed.join(rows, on="id", how="left", maintain_order="left")
 
     def described(self, listed: pl.DataFrame) -> pl.DataFrame:
-        """The list with the `file`, `line` and redacted `text` of each row and `twin_row`."""
-        for prefix in ("", "twin_"):
+        """The list with the `file`, `line` and redacted `text` of each row and `duplicate_row`."""
+        for prefix in ("", "duplicate_"):
             if (key := prefix + "row") not in listed.columns:
                 continue
             rows = listed[key].cast(pl.UInt32).alias("row")

@@ -9,7 +9,7 @@ import polars as pl
 from mavuno.io.overrides import Overrides
 from mavuno.review import verdict
 from mavuno.review.records import Records
-from mavuno.review.run import Run
+from mavuno.review.run import PipelineRun
 from mavuno.runtime.blocks import Section, read_report
 from mavuno.runtime.handover import Collected, Curated
 from mavuno.runtime.summary import Finding, Summary
@@ -29,7 +29,7 @@ class Chapter:
 
 
 class Report:
-    def __init__(self, run: Run, workspace: Workspace) -> None:
+    def __init__(self, run: PipelineRun, workspace: Workspace) -> None:
         self.run, self.records = run, Records(workspace, run.stages)
         self.chapters = [
             Chapter(

@@ -33,7 +33,7 @@ class Failure(Facts):
     message: str
 
 
-class Run(Facts):
+class PipelineRun(Facts):
     title: str
     version: str | None = None  # an audit has none
     finished: datetime = Field(default_factory=lambda: datetime.now().astimezone())

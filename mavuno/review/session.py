@@ -19,7 +19,7 @@ from mavuno.io.overrides import Overrides, no_overrides, read_overrides
 from mavuno.io.overrides_editing import CellChange, Ruling, undo_changes, write_rulings
 from mavuno.review.index import RowIndex
 from mavuno.review.report import Report
-from mavuno.review.run import Run, overrides_hash
+from mavuno.review.run import PipelineRun, overrides_hash
 from mavuno.review.verdict import settled_ids
 
 if TYPE_CHECKING:
@@ -45,16 +45,16 @@ class Session:
         self._overrides_hash: str | None = None
         self._undoable: dict[str, list[CellChange]] = {}
         self.furthest = "curate"
-        self._open(Run.load(project.workspace))
+        self._open(PipelineRun.load(project.workspace))
 
-    def _open(self, run: Run) -> None:
+    def _open(self, run: PipelineRun) -> None:
         report = Report(run, self.project.workspace)
         self.report, self.index = report, RowIndex(report)
         self.furthest = max(self.furthest, run.reached, key=run.pipeline.index)
 
     def refresh(self) -> None:
         """Catch up with any run, here or in a terminal, and with any edit of the overrides."""
-        if (run := Run.load(self.project.workspace)) != self.report.run:
+        if (run := PipelineRun.load(self.project.workspace)) != self.report.run:
             self._open(run)
         path = self.project.recipe.curate.overrides
         if (current := overrides_hash(path)) != self._overrides_hash:
@@ -121,6 +121,9 @@ class Session:
             self.project.update(self.furthest)
         except MavunoError:
             workspace = self.project.workspace
-            if not Run.path(workspace).exists() or Run.load(workspace).finished < started:
+            if (
+                not PipelineRun.path(workspace).exists()
+                or PipelineRun.load(workspace).finished < started
+            ):
                 raise  # no new report says what went wrong
         self.refresh()

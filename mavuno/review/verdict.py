@@ -7,7 +7,7 @@ import polars as pl
 
 from mavuno.io.overrides import Overrides
 from mavuno.review.records import Records, among
-from mavuno.review.run import Run
+from mavuno.review.run import PipelineRun
 from mavuno.runtime.summary import Finding, Summary
 
 Tone = Literal["stop", "decide", "partial", "pass"]
@@ -61,7 +61,7 @@ def issue_of(stage: str, finding: Finding, ids: pl.Series | None, overrides: Ove
     return Issue(stage, finding, ids, int(left), finding.key in overrides.reviewed_findings)
 
 
-def judge(run: Run, issues: list[Issue]) -> Verdict:
+def judge(run: PipelineRun, issues: list[Issue]) -> Verdict:
     stops, open_, warnings = (
         sum(issue.state == state for issue in issues) for state in ("stop", "decide", "warn")
     )
@@ -90,7 +90,7 @@ def judge(run: Run, issues: list[Issue]) -> Verdict:
     return Verdict("pass", headline, "See what would be uploaded with", command)
 
 
-def _running(run: Run, stage: str) -> str:
+def _running(run: PipelineRun, stage: str) -> str:
     return f"mavuno {stage} {run.recipe_argument}" if run.recipe_file else f'project.run("{stage}")'
 
 

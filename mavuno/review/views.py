@@ -88,7 +88,9 @@ def _whole(session: Session, selection: Selection, row: dict[str, Any]) -> dict[
     facts: list[dict[str, Any]] = []
     if selection.listed is not None:
         own = records.described(selection.listed.filter(row=row["row"]).head(5))
-        facts = own.drop("row", "id", "file", "line", "text", "twin_row", strict=False).to_dicts()
+        facts = own.drop(
+            "row", "id", "file", "line", "text", "duplicate_row", strict=False
+        ).to_dicts()
     return row | {
         "duplicates": duplicates,
         "duplicate_count": duplicate_count,

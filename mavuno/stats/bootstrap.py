@@ -15,7 +15,7 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
-# Past this many people, they are dealt at random into this many units, which are resampled whole.
+# Past this many people, they are assigned at random to this many units, which are resampled whole.
 # Units are as independent as people, so intervals keep their width, while cost stops growing.
 MOST_UNITS = 4096
 _TAILS = np.array([[0.025], [0.975]])

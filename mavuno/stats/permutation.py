@@ -94,8 +94,8 @@ class _Stratum:
         values = values - values.mean()
         observed = np.bincount(self._cell, values) @ self._coefficients
         blocks = self._orders.shape[1]
-        dealt = values[self._shuffle[: blocks * self._block]].reshape(blocks, -1)
-        rest_of_block = np.cumsum(dealt[:, ::-1], axis=1)[:, ::-1].copy()
+        shuffled = values[self._shuffle[: blocks * self._block]].reshape(blocks, -1)
+        rest_of_block = np.cumsum(shuffled[:, ::-1], axis=1)[:, ::-1].copy()
         block, offset = self._cuts
         # Centred values sum to zero, so a gap is linear in the running total at each cell's end.
         steps = -np.diff(self._coefficients, axis=0)

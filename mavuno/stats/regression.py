@@ -23,7 +23,7 @@ class Term:
     reason: str | None = None
 
 
-class Design:
+class DesignMatrix:
     """An intercept and the estimable terms, held once for each distinct pattern of features.
 
     A term needs `fewest` people with it and without it, and a part of its own that earlier terms

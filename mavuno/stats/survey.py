@@ -16,7 +16,7 @@ from mavuno.stats.permutation import combine, first_rows
 
 
 @dataclass(frozen=True)
-class Design:
+class SurveyDesign:
     """Each row's cluster and group, as dense codes, and each cluster's stratum.
 
     `strata` lists every cluster of the sample, also those in which no row is.
@@ -70,7 +70,7 @@ def _sums(codes: Integers, values: Floats | Mask, size: int = 0) -> Floats:
 class MeanEstimator:
     """Estimates any number of variables under one design."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: SurveyDesign) -> None:
         self._design, self._size = design, int(design.groups.max()) + 1
         self._part = combine(design.groups, design.clusters)  # a cluster's rows of one group
         row = first_rows(self._part)

@@ -15,7 +15,7 @@ UNASKED = "-"  # no vote, as a blank is, but on purpose
 
 
 @dataclass(frozen=True)
-class Share:
+class Workload:
     annotator: str
     tasks: Sequence[Task]
     rows: pl.DataFrame  # id, clean_text, the `tasks` to vote on, and any `context` and `earlier`

@@ -16,7 +16,7 @@ from mavuno.io.files.streams import format_of
 from mavuno.recipe.votes import VoteFile
 from mavuno.runtime.schemas import VOTES
 from mavuno.tasks import SKIPPED, Task
-from mavuno.votes.batch import FORMAT, SKIP, Share, check_format, choices, how_to_vote
+from mavuno.votes.batch import FORMAT, SKIP, Workload, check_format, choices, how_to_vote
 from mavuno.votes.tables import ID_HEADERS, only_task
 
 SUGGESTIONS = "label-studio-suggestion"
@@ -25,7 +25,7 @@ _SKIP_CONTROL, _NOTE_CONTROL = "mavuno_skip", "mavuno_remark"
 _CONTROLS = ("choices", "number", "rating")
 
 
-def write_tasks(share: Share, path: Path) -> None:
+def write_tasks(share: Workload, path: Path) -> None:
     labels = {task.name: task.labels for task in share.tasks}
     tasks = [
         {

@@ -16,7 +16,7 @@ from mavuno.votes.batch import (
     NOTE,
     SKIP,
     UNASKED,
-    Share,
+    Workload,
     check_format,
     choices,
     how_to_vote,
@@ -53,7 +53,7 @@ def offered_labels(path: Path, tasks: Iterable[str]) -> dict[str, list[str]] | N
     }
 
 
-def write_workbook(share: Share, path: Path) -> None:
+def write_workbook(share: Workload, path: Path) -> None:
     from xlsxwriter import Workbook
 
     with path.open("wb") as file, Workbook(file, {"in_memory": True}) as book:
@@ -73,7 +73,7 @@ def write_workbook(share: Share, path: Path) -> None:
         lists.hide()
 
 
-def _write_votes(sheet: Any, share: Share, styles: dict[str, Any]) -> None:
+def _write_votes(sheet: Any, share: Workload, styles: dict[str, Any]) -> None:
     rows = share.rows.with_columns(annotator=pl.lit(share.annotator))
     # The votes follow the text, and what helps to read the text comes before it.
     second = {CONTEXT: "context"} if rows["context"].count() else {"annotator": "annotator"}
@@ -122,7 +122,7 @@ def _validation(task: Task, list_column: int, column: int) -> dict[str, Any]:
     return rule
 
 
-def _write_guidelines(sheet: Any, share: Share, styles: dict[str, Any]) -> None:
+def _write_guidelines(sheet: Any, share: Workload, styles: dict[str, Any]) -> None:
     sheet.set_column(0, 0, 22)
     sheet.set_column(1, 1, 100)
     lines = [("How to fill in", _HOW_TO_FILL_IN, "text")]

@@ -31,7 +31,11 @@ def test_the_command_lists_leaks_fails_and_leaves_only_the_page_and_its_lists(cl
     assert not any("0712" in file.read_text("utf-8") for file in [page, *lists.iterdir()])
     (leak,) = pd.read_csv(lists / "curate-test-in-train.csv").itertuples()
     assert (leak.file, leak.line) == ("swa_test.tsv", 2)
-    assert (leak.twin_file, leak.twin_line, leak.twin_text) == ("swa_train.tsv", 3, FARE)
+    assert (leak.duplicate_file, leak.duplicate_line, leak.duplicate_text) == (
+        "swa_train.tsv",
+        3,
+        FARE,
+    )
     assert 0.9 < leak.similarity < 1
 
 
@@ -40,7 +44,7 @@ def test_a_test_set_copied_whole_with_its_ids_fails_and_nothing_is_written(tmp_p
     train = pd.DataFrame({"id": ["a", "b"], "text": [FARE, RAIN]})
     found = mavuno.audit({"train": train, "test": train})
     assert found.failures == ["Test rows that are also in train: 2."]
-    leaks = found.leaks[["file", "line", "twin_file", "similarity"]].to_numpy().tolist()
+    leaks = found.leaks[["file", "line", "duplicate_file", "similarity"]].to_numpy().tolist()
     assert leaks == [["test.parquet", line, "train.parquet", 1] for line in (1, 2)]
     assert found.findings["level"][0] == "stop" and found.personal_data.empty
     assert "Failed: 1 problem needs a fix" in found._repr_html_()
@@ -54,7 +58,7 @@ def test_files_of_one_name_are_told_apart_by_their_folders(tmp_path):
     found = mavuno.audit(files)
     overlaps = found.overlap[["part", "other", "same_text"]].to_numpy().tolist()
     assert overlaps == [["dev swa", "test swa", 1], ["test swa", "dev swa", 1]]
-    assert found.leaks["twin_split"].tolist() == ["validation"] and not found.failures
+    assert found.leaks["duplicate_split"].tolist() == ["validation"] and not found.failures
 
 
 def test_the_text_column_can_be_named_and_the_page_never_replaces_a_data_file(tmp_path):

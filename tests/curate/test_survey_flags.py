@@ -28,8 +28,8 @@ PEOPLE = [
     person("straight", "Anajua kazi", ratings=(5, 5, 5, 5), Gender="Prefer not to say"),
     person("echo", "Eleza kwa nini unamwamini daktari wako", ratings=(1, 2, 3, 4)),
     person("paster", "Kila kitu kiko sawa tu", "Kila kitu kiko sawa tu"),
-    person("twin1", WHY, FEAR),
-    person("twin2", WHY, FEAR + " sana", Age="52"),
+    person("repeat1", WHY, FEAR),
+    person("repeat2", WHY, FEAR + " sana", Age="52"),
     person("open", "Nilipatikana na kifua kikuu mwaka jana", "Nina hofu ya kupatikana na ukimwi"),
 ]
 
@@ -55,8 +55,8 @@ def test_each_flag_finds_its_case_and_nobody_else(surveyed):
         "speeder": "speeder",
         "straight": "straight_lining",
         "paster": "pasted_answer",
-        "twin1": "repeat_respondent",
-        "twin2": "repeat_respondent",
+        "repeat1": "repeat_respondent",
+        "repeat2": "repeat_respondent",
     }
     expected = {(flag, who, q) for who, flag in whole_people.items() for q in ("why", "fear")}
     expected |= {("echoes_question", "echo", "why")}

@@ -8,7 +8,7 @@ import mavuno
 from mavuno.io.files.tables import read_table
 from mavuno.stats import metrics
 from mavuno.stats.bootstrap import Bootstrap
-from mavuno.stats.regression import Design
+from mavuno.stats.regression import DesignMatrix
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,7 @@ def test_error_regression(trust, workbook):
         c.name: c.cast(float).to_numpy() > 0
         for c in workbook["Sheng", "Tribal", "Loan", "CodeMixed"]
     }
-    terms = Design(flags, np.arange(2170), False, fewest=1).fit(trust[0] - trust[1])
+    terms = DesignMatrix(flags, np.arange(2170), False, fewest=1).fit(trust[0] - trust[1])
     expected = [(-0.1145, 0.1995), (0.0150, 0.0107), (-0.0194, 0.0092), (0.0299, 0.0191)]
     found = np.array([(term.coefficient, term.standard_error) for term in terms])
     assert found == pytest.approx(np.array(expected), abs=5e-5)

@@ -10,7 +10,7 @@ from mavuno.errors import CheckFailed, InputError
 from mavuno.io.overrides import read_overrides
 from mavuno.review import lists
 from mavuno.review.page import write_review
-from mavuno.review.run import Run
+from mavuno.review.run import PipelineRun
 from mavuno.runtime import blocks
 from mavuno.runtime.summary import Finding, Summary
 
@@ -65,7 +65,7 @@ def written(project, content, findings=()):
     Image.new("RGB", (40, 30), "teal").save(folder / "chart.png")
     blocks.write_report(content, folder, public=False)
     (folder / "summary.json").write_text(Summary(findings=findings).model_dump_json())
-    run = Run(
+    run = PipelineRun(
         title="demo",
         version="1.0.0",
         pipeline=["collect"],
@@ -202,7 +202,7 @@ def test_a_killed_run_or_a_broken_recipe_withdraws_the_verdict(project, posts, m
     meanwhile = []
 
     def killed(context):
-        meanwhile.extend([page.read_text(), Run.load(project.workspace).failure.headline])
+        meanwhile.extend([page.read_text(), PipelineRun.load(project.workspace).failure.headline])
         raise SystemExit
 
     monkeypatch.setattr("mavuno.curate.stage.run", killed)

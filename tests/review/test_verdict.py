@@ -5,7 +5,7 @@ import pytest
 
 from mavuno.io.overrides import read_overrides
 from mavuno.review.records import Records
-from mavuno.review.run import Run
+from mavuno.review.run import PipelineRun
 from mavuno.review.verdict import funnel, issue_of, judge
 from mavuno.runtime.schemas import DECISIONS, RECORDS
 from mavuno.runtime.summary import Finding
@@ -33,7 +33,7 @@ def test_only_a_whole_run_with_nothing_to_decide_passes(tmp_path, stages, ruling
         issue_of("curate", GAP, None, overrides),
     ]
     facts = {"title": "t", "version": "1.0.0", "repo": "me/t", "recipe_file": Path("r.yaml")}
-    verdict = judge(Run(pipeline=STAGES, stages=STAGES[:stages], **facts), issues)
+    verdict = judge(PipelineRun(pipeline=STAGES, stages=STAGES[:stages], **facts), issues)
     assert (verdict.tone, verdict.command) == (tone, command)
     assert verdict.headline.startswith("Passed") == (tone == "pass")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mavuno.stats.survey import Coding, Design, MeanEstimator
+from mavuno.stats.survey import Coding, MeanEstimator, SurveyDesign
 
 _RECALL, _FALSE_ALARMS = 0.9, (0.05, 0.25)  # the LLM sees the class too often, more so in group 1
 
@@ -25,8 +25,8 @@ def coverage(share, coded, per_cluster, runs, people=1200):
         sampled = rng.permutation(people) < (coded or 0)
         known = np.where(sampled | (coded is None), truth, np.nan)
         coding = Coding(weights, known, sampled, llm.astype(float))
-        trust = MeanEstimator(Design(clusters, strata, 0 * groups)).trust(coding)
-        estimator = MeanEstimator(Design(clusters, strata, groups))
+        trust = MeanEstimator(SurveyDesign(clusters, strata, 0 * groups)).trust(coding)
+        estimator = MeanEstimator(SurveyDesign(clusters, strata, groups))
         ours, alone = (estimator.means(coding, each, shares=True) for each in (trust, 0))
         bias = np.average(llm, weights=weights * groups) - share
         widths = ((each.high - each.low)[1] for each in (ours, alone))

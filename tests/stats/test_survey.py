@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from standins.surveys import coverage, fixed_survey
 
-from mavuno.stats.survey import Coding, Design, MeanEstimator
+from mavuno.stats.survey import Coding, MeanEstimator, SurveyDesign
 
 STRATA = np.arange(30) // 10
 # From R's survey 4.1.1: `svyciprop(method="beta")`, and `svymean` with `confint(df=degf(design))`,
@@ -25,7 +25,7 @@ FROM_R = {
 def test_estimates_and_intervals_match_rs_survey_package(name):
     data, found = fixed_survey(), []
     for groups in (0 * data["group"], data["group"]):
-        estimator = MeanEstimator(Design(data["cluster"], STRATA, groups))
+        estimator = MeanEstimator(SurveyDesign(data["cluster"], STRATA, groups))
         own = estimator.means(Coding.complete(data["weight"], data[name]), shares=name == "theme")
         found += zip(own.value, own.standard_error, own.low, own.high, strict=True)
     assert np.array(found) == pytest.approx(np.array(FROM_R[name]), abs=1e-8)
@@ -33,7 +33,9 @@ def test_estimates_and_intervals_match_rs_survey_package(name):
 
 def test_a_stratum_with_one_cluster_matches_rs_adjustment():
     data = fixed_survey()
-    estimator = MeanEstimator(Design(data["cluster"], np.r_[STRATA[:-1], 3], 0 * data["group"]))
+    estimator = MeanEstimator(
+        SurveyDesign(data["cluster"], np.r_[STRATA[:-1], 3], 0 * data["group"])
+    )
     found = estimator.means(Coding.complete(data["weight"], data["score"]), shares=False)
     assert found.standard_error[0] == pytest.approx(0.0461350155)
 
@@ -49,5 +51,5 @@ def test_rows_that_were_picked_for_coding_stand_for_themselves_alone():
     truth = np.r_[np.ones(100), np.tile([1.0, 0, 0, 0], 25), np.full(800, np.nan)]
     row = np.arange(1000)
     coding = Coding(np.ones(1000), truth, (row >= 100) & (row < 200), np.zeros(1000))
-    found = MeanEstimator(Design(row, 0 * row, 0 * row)).means(coding, shares=True)
+    found = MeanEstimator(SurveyDesign(row, 0 * row, 0 * row)).means(coding, shares=True)
     assert found.value[0] == pytest.approx((100 + 900 / 4) / 1000)

@@ -21,7 +21,7 @@ class Stakes:
     """The keys of records on which something hangs. A wrong guess about others costs nothing."""
 
     cited: pl.Series  # by a ruling or by a vote in a file
-    stored: pl.Series  # released, dealt to annotators or answered by an LLM
+    stored: pl.Series  # released, assigned to annotators or answered by an LLM
 
 
 def settle(

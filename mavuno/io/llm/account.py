@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from operator import sub
 
-from mavuno.io.llm.cache import Cache, Spending
+from mavuno.io.llm.cache import Cache, LlmSpending
 from mavuno.recipe.llm import Endpoint
 
 BYTES_PER_TOKEN = 3.5  # for estimates: English takes about four, and Swahili about three
@@ -19,7 +19,7 @@ class Account:
     cache: Cache
 
     @property
-    def spent(self) -> Spending:
+    def spent(self) -> LlmSpending:
         return self.cache.spent(self.name)
 
     @property
@@ -36,25 +36,25 @@ class Account:
         price = self.endpoint.price
         return (input_tokens * price.input + output_tokens * price.output) / 1e6 if price else 0.0
 
-    def usage(self, input_tokens: int, output_tokens: int, answers: int = 1) -> Spending:
+    def usage(self, input_tokens: int, output_tokens: int, answers: int = 1) -> LlmSpending:
         """What one request adds."""
         tokens = input_tokens + output_tokens
         unpriced, cost = (
             0 if self.endpoint.price else tokens,
             self.price_of(input_tokens, output_tokens),
         )
-        return Spending(answers, 1, tokens, input_tokens, output_tokens, unpriced, cost)
+        return LlmSpending(answers, 1, tokens, input_tokens, output_tokens, unpriced, cost)
 
-    def reserve(self, answers: int, input_bytes: int, max_tokens: int) -> Spending | None:
+    def reserve(self, answers: int, input_bytes: int, max_tokens: int) -> LlmSpending | None:
         """The charge, or None if a budget has no room for it. No token is shorter than a byte."""
-        charge = Spending(answers, requests=1, cost=self.price_of(input_bytes, max_tokens))
+        charge = LlmSpending(answers, requests=1, cost=self.price_of(input_bytes, max_tokens))
         money = math.inf if self.endpoint.max_cost is None else self.endpoint.max_cost
         money -= self.price_of(self.spent.unpriced_tokens, 0)
-        most = Spending(self.endpoint.budget, cost=money)
+        most = LlmSpending(self.endpoint.budget, cost=money)
         return charge if self.cache.charge(self.name, charge, most) else None
 
-    def settle(self, charged: Spending, true: Spending) -> None:
-        self.cache.charge(self.name, Spending(*map(sub, true, charged)))
+    def settle(self, charged: LlmSpending, true: LlmSpending) -> None:
+        self.cache.charge(self.name, LlmSpending(*map(sub, true, charged)))
 
     def exhausted(self, input_bytes: int = 0) -> str | None:
         """Why not even one more answer to a prompt of this size can be bought, if that is so."""

@@ -8,7 +8,7 @@ from threading import Event, Lock
 
 from mavuno.errors import CheckFailed, InputError
 from mavuno.io.llm.account import Account
-from mavuno.io.llm.cache import CUT_SHORT, FILTERED, MALFORMED, TOO_LONG, Answer, Spending
+from mavuno.io.llm.cache import CUT_SHORT, FILTERED, MALFORMED, TOO_LONG, LlmAnswer, LlmSpending
 from mavuno.io.llm.endpoint import KEPT, Connection
 from mavuno.io.llm.query import Job, LlmQuery
 from mavuno.io.llm.replies import Reply
@@ -35,7 +35,7 @@ class _Outcome:
     again: list[Job] = field(default_factory=list)
 
 
-class Buyer:
+class AnswerBuyer:
     def __init__(self, connection: Connection, account: Account) -> None:
         self._connection, self._account, self._endpoint = connection, account, account.endpoint
         self._most_rows = account.endpoint.rows_per_request
@@ -118,7 +118,7 @@ class Buyer:
         for index, query in enumerate(job.queries):
             for position, row in enumerate(job.rows):
                 found = said.get((index, position))
-                answer = Answer(row.id, row.digest, "", reply=number)
+                answer = LlmAnswer(row.id, row.digest, "", reply=number)
                 if found and query.prompt.is_usable(found.answer):
                     answers.append((query, answer._replace(**found._asdict())))
                     outcome.usable.append(query)
@@ -129,7 +129,7 @@ class Buyer:
                     outcome.again.append(Job((query,), [row]))
         self._store(answers)
         # What is asked again is charged then. A request always counts, so no fault is free.
-        self._account.settle(Spending(request.answers), Spending(max(1, len(answers))))
+        self._account.settle(LlmSpending(request.answers), LlmSpending(max(1, len(answers))))
         if reply.fault != FILTERED:
             self._working.update(job.queries)
         elif outcome.again:
@@ -153,13 +153,13 @@ class Buyer:
                         f", whatever the text ({control.complaint}). {_ADVICE[control.fault or '']}"
                     )
                 self._working.add(query)
-        self._store([(query, self._failed(Answer(row.id, row.digest, ""), reply))])
+        self._store([(query, self._failed(LlmAnswer(row.id, row.digest, ""), reply))])
         return _Outcome(reply, abstained=query)
 
-    def _failed(self, answer: Answer, reply: Reply) -> Answer:
+    def _failed(self, answer: LlmAnswer, reply: Reply) -> LlmAnswer:
         return answer._replace(fault=reply.fault or MALFORMED, max_tokens=self._endpoint.max_tokens)
 
-    def _store(self, answers: list[tuple[LlmQuery, Answer]]) -> None:
+    def _store(self, answers: list[tuple[LlmQuery, LlmAnswer]]) -> None:
         self._account.cache.store((query.key, answer) for query, answer in answers)
         for query, answer in answers:
             query.add(answer)

@@ -48,7 +48,7 @@ UPDATE spending SET answers = requests, unpriced_tokens = tokens
 )
 
 
-class Answer(NamedTuple):
+class LlmAnswer(NamedTuple):
     """What an LLM said of one record on one task."""
 
     id: str
@@ -60,7 +60,7 @@ class Answer(NamedTuple):
     rationale: str | None = None
 
 
-class Spending(NamedTuple):
+class LlmSpending(NamedTuple):
     answers: int = 0  # what `budget` limits
     requests: int = 0
     tokens: int = 0
@@ -86,12 +86,14 @@ class Cache:
         with self._transaction() as database:
             return database.execute(statement, values).fetchall()
 
-    def answers(self, prompt: str) -> list[Answer]:
+    def answers(self, prompt: str) -> list[LlmAnswer]:
         """From the oldest to the newest."""
-        query = f"SELECT {', '.join(Answer._fields)} FROM answers WHERE prompt = ? ORDER BY rowid"
-        return [Answer(*row) for row in self._run(query, prompt)]
+        query = (
+            f"SELECT {', '.join(LlmAnswer._fields)} FROM answers WHERE prompt = ? ORDER BY rowid"
+        )
+        return [LlmAnswer(*row) for row in self._run(query, prompt)]
 
-    def store(self, answers: Iterable[tuple[str, Answer]]) -> None:
+    def store(self, answers: Iterable[tuple[str, LlmAnswer]]) -> None:
         """Answers, each with its prompt's key."""
         with self._transaction() as database:
             rows = [(prompt, *answer) for prompt, answer in answers]
@@ -122,14 +124,14 @@ class Cache:
         )
         return [(key, json.loads(meanings)) for key, meanings in found]
 
-    def spent(self, account: str) -> Spending:
+    def spent(self, account: str) -> LlmSpending:
         """Over all runs."""
-        query = f"SELECT {', '.join(Spending._fields)} FROM spending WHERE account = ?"
-        return Spending(*next(iter(self._run(query, account)), ()))
+        query = f"SELECT {', '.join(LlmSpending._fields)} FROM spending WHERE account = ?"
+        return LlmSpending(*next(iter(self._run(query, account)), ()))
 
-    def charge(self, account: str, change: Spending, most: Spending | None = None) -> bool:
+    def charge(self, account: str, change: LlmSpending, most: LlmSpending | None = None) -> bool:
         """Add to an account, unless that would take it past the `most` answers or cost."""
-        sums = ", ".join(f"{field} = {field} + ?" for field in Spending._fields)
+        sums = ", ".join(f"{field} = {field} + ?" for field in LlmSpending._fields)
         update, values = f"UPDATE spending SET {sums} WHERE account = ?", [*change, account]
         if most:
             update += " AND answers <= ? AND cost <= ?"

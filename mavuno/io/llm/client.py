@@ -72,7 +72,7 @@ def buy(account: Account, wanted: Wanted) -> bool:
     """Ask in order while the budget lasts. Returns whether any request was answered."""
     if account.exhausted() or not (jobs := plan(account.endpoint, wanted, account.answers_left)):
         return False
-    from mavuno.io.llm.buying import Buyer
+    from mavuno.io.llm.buying import AnswerBuyer
     from mavuno.io.llm.endpoint import Connection
 
     count = sum(len(job.rows) * len(job.queries) for job in jobs)
@@ -80,7 +80,7 @@ def buy(account: Account, wanted: Wanted) -> bool:
         say(f"Asking {account.endpoint.model} for {count:,} answers: {estimate(account, jobs)}.")
         for query in {query for job in jobs for query in job.queries}:
             query.describe()
-        return Buyer(connection, account).run(jobs)
+        return AnswerBuyer(connection, account).run(jobs)
 
 
 def ask(

@@ -14,7 +14,7 @@ import httpx2
 from mavuno.errors import CheckFailed, InputError
 from mavuno.io.llm import network
 from mavuno.io.llm.account import BYTES_PER_TOKEN, Account
-from mavuno.io.llm.cache import FILTERED, TOO_LONG, Spending
+from mavuno.io.llm.cache import FILTERED, TOO_LONG, LlmSpending
 from mavuno.io.llm.replies import Reply, read_completion
 from mavuno.io.llm.requests import Messages, size_of
 from mavuno.recipe.llm import Endpoint
@@ -109,25 +109,25 @@ class Connection:
             body["max_completion_tokens"] = max_tokens
         return {"model": endpoint.model, "messages": messages, **body}
 
-    def _send(self, body: dict[str, Any], charged: Spending) -> httpx2.Response | str:
+    def _send(self, body: dict[str, Any], charged: LlmSpending) -> httpx2.Response | str:
         """The response, or what went wrong. A request that cannot have been billed is refunded."""
         url = self._endpoint.base_url
         try:
             return self._http.post(f"{url}/chat/completions", json=body)
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
-            self._account.settle(charged, Spending())
+            self._account.settle(charged, LlmSpending())
             return network.why_unreachable(url, error)
         except httpx2.RequestError as error:
             self._account.settle(charged, charged._replace(answers=1))
             late = f"no answer came in {self._endpoint.timeout:g} s (see `timeout`)"
             return late if isinstance(error, httpx2.TimeoutException) else "the connection broke"
 
-    def _refusal(self, response: httpx2.Response, charged: Spending) -> Reply | None:
+    def _refusal(self, response: httpx2.Response, charged: LlmSpending) -> Reply | None:
         """Settle a failed request. Returns a refusal that a text may have caused."""
         status, said = response.status_code, response.text.lower()
         kind = next((kind for kind, words in _REFUSALS.items() if words.search(said)), None)
         billed = response.is_success and not kind
-        self._account.settle(charged, charged._replace(answers=1) if billed else Spending())
+        self._account.settle(charged, charged._replace(answers=1) if billed else LlmSpending())
         if status == 402 or any(words in said for words in _NO_QUOTA):
             raise CheckFailed(
                 f"{self._endpoint.base_url} says that the account's quota is used up. Add credit, "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from mavuno.io.llm.cache import CUT_SHORT, MALFORMED, TOO_LONG, UNKNOWN_RECORD, Answer, Cache
+from mavuno.io.llm.cache import CUT_SHORT, MALFORMED, TOO_LONG, UNKNOWN_RECORD, Cache, LlmAnswer
 from mavuno.io.llm.prompts import Prompt
 from mavuno.io.llm.replies import read_completion
 from mavuno.io.llm.requests import Request, Row
@@ -36,8 +36,8 @@ class LlmQuery:
         examples, task = examples_token or prompt.examples, prompt.task
         self.key = hash_of([sampling, prompt.instructions, examples])[:32]
         self._family = hash_of([sampling, task.name, task.type, task.guidelines, examples])
-        self._by_id: dict[str, Answer] = {}
-        self._by_text: dict[bytes, Answer] = {}
+        self._by_id: dict[str, LlmAnswer] = {}
+        self._by_text: dict[bytes, LlmAnswer] = {}
         for key in self._relabelled():
             self._learn(cache.answers(key))
         if own := cache.answers(self.key):
@@ -73,7 +73,7 @@ class LlmQuery:
             if changed and same and set(now.values()) == set(task.labels):
                 yield key
 
-    def _learn(self, answers: Sequence[Answer]) -> None:
+    def _learn(self, answers: Sequence[LlmAnswer]) -> None:
         limit = self._endpoint.max_tokens
         for answer in answers:
             if answer.fault in (CUT_SHORT, MALFORMED):
@@ -83,7 +83,7 @@ class LlmQuery:
             if not worth_asking.get(answer.fault or ""):
                 self._by_id[answer.id] = self._by_text[answer.text_digest] = answer
 
-    def _parsed_again(self, answer: Answer) -> Answer:
+    def _parsed_again(self, answer: LlmAnswer) -> LlmAnswer:
         """A new alias, or a better reader, may make sense of a reply that was of no use."""
         if not (reply := read_completion(self._cache.reply(answer.reply) or b"")):
             return answer
@@ -92,10 +92,10 @@ class LlmQuery:
         usable = self.prompt.is_usable(said.answer)
         return answer._replace(fault=None, **said._asdict()) if usable else answer
 
-    def add(self, answer: Answer) -> None:
+    def add(self, answer: LlmAnswer) -> None:
         self._by_id[answer.id] = self._by_text[answer.text_digest] = answer
 
-    def find(self, row: Row) -> Answer | None:
+    def find(self, row: Row) -> LlmAnswer | None:
         """The answer about this text or else, as after a change in redaction, about this record."""
         digest, own = row.digest, self._by_id.get(row.id)
         if own and own.text_digest == digest:

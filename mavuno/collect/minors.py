@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from mavuno.collect.answers import NO, YES, is_among
-from mavuno.io.files.headers import find_column
+from mavuno.collect.answers import NO, YES, is_among, without_missing
+from mavuno.errors import InputError
+from mavuno.io.files.headers import find_column, require_column
 from mavuno.io.files.log import FileLog
 from mavuno.io.files.numbers import parse_numbers
 from mavuno.io.files.rows import Rows
@@ -35,7 +36,8 @@ _IS_ADULT = re.compile(
 )
 _IS_MINOR = re.compile(r"(?:are you |is )?(?:under|below|younger than) 18(?: years.*)?")
 _BELOW = re.compile(r"(?i)\b(?:under|below|less than|younger|chini ya)\b|<")
-_HIGHEST_CODE = 9  # a column that goes no higher numbers its age groups
+_DENIES = r"(?i)\b(?:no|not|hapana|under|below|younger)\b"
+_YEAR = r"\b((?:19|20)[0-9]{2})\b"
 
 
 def age_headers(headers: Iterable[str], wording: Mapping[str, str]) -> list[str]:
@@ -60,25 +62,48 @@ def _may_be_minor(age: str) -> bool:
     return years < ADULT and (years > 0 or uncoded != number[0])
 
 
-def _are_codes(ages: pl.Series) -> bool:
-    """Whether the numbers stand for age groups, which the file does not spell out."""
-    given = [age for age in ages.drop_nulls().unique() if not is_missing(age)]
-    return bool(given) and all(age.isdecimal() and int(age) <= _HIGHEST_CODE for age in given)
+def _is_readable(cells: pl.Series, wording: str) -> bool:
+    """Whether the answers show ages, and not only codes such as 1, 2, 3 or A, B, C."""
+    given = without_missing(cells.unique(), ()).drop_nulls()
+    if _asks(_IS_ADULT, cells.name, wording) or _asks(_IS_MINOR, cells.name, wording):
+        return given.str.contains(r"\p{L}{2}").any() or is_among(given, (*YES, *NO)).all()
+    if _asks(_BIRTH, cells.name, wording):
+        return given.str.contains(_YEAR).any()
+    return given.str.contains(r"(?i)[1-9][0-9]|^(?:adult|mtu mzima)$").any()
 
 
 def _under_18(cells: pl.Series, wording: str, written: pl.Series) -> pl.Series:
     """`written` is when each row was written; a row with no date counts as written today."""
-    if _asks(_IS_ADULT, cells.name, wording):
-        return is_among(cells, NO)
-    if _asks(_IS_MINOR, cells.name, wording):
-        return is_among(cells, YES)
     if _asks(_BIRTH, cells.name, wording):
-        born = parse_numbers(cells.str.extract(r"\b((?:19|20)[0-9]{2})\b"))
+        born = parse_numbers(cells.str.extract(_YEAR))
         # Someone born 18 years before may not have had their birthday yet.
         years = written.dt.year().fill_null(datetime.now(UTC).year) - born
         return (years <= ADULT).fill_null(False)
-    young = list(filter(_may_be_minor, cells.drop_nulls().unique()))
-    return cells.is_in(young).fill_null(False)
+    answers = cells.drop_nulls().unique()
+    if _asks(_IS_MINOR, cells.name, wording):
+        young = is_among(answers, YES) | answers.str.contains(r"(?i)^(?:yes|ndiy?o)\b")
+    elif _asks(_IS_ADULT, cells.name, wording):
+        young = is_among(answers, NO) | answers.str.contains(_DENIES)
+    else:
+        young = pl.Series(list(map(_may_be_minor, answers)), dtype=pl.Boolean)
+    return cells.is_in(answers.filter(young).implode()).fill_null(False)
+
+
+def _ages(rows: Rows, named: str | None) -> dict[str, bool]:
+    """The answered columns of ages, each with whether it can be read. `named` is the recipe's."""
+    headers, wording = age_headers(rows.cells.columns, rows.wording), rows.wording
+    if named and (header := find_column(rows.cells.columns, named)):
+        if _is_readable(rows.cells[header], wording.get(header, "")):
+            headers = [h for h in headers if not _asks(AGE_HEADER, h, wording.get(h, ""))]
+        headers = [header, *headers]
+    answered = [h for h in headers if without_missing(rows.cells[h].unique(), ()).count()]
+    return {h: _is_readable(rows.cells[h], wording.get(h, "")) for h in answered}
+
+
+def coded_age(rows: Rows, named: str | None = None) -> str | None:
+    """A column of ages that only the maintainer can read, if no other shows who is under 18."""
+    ages = _ages(rows, named)
+    return None if any(ages.values()) else next(iter(ages), None)
 
 
 def held_back(source: Source, rows: Rows, written: pl.Series, log: FileLog) -> pl.Series:
@@ -86,24 +111,21 @@ def held_back(source: Source, rows: Rows, written: pl.Series, log: FileLog) -> p
     young = pl.repeat(False, rows.cells.height, eager=True)
     if source.minors == "release":
         return young
-    headers = age_headers(rows.cells.columns, rows.wording)
-    if (given := source.attributes.get("age")) and (
-        named := find_column(rows.cells.columns, given)
-    ):
-        headers = [
-            named,
-            *(h for h in headers if not _asks(AGE_HEADER, h, rows.wording.get(h, ""))),
-        ]
-    for header in headers:
-        cells, wording = rows.cells[header], rows.wording.get(header, "")
-        if (
-            not _asks(_IS_ADULT, header, wording)
-            and not _asks(_IS_MINOR, header, wording)
-            and _are_codes(cells)
-        ):
-            log.remark(f"had a code for {header}, which does not show who is under 18", rows.lines)
-        else:
-            young |= _under_18(cells, wording, written)
+    named, listed = source.attributes.get("age"), {}
+    if isinstance(source.minors, dict):
+        columns = rows.cells.columns
+        listed = {require_column(columns, h, log.path): codes for h, codes in source.minors.items()}
+    if not listed and (header := coded_age(rows, named)):
+        raise InputError(
+            f"{log.path}: the answers in {header[:100]!r} do not show who is under 18. On the "
+            "source, list those that an under-18 could have given, as in `minors: {HEADER: [1]}`, "
+            "or write `minors: {HEADER: []}` if everyone is an adult."
+        )
+    for header, codes in listed.items():
+        young |= is_among(rows.cells[header], codes)
+    for header, is_readable in _ages(rows, named).items():
+        if is_readable and header not in listed:
+            young |= _under_18(rows.cells[header], rows.wording.get(header, ""), written)
     message = "left out as under 18 (`minors: release` on the source lets them go out)"
     log.remark(message, rows.lines.filter(young))
     return young

@@ -102,6 +102,8 @@ class Screen:
         if isinstance(consent, Consent):
             asked = [require_column(judgement.headers, consent.column, judgement.path)]
             self._consent[asked[0]] = consent
+        if isinstance(source.minors, dict):
+            asked += [require_column(judgement.headers, h, judgement.path) for h in source.minors]
         return [*private, *asked, *age_headers(judgement.headers, {})]
 
     def permitted(self, stream: Iterable[Rows]) -> Iterator[Rows]:

@@ -82,8 +82,9 @@ class Source(Settings):
     consent: ConsentStatement = None
     """For a table, the column that records consent. A private chat needs `elsewhere`, which says
     that its writers agreed. A survey has `survey.consent` instead."""
-    minors: Literal["hold", "release"] = "hold"
-    """People whose stated age is under 18 are left out, unless this says `release`."""
+    minors: Literal["hold", "release"] | dict[str, list[str]] = "hold"
+    """People whose stated age is under 18 are left out, unless this says `release`. Where ages
+    are codes, list those that an under-18 could have, as in `{age_group: [1, 2]}`."""
     split: str | None = None
     """The official split that this file holds: train, validation, test, or one of `splits`."""
     splits: Annotated[dict[str, str | None], BeforeValidator(_each_as_itself)] = {}

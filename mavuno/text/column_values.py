@@ -46,6 +46,7 @@ _MISSING = re.compile(
     r"|-?[0-9]+ - (?:missing|refused.*|not applicable|don.t know.*|no answer|not asked.*)"
 )
 _LABELLED_CODE = re.compile(r"-?[0-9]+ - \S")
+_CODED_OPTION = re.compile(r"_|^[A-Z]?[0-9]+$")
 _NOTHING_TO_SAY = re.compile(r"(?i)(?:no(?:ne|pe|thing| comments?)?|nil|hakuna|sijui|hapana)\.?")
 _RATING = re.compile(
     r"(?i)\b(?:(?:dis)?agree|(?:dis|un)?satisfied|(?:un)?likely|neutral|never|sometimes|rarely)$"
@@ -99,7 +100,7 @@ def _are_ticks(counts: Counts) -> bool:
         if separator == " " and not (
             all(value.islower() for value in counts) and len(options) <= _MOST_OPTIONS
         ):
-            coded = sum(n for option, n in options.items() if "_" in option or option.isdigit())
+            coded = sum(n for option, n in options.items() if _CODED_OPTION.search(option))
             return coded >= 0.4 * options.total()
         shared = [all(options[option] > 1 for option in listed) for listed in lists]
         if sum(shared) >= 0.6 * len(lists):

@@ -57,6 +57,14 @@ def test_survey_exports(project, name, people, answers, question, attributes, as
     assert bool(source.survey.weight) == (name == "geopoll-sms.csv")
 
 
+def test_ticked_grades_and_numbered_write_ins_are_not_open_questions(tmp_path):
+    grades = [f"P{n % 8} P{n % 5} S{n % 3} P{n}" for n in range(12)]
+    places = [f"at {word} my own" for word in "abcdefghijkl"]
+    columns = {"Grades taught": grades, "Specify other (195)": places, "Why?": SAID}
+    survey = propose(table(tmp_path, respondent=range(12), **columns)).source["survey"]
+    assert list(survey["questions"]) == ["why"]
+
+
 def test_a_draft_runs_whatever_its_headers(project):
     columns = {"Maoni: #1": SAID, "'label: {x}'": [0, 1] * 6, "No.": ["0722000001"] * 12}
     summary = collected(project, table(project.root, **columns))
@@ -97,6 +105,11 @@ def test_only_labels_become_tasks_and_one_set_of_classes_is_one_task(tmp_path):
         ({"text": SAID, "date": ["01/02/2024"] * 12}, "dates"),
         ({"text": SAID, "label": [-1, 0, 1] * 4}, "tasks.label.labels"),
         ({"text": SAID, "label": ["bei"] * 6 + ["maji"] * 5 + ["mji"]}, "tasks.label.labels"),
+        ({"text": SAID, "age": [1, 2, 3] * 4}, "minors"),
+        (
+            {"respondent": range(12), "consent": ["Y"] * 12, "age": [1, 2] * 6, "why": SAID},
+            "minors",
+        ),
         ({"text": SAID, "kundi": ["bei", "maji"] * 6}, "tasks.kundi"),
         ({"respondent": [1, 2] * 6, "consent": ["Yes"] * 12, "why": SAID}, "survey.respondent"),
         ({"respondent": range(12), "consent": [1, 2] * 6, "why": SAID}, "survey.consent"),

@@ -73,6 +73,7 @@ def test_consent_counts_in_a_table_that_is_no_survey(project):
         ("How old are you?", ["15 yrs", "miaka 40", "999", "NA"], SURVEY),
         ("Q2 Age group", ["1 - 15-19", "2 - 20-24", "3 - 25+", "Under 35"], SURVEY),
         ("age", ["Below 18", "18 - 24", "Over 60", "Prefer not to say"], SURVEY),
+        ("Are you over 18?", ["No, I am not", "Yes, I am", "Yes, I am", None], SURVEY),
         ("BirthYear", [2020, 1990, 1960, None], SURVEY),
         ("Are you 18 years or older?", ["No", "Yes", "Yes", "Yes"], SURVEY),
     ],
@@ -83,7 +84,23 @@ def test_under_18s_are_held_back(project, header, values, survey):
 
 def test_the_recipe_may_release_minors_and_other_ages_hold_nobody_back(project):
     assert collect(project, {"age": [17, 30]}, survey=SURVEY, minors="release") == [0, 1]
-    assert collect(project, {"age": [1, 2], "child_age": [12, 13]}, survey=SURVEY) == [0, 1]
+    ages = {"age": [30, 40], "age_group": [1, 2], "child_age": [12, 13]}
+    assert collect(project, ages, survey=SURVEY) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("header", "codes", "survey"),
+    [
+        ("age_group", [1, 2, 3], SURVEY),
+        ("age", ["A", "B", "C"], None),
+        ("Are you 18 or older?", [2, 1, 1], SURVEY),
+        ("Year of birth", [3, 25, 40], SURVEY),
+    ],
+)
+def test_coded_ages_stop_the_run_until_the_recipe_reads_them(project, header, codes, survey):
+    with pytest.raises(InputError, match="do not show who is under 18"):
+        collect(project, {header: codes}, survey=survey)
+    assert collect(project, {header: codes}, survey=survey, minors={header: codes[:1]}) == [1, 2]
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,9 @@ from mavuno.text.column_values import mentions_name
 
 Verdict = Literal["open", "doubtful", "private"]
 
-_WRITE_IN = re.compile(r"\b(?:other|oth|specify|verbatim|[0-9]+ text)$|\bother please specify")
+_WRITE_IN = re.compile(
+    r"\b(?:oth(?:ers?)?|specify|verbatim|[0-9]+ text)(?: [0-9]+)?$|\bother please specify"
+)
 _FEWEST_ANSWERS = 3  # fewer do not show what kind of column it is
 _MOST_OFFERED = 10
 

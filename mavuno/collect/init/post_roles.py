@@ -10,7 +10,7 @@ import polars as pl
 
 from mavuno.collect.init.label_roles import add_tasks
 from mavuno.collect.init.proposal import Answer, Choice, Proposal, key_for
-from mavuno.collect.init.survey_roles import demographics
+from mavuno.collect.init.survey_roles import ask_for_minors, demographics
 from mavuno.collect.permissions import is_known_split
 from mavuno.collect.profiles import profile_columns
 from mavuno.errors import InputError
@@ -20,6 +20,7 @@ from mavuno.io.files.log import FileLog
 from mavuno.io.files.posts import stream_files
 from mavuno.io.files.rows import Rows, line_series
 from mavuno.io.platforms import PLATFORMS
+from mavuno.io.platforms.table import X_DUMP
 from mavuno.text.redaction.brands import brand_handles
 
 _ROLES = {
@@ -135,6 +136,8 @@ def propose_posts(files: Sequence[Path], text: str | None, encoding: str | None)
     if is_plain and (attributes := demographics([p.header for p in proposal.free], {})):
         proposal.source["attributes"] = attributes
         proposal.used |= {header: f"the demographic {name}" for name, header in attributes.items()}
+    if first.declared is not X_DUMP and (head := next(_cells([first]), None)):
+        ask_for_minors(proposal, head)
     proposal.tasks = dict(first.tasks)
     proposal.used |= dict.fromkeys(first.vote_headers, "votes" if first.tasks else "private: spans")
 

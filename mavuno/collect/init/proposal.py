@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from itertools import chain, count
 from typing import Any
 
 from mavuno.collect.profiles import Profile
@@ -11,21 +12,8 @@ from mavuno.text.column_headers import without_numbering
 
 _TAKEN_NAMES = {"id", "text", "source", "split", "question", "language", "county", "author"}
 _TAKEN_NAMES |= {"respondent"}
-_FILLERS = {
-    "what",
-    "is",
-    "are",
-    "the",
-    "a",
-    "an",
-    "of",
-    "to",
-    "do",
-    "you",
-    "your",
-    "please",
-    "with",
-}
+_FILLERS = {"what", "is", "are", "the", "a", "an", "of", "to", "do", "you", "your", "please"}
+_FILLERS |= {"with"}
 _PRIVATE = {
     "name": "names", "contact": "contact details", "place": "where people live",
     "time": "exact times", "note": "field notes", "profile": "personal details",
@@ -110,6 +98,5 @@ def key_for(header: str, taken: Collection[str], drop: str = "") -> str:
     ]
     name = "_".join([w for w in words if w != drop and w not in _FILLERS][:4] or words[:4])
     name = name if name[:1].isalpha() else f"q{name}"
-    while name in taken or name in _TAKEN_NAMES:
-        name += "_2"
-    return name
+    names = chain([name], (f"{name}_{number}" for number in count(2)))
+    return next(free for free in names if free not in taken and free not in _TAKEN_NAMES)

@@ -10,11 +10,12 @@ from typing import Any
 import polars as pl
 
 from mavuno.collect import exports
+from mavuno.collect.answers import without_missing
 from mavuno.collect.consent import consent_candidates, consent_columns, consenting
 from mavuno.collect.init.label_roles import add_tasks
 from mavuno.collect.init.open_questions import add_questions
 from mavuno.collect.init.proposal import Answer, Choice, Proposal, key_for
-from mavuno.collect.minors import AGE_HEADER, age_headers
+from mavuno.collect.minors import AGE_HEADER, age_headers, coded_age
 from mavuno.collect.profiles import profile_columns
 from mavuno.errors import InputError
 from mavuno.io.files.dates import DateReader
@@ -79,6 +80,18 @@ def _add_demographics(proposal: Proposal, rows: Rows) -> None:
         fits = rows.cells[header].str.contains(f"(?i){_ANSWERED_WITH.get(name, '')}").any()
         proposal.source.setdefault("attributes", {})[name] = header if fits else None
         proposal.used |= {header: f"the demographic {name}"} if fits else {}
+
+
+def ask_for_minors(proposal: Proposal, rows: Rows) -> None:
+    header = coded_age(rows, proposal.source.get("attributes", {}).get("age"))
+    if not header:
+        return
+    codes = without_missing(rows.cells[header], ()).drop_nulls().unique().sort().to_list()
+    lists = [codes[:1], codes[1:2], codes[:2], codes[:3]]
+    options = {" and ".join(young): {header: young} for young in lists if young}
+    options["None, since everyone is an adult"] = {header: []}
+    question = f"Which answers to {header[:100]!r} could an under-18 have given?"
+    proposal.source["minors"] = Choice(question, options, "release")
 
 
 def _accepting(rows: Rows, header: str, path: Path) -> dict[str, Any]:
@@ -197,6 +210,7 @@ def propose_survey(files: Sequence[Path], text: str | None, encoding: str | None
     ages = age_headers(rows.cells.columns, rows.wording)
     proposal.used |= dict.fromkeys(ages, "private: shows who is under 18")
     _add_demographics(proposal, rows)
+    ask_for_minors(proposal, rows)
     proposal.source["survey"] = survey
     add_tasks(
         proposal,

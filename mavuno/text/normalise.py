@@ -15,22 +15,30 @@ _INVISIBLE = (
 _HIDDEN_HANDLE = r"@[\u200c\u200d\ufe00-\ufe0f]+"  # what an emoji left in front of a name
 _LINE_BREAK = r"\r\n?|[\x0b\x0c\x85\u2028\u2029]"
 _ODD_SPACE = r"[\p{Zs}--[ ]]"
-_UNUSUAL = r"[^\t\n -%'-~]"  # anything but plain ASCII without an ampersand
+_UNUSUAL = r"[^\t\n -%'-;=-~]"  # anything but plain ASCII without & and <
+_BREAK_TAG = r"(?i)<br ?/?>"
+_TAG = r"(?i)<a\s[^<>]*href=[^<>]*>|</a>|</?(?:b|i|del|em|strong)>"
 
 
 def normalise(texts: pl.Series) -> pl.Series:
-    """Repair mojibake and HTML entities, drop invisible characters, compose accents and trim.
+    """Repair mojibake and entities, drop tags and invisible characters, compose accents and trim.
 
     Case, spelling, punctuation, emoji and line breaks stay as written. Nulls stay null.
     """
     return rewrite_matching(texts.cast(pl.String), _UNUSUAL, _repair).str.strip_chars()
 
 
+def without_tags(texts: pl.Series) -> pl.Series:
+    """Drop the HTML that sites put around a writer's line breaks, links and emphasis."""
+    return texts.str.replace_all(_BREAK_TAG, "\n").str.replace_all(_TAG, "")
+
+
 def _repair(texts: pl.Series) -> pl.Series:
     texts = rewrite_matching(texts, _ENTITY, each(_unescape))
     texts = rewrite_matching(texts, _MOJIBAKE, each(_decode_again))
     return (
-        texts.str.replace_all(_INVISIBLE, "")
+        without_tags(texts)
+        .str.replace_all(_INVISIBLE, "")
         .str.replace_all(_HIDDEN_HANDLE, "@")
         .str.replace_all(_LINE_BREAK, "\n")
         .str.replace_all(_ODD_SPACE, " ")

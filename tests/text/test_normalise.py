@@ -34,3 +34,8 @@ def test_transit_damage_is_undone(damaged, repaired):
 @pytest.mark.parametrize("text", ["It’s sawa", "Poa 😂😂 sana", "Mũrang'a", "café leo"])
 def test_utf8_read_in_another_encoding_is_repaired(text, codec):
     assert normalise(pl.Series([text.encode().decode(codec)]))[0] == text
+
+
+def test_a_site_s_tags_go_and_other_angle_brackets_stay():
+    texts = ['Poa<br><a href="https://a.ke/juma">1:05</a> <b>sana</b>', "bei <a 5 na> <3 <url>"]
+    assert normalise(pl.Series(texts)).to_list() == ["Poa\n1:05 sana", texts[1]]

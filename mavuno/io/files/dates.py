@@ -1,6 +1,7 @@
 """Times as X, scrapers and spreadsheets write them. A time with no zone is taken as UTC."""
 
 import re
+from collections.abc import Callable, Iterable
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -74,6 +75,14 @@ def _date(year: int, month: int, day: int) -> date | None:
         return None
 
 
+def _plain(cells: pl.Series) -> pl.Series:
+    return cells.str.to_lowercase().str.replace_all(r"\s+", " ")
+
+
+def _days(cells: pl.Series) -> pl.Series:
+    return cells.str.replace(_CLOCK, " ")
+
+
 def _readings(text: str) -> dict[DateOrder, date | None]:
     """The day that a text means under each order of day and month."""
     digits = re.findall(r"[0-9]+", text)
@@ -96,8 +105,14 @@ def _readings(text: str) -> dict[DateOrder, date | None]:
 class DateReader:
     """Reads one file's dates. The order of day and month is stated, or proved by the dates."""
 
-    def __init__(self, path: Path, order: DateOrder | None = None) -> None:
-        self._path, self._stated = path, order
+    def __init__(
+        self,
+        path: Path,
+        order: DateOrder | None = None,
+        whole: Callable[[], Iterable[tuple[pl.Series, pl.Series]]] = tuple,
+    ) -> None:
+        """`whole` gives all of the file's dates and lines, for a batch that proves no order."""
+        self._path, self._stated, self._whole = path, order, whole
         self._proved: dict[DateOrder, int] = {}  # each order, with a line that allows no other
 
     @property
@@ -135,28 +150,37 @@ class DateReader:
             )
 
     def _as_typed(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
-        cells = cells.str.to_lowercase().str.replace_all(r"\s+", " ")
+        cells = _plain(cells)
         counted = _from_numbers(cells)
-        days = cells.set(counted.is_not_null(), None).str.replace(_CLOCK, " ")
-        first_lines = pl.DataFrame({"day": days, "line": lines}).drop_nulls()
-        first_lines = first_lines.unique("day", keep="first", maintain_order=True)
-        readings = [_readings(text) for text in first_lines["day"]]
-        order = self._stated or self._order(readings, first_lines)
-        meant = pl.Series([reading[order] for reading in readings], dtype=pl.Date)
-        dates = days.replace_strict(first_lines["day"], meant, default=None, return_dtype=pl.Date)
+        days = _days(cells.set(counted.is_not_null(), None))
+        distinct = days.drop_nulls().unique()
+        order = self._stated or self._order(days, lines)
+        meant = pl.Series([_readings(day)[order] for day in distinct], dtype=pl.Date)
+        dates = days.replace_strict(distinct, meant, default=None, return_dtype=pl.Date)
         micros = (_seconds_into_day(cells) * 1e6).round().cast(pl.Int64)
         return _plausible(
             (dates.cast(_TIME).cast(pl.Int64) + micros).cast(_TIME).fill_null(counted)
         )
 
-    def _order(self, readings: list[dict[DateOrder, date | None]], days: pl.DataFrame) -> DateOrder:
+    def _first_doubt(self, days: pl.Series, lines: pl.Series) -> tuple[str, int] | None:
+        """Notes the orders that the days prove, and gives a day that either order would fit."""
         doubtful = None
-        for reading, (text, line) in zip(readings, days.iter_rows(), strict=True):
+        first_lines = pl.DataFrame({"day": days, "line": lines}).drop_nulls()
+        for text, line in first_lines.unique("day", keep="first", maintain_order=True).iter_rows():
+            reading = _readings(text)
             possible = [order for order, day in reading.items() if day]
             if len(possible) == 1:
                 self._proved.setdefault(possible[0], line)
             elif len(set(reading.values())) == 2:
                 doubtful = doubtful or (text.strip(" ,t"), line)
+        return doubtful
+
+    def _order(self, days: pl.Series, lines: pl.Series) -> DateOrder:
+        doubtful = self._first_doubt(days, lines)
+        for cells, later in self._whole() if doubtful and not self._proved else ():
+            self._first_doubt(_days(_plain(cells.str.head(_LONGEST))), later)
+            if self._proved:
+                break
         fix = "Set `dates: day-first` or `dates: month-first` for it, or write 2024-01-31."
         if len(self._proved) == 2:
             raise InputError(

@@ -18,7 +18,8 @@ _SHORTEST = 10  # X's ids have had more digits since 2009; a shorter one in a ta
 _SPREADSHEET_DIGITS = 15
 _SEQUENCE = 4096  # an id ends in a 12-bit counter, which X keeps in the hundreds
 _RARE_SEQUENCE = 1024
-_ENOUGH_FLOATS = 8
+_ENOUGH_FLOATS = 10  # a true id is an exact float about one time in three
+_ENOUGH_IN_A_RUN = 40  # a long file gives chance many places for a run
 _ROUND = 10**11  # what is left when `1.91229E+18` is written out again
 
 
@@ -37,6 +38,17 @@ def exact_or_null(ids: pl.Series) -> pl.Series:
     return ids.set(is_float(ids).fill_null(False), None)
 
 
+def _written_floats(numbers: pl.Series, long: pl.Series) -> pl.Series:
+    """Floats written out in full: a whole column, or the rows of one file joined into it."""
+    ids = numbers.filter(long).unique(maintain_order=True).to_frame("id")
+    exact = pl.col("id").cast(pl.Float64).cast(pl.UInt64, strict=False).eq_missing(pl.col("id"))
+    # X's counter is often 0, which makes a true id an exact float. Any other counter seldom does.
+    improbable = (pl.len() >= _ENOUGH_FLOATS) | ((pl.col("id") % _SEQUENCE > 0).sum() > 2)
+    in_run = exact & (pl.len().over(exact.rle_id()) >= _ENOUGH_IN_A_RUN)
+    rounded = ids.filter((exact.all() & improbable) | in_run)["id"]
+    return numbers.is_in(rounded.implode()).fill_null(False)
+
+
 def _zeroed(ids: pl.Series, numbers: pl.Series, in_table: bool) -> pl.Series:
     """Which whole-number ids were rounded as floats, or cut to 15 digits by a spreadsheet.
 
@@ -44,22 +56,21 @@ def _zeroed(ids: pl.Series, numbers: pl.Series, in_table: bool) -> pl.Series:
     """
     beyond = ids.str.len_bytes().cast(pl.Int64) - _SPREADSHEET_DIGITS
     long = (beyond > 1) & numbers.is_not_null()
+    if not long.any():
+        return long
     round_hundreds = long & (numbers % 100 == 0)
     if round_hundreds.sum() > max(long.sum() / 2, 2):
         return round_hundreds
-    # Floats written out in full. Only a true id whose counter is 0 is as often an exact float.
-    exact = long & (numbers.cast(pl.Float64).cast(pl.UInt64, strict=False) == numbers)
-    if exact.sum() == long.sum() and (exact & (numbers % _SEQUENCE > 0)).sum() >= _ENOUGH_FLOATS:
-        return exact
+    floats = _written_floats(numbers, long)
     zeros = long & ids.str.slice(_SPREADSHEET_DIGITS).str.contains("^000*$") & in_table
     # An id's last bits are often zero, so a decimal zero comes as often as one time in five.
     by_chance = float((0.2 ** beyond.filter(long).cast(pl.Float64)).sum())
     if _is_improbable(int(zeros.sum()), by_chance):
-        return zeros
+        return zeros | floats
     # A few may still be ruined, if their counters are unlike those of the column's other ids.
     unlike = long & (numbers % _SEQUENCE >= _RARE_SEQUENCE)
     telling = (unlike & ~zeros).sum() == 0
-    return zeros & ((unlike & telling) | (numbers % _ROUND == 0))
+    return floats | (zeros & ((unlike & telling) | (numbers % _ROUND == 0)))
 
 
 def _is_improbable(count: int, expected: float) -> bool:

@@ -1,7 +1,9 @@
 """Turns the cells of a post's fields into typed values, and tells each row's platform."""
 
 import ast
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 
 import polars as pl
 
@@ -18,6 +20,7 @@ from mavuno.io.platforms.table import COMMENTS, X_DUMP
 from mavuno.io.platforms.x import FIELDS
 from mavuno.runtime.schemas import RECORDS
 from mavuno.runtime.tables import conform
+from mavuno.text.normalise import without_tags
 
 EXTRA = "extra:"  # the prefix of a column that the caller asked for by its header
 ANNOTATOR = "annotator"  # who made a row's labels, in an export with a row for each annotator
@@ -34,11 +37,23 @@ _SPLITS = {"dev": "validation", "val": "validation", "valid": "validation", "tra
 _SPLITS |= {"testing": "test"}
 _OPTIONAL = ("split", "title", "retweeted_text", "context", "called")
 _PYTHON_TEXT = r"""^(?:\[|b)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\]?$"""
+_SAMPLED = 1_000  # rows of a full batch
 _X_ID_YEARS = (1e16, 2.9e18)  # X's ids count time: these are 2010 and 2032
 
 
-def _with_time(posts: pl.DataFrame) -> pl.Series:
+def _with_every_field(cells: pl.DataFrame, judgement: Judgement) -> pl.DataFrame:
+    absent = [name for name in (*FIELDS, *_OPTIONAL) if name not in cells.columns]
+    cells = cells.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
+    if judgement.declared is X_DUMP:
+        return cells
+    mirrored = r"^(?:https?://[^/]+)?(/\w+/status/[0-9]{15,})"  # Nitter's hosts keep X's paths
+    return cells.with_columns(pl.col("url").str.replace(mirrored, "https://x.com$1"))
+
+
+def _when(posts: pl.DataFrame) -> pl.Series:
     """The date column, joined to a separate time column where it has no time of its own."""
+    if "time" not in posts.columns:
+        return posts["created_at"]
     day, time = pl.col("created_at"), pl.col("time")
     clock = time.str.extract(r"([0-9]{1,2}:[0-9]{2}.*)")  # a workbook's time comes with a date
     if "zone" in posts.columns:
@@ -62,12 +77,7 @@ def _texts(cells: pl.DataFrame, platform: pl.Series) -> pl.Series:
         quoted = texts.str.contains(_PYTHON_TEXT)
         if quoted.sum() > texts.count() / 2:
             texts = where(texts, quoted, lambda some: pl.Series(list(map(_evaluated, some))))
-    tags = r'<a href="[^"]*"[^>]*>|</a>|</?[bi]>|</?del>'
-    texts = where(
-        texts,
-        platform == "youtube",
-        lambda some: some.str.replace_all("<br ?/?>", "\n").str.replace_all(tags, ""),
-    )
+    texts = where(texts, platform == "youtube", without_tags)
     text, title = pl.col("text"), pl.col("title")
     if cells["title"].count():
         body = pl.when(~text.is_in(["[removed]", "[deleted]"]) & (text != title)).then(text)
@@ -135,8 +145,7 @@ def _proven_by_rows(cells: pl.DataFrame, judgement: Judgement) -> pl.Series:
             signs.append(when(places.str.contains(f"(?i)(?:^|[/.])(?:{platform.site})(/|$)"), name))
         if platform.telling_ids:
             signs.append(when(given.str.contains(platform.telling_ids), name))
-    proven = cells.select(pl.coalesce(*signs, when(like_x, "x"))).to_series()
-    return proven.fill_null(pl.Series([_of_the_rest(cells, proven, judgement)], dtype=pl.String))
+    return cells.select(pl.coalesce(*signs, when(like_x, "x"))).to_series()
 
 
 def _of_the_rest(cells: pl.DataFrame, proven: pl.Series, judgement: Judgement) -> str | None:
@@ -151,11 +160,38 @@ def _of_the_rest(cells: pl.DataFrame, proven: pl.Series, judgement: Judgement) -
     return "x" if names_x(judgement.headers) and not proven.count() else None
 
 
-def _platforms(cells: pl.DataFrame, judgement: Judgement) -> pl.Series:
+class WholeFile:
+    """What one batch cannot settle. A file of several batches is read again for it, if need be."""
+
+    def __init__(self, judgement: Judgement, again: Callable[[], Iterator[Rows]] | None) -> None:
+        self.judgement, self._again = judgement, again
+        self.dates = DateReader(judgement.path, judgement.reading.dates, self._times)
+
+    def _times(self) -> Iterator[tuple[pl.Series, pl.Series]]:
+        for rows in self._again() if self._again else ():
+            yield _when(rows.cells), rows.lines
+
+    @cached_property
+    def _usual_platform(self) -> str | None:
+        sampled, step = [], 0
+        for rows in self._again() if self._again else ():
+            step = step or rows.cells.height // _SAMPLED + 1
+            sampled.append(rows.cells.gather_every(step))
+        cells = _with_every_field(pl.concat(sampled, how="diagonal"), self.judgement)
+        return _of_the_rest(cells, _proven_by_rows(cells, self.judgement), self.judgement)
+
+    def platform_of_the_rest(self, cells: pl.DataFrame, proven: pl.Series) -> str | None:
+        return self._usual_platform if self._again else _of_the_rest(cells, proven, self.judgement)
+
+
+def _platforms(cells: pl.DataFrame, file: WholeFile) -> pl.Series:
+    judgement = file.judgement
     if judgement.platform or judgement.reading.platform == NO_PLATFORM:
         name = judgement.platform.name if judgement.platform else None
         return pl.repeat(name, cells.height, dtype=pl.String, eager=True).alias("platform")
-    return _proven_by_rows(cells, judgement).alias("platform")
+    proven = _proven_by_rows(cells, judgement).alias("platform")
+    rest = file.platform_of_the_rest(cells, proven) if proven.has_nulls() else None
+    return proven.fill_null(rest) if rest else proven
 
 
 def _other_ids(ids: pl.DataFrame, name: str | None, judgement: Judgement) -> pl.DataFrame:
@@ -199,28 +235,23 @@ def _ids(cells: pl.DataFrame, judgement: Judgement) -> pl.DataFrame:
 
 
 def _parsed(cells: pl.DataFrame, lines: pl.Series, dates: DateReader) -> dict[str, pl.Series]:
-    when = _with_time(cells) if "time" in cells.columns else cells["created_at"]
     return {
-        "created_at": dates.read(when, lines),
+        "created_at": dates.read(_when(cells), lines),
         "longitude": parse_numbers(cells["longitude"]),
         "latitude": parse_numbers(cells["latitude"]),
     } | {name: parse_counts(cells[name]) for name in _COUNTS}
 
 
-def typed(rows: Rows, judgement: Judgement, dates: DateReader, log: FileLog) -> pl.DataFrame:
+def typed(rows: Rows, file: WholeFile, log: FileLog) -> pl.DataFrame:
     """Posts with `platform_id` or `given_id`, from cells that have fields for headers."""
-    cells, lines = rows.cells, rows.lines
-    absent = [name for name in (*FIELDS, *_OPTIONAL) if name not in cells.columns]
-    cells = cells.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
+    judgement, lines = file.judgement, rows.lines
+    cells = _with_every_field(rows.cells, judgement)
     log.remark("had no text", lines.filter(cells["text"].is_null() & cells["title"].is_null()))
     if "label" in cells.columns:
         log.remark(f"had {NO_SPANS}", lines.filter(cells["label"].str.contains(SPANS)))
-    if judgement.declared is not X_DUMP:  # Nitter's mirrors, on any host, keep X's paths
-        mirrored = r"^(?:https?://[^/]+)?(/\w+/status/[0-9]{15,})"
-        cells = cells.with_columns(pl.col("url").str.replace(mirrored, "https://x.com$1"))
-    cells = cells.with_columns(platform := _platforms(cells, judgement))
+    cells = cells.with_columns(platform := _platforms(cells, file))
     cells = cells.with_columns(_texts(cells, platform))
-    ids, parsed = _ids(cells, judgement), _parsed(cells, lines, dates)
+    ids, parsed = _ids(cells, judgement), _parsed(cells, lines, file.dates)
     lost = ids["ruined"] & ids["platform_id"].is_null()
     log.remark("had a rounded id, restored from the URL", lines.filter(ids["ruined"] & ~lost))
     log.remark("had an id that a spreadsheet ruined, and got a new one", lines.filter(lost))

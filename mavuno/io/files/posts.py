@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,14 +12,20 @@ import polars as pl
 from mavuno.errors import InputError
 from mavuno.io.files.annotations import LABEL_HEADERS
 from mavuno.io.files.archives import POSTS_FILE, Archive
-from mavuno.io.files.dates import DateReader
 from mavuno.io.files.dumps import dump_rows, head_records
 from mavuno.io.files.headers import find_column, first_column, shown
 from mavuno.io.files.ids import first_ids, id_claims
 from mavuno.io.files.json_values import Values, stream_values
-from mavuno.io.files.judge import Judgement, ReadOptions, holds_dump, open_judged, own_format
+from mavuno.io.files.judge import (
+    Judgement,
+    ReadOptions,
+    holds_dump,
+    open_judged,
+    own_format,
+    stream_cells,
+)
 from mavuno.io.files.log import FileLog
-from mavuno.io.files.post_values import EXTRA, POST_SCHEMA, typed
+from mavuno.io.files.post_values import EXTRA, POST_SCHEMA, WholeFile, typed
 from mavuno.io.files.rows import Rows, trimmed
 from mavuno.io.files.small_files import Joined, Part, runs
 from mavuno.io.files.streams import read_ahead
@@ -95,12 +102,12 @@ def _as_fields(rows: Rows, judgement: Judgement, extras: Sequence[str]) -> Rows:
     return rows
 
 
-def _finished(batches: Iterator[Rows], judgement: Judgement, log: FileLog) -> Iterator[Rows]:
-    log.dates = dates = DateReader(log.path, judgement.reading.dates)
+def _finished(batches: Iterator[Rows], file: WholeFile, log: FileLog) -> Iterator[Rows]:
+    log.dates = file.dates
     for rows in read_ahead(batches):
         log.count(rows)
         if rows.cells.width:
-            yield Rows(typed(rows, judgement, dates, log), rows.lines)
+            yield Rows(typed(rows, file, log), rows.lines)
     log.refuse_if_mostly_broken()
 
 
@@ -116,7 +123,7 @@ def stream_dump(values: Iterable[Values], reading: ReadOptions, log: FileLog) ->
         return Rows(cells.drop(unused), rows.lines, rows.broken)
 
     judgement = Judgement(log.path, reading, X_DUMP, PLATFORMS["x"], [])
-    return _finished(map(tidied, dump_rows(values, keys)), judgement, log)
+    return _finished(map(tidied, dump_rows(values, keys)), WholeFile(judgement, None), log)
 
 
 def _dump_posts(
@@ -144,7 +151,15 @@ def stream_judged(
             f"`columns: {{text: HEADER}}`. Its headers: {', '.join(shown(judgement.headers))}."
         )
     extras = [*judgement.reading.extras, *(more(judgement) if more else ())]
-    return _finished((_as_fields(rows, judgement, extras) for rows in batches), judgement, log)
+
+    def again() -> Iterator[Rows]:
+        filled = (rows for rows in stream_cells(judgement) if rows.cells.width)
+        return (_as_fields(rows, judgement, ()) for rows in filled)
+
+    batches = iter(batches)
+    head = list(islice(batches, 2))
+    fields = (_as_fields(rows, judgement, extras) for rows in chain(head, batches))
+    return _finished(fields, WholeFile(judgement, again if head[1:] else None), log)
 
 
 def stream_posts(

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from mavuno import read_posts
 from mavuno.errors import InputError
+from mavuno.io.files import streams
 from mavuno.io.files.dates import DateReader
 from mavuno.io.files.posts import read_post_frame
 
@@ -346,3 +347,23 @@ def test_the_safaricom_file_yields_its_true_ids(reference_data):
     path = reference_data / "kenyan-tweets" / "safaricom-llm-labelled.csv"
     linked = [re.search(r"/status/(\d+)", url) for url in pl.read_csv(path)["URL"]]
     assert read_post_frame(path)["platform_id"].to_list() == [m and m[1] for m in linked]
+
+
+@pytest.mark.parametrize(("whole", "rounded"), [(0, 12), (99, 50), (99, 0)])
+def test_floats_written_in_full_are_no_ids_though_their_counters_read_zero(
+    tmp_path, whole, rounded
+):
+    ids = [
+        ((335_000_000_000 + 977 * n) << 22) + (378 << 12) + n % 3 for n in range(whole + rounded)
+    ]
+    written = [*ids[:whole], *(int(float(id)) for id in ids[whole:])]
+    file = table(tmp_path, "tweet_id,text\n" + "".join(f"{id},habari {id}\n" for id in written))
+    assert read_post_frame(file)["platform_id"].drop_nulls().to_list() == [*map(str, ids[:whole])]
+
+
+def test_the_platform_and_the_order_of_dates_come_from_the_whole_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK", 200)
+    rows = ["habari za leo,01/02/2024\n"] * 30 + ["RT @juma: habari,25/02/2024\n"] * 10
+    posts = read_post_frame(table(tmp_path, "text,date\n" + "".join(rows)))
+    assert set(posts["platform"]) == {"x"}
+    assert set(posts["created_at"].dt.month()) == {2}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from mavuno.errors import InputError
+from mavuno.text.wording import printable
 
 if TYPE_CHECKING:
     from mavuno.collect.init.proposal import Choice, Proposal
@@ -16,7 +17,7 @@ _WIDEST_HEADER = 36
 
 
 def _show_roles(proposal: "Proposal") -> None:
-    from mavuno.collect.init.draft import printable, role_table
+    from mavuno.collect.init.draft import role_table
 
     table = [("COLUMN", "ROLE", "SAMPLES"), *role_table(proposal)]
     headers, roles = (max(len(row[part]) for row in table) for part in (0, 1))
@@ -33,7 +34,6 @@ def _at_terminal() -> bool:
 
 
 def _ask(choice: "Choice") -> Any:
-    from mavuno.collect.init.draft import printable
 
     answers = {str(number): said for number, said in enumerate(choice.options, start=1)}
     typer.echo(f"\n{printable(choice.question)}")
@@ -66,7 +66,6 @@ def init(
     if file and template:
         raise InputError("Give --template or --from, not both: a file's kind is recognised.")
     if file:
-        from mavuno.collect.init.draft import printable
         from mavuno.collect.init.roles import propose
         from mavuno.recipe import UNDECIDED
 

@@ -45,6 +45,7 @@ from mavuno.runtime.stage import Context
 from mavuno.runtime.summary import Facts, Finding
 from mavuno.runtime.tables import conform, read_shard, scan, shards, write_table
 from mavuno.runtime.withdrawals import is_withdrawn
+from mavuno.text.wording import count
 from mavuno.votes.files import read_vote_files
 
 _MOST_FINDINGS = 30  # for one source, which may be thousands of files
@@ -81,7 +82,7 @@ def run(context: Context) -> CollectSummary:
             identities,
             people,
         )
-        count = write_table(
+        record_count = write_table(
             _numbered(batches, schema, votes), out / "records", schema, context.shard_rows
         )
         votes.add(filed_votes.filter(~is_withdrawn(context.vault, filed_votes.select("id"))))
@@ -93,7 +94,7 @@ def run(context: Context) -> CollectSummary:
         with_prefix(respondents.columns, ITEM) + with_prefix(respondents.columns, SCALE), pl.Float64
     )
     write_table(respondents, out / "respondents", RESPONDENTS | items, context.shard_rows)
-    summary = _summary(source_logs, count, vote_count, out)
+    summary = _summary(source_logs, record_count, vote_count, out)
     summary.findings += forgotten_elsewhere(context, out / "records")
     return summary
 
@@ -107,9 +108,9 @@ def _write_votes(context: Context, votes: Iterable[pl.DataFrame], scratch: Path)
         read_shard(shard).join(codes, on=["task", "value"], how="anti", maintain_order="left")
         for shard in shards(scratch / "votes")
     )
-    count = write_table(kept, table, COLLECTED_VOTES, context.shard_rows)
+    written = write_table(kept, table, COLLECTED_VOTES, context.shard_rows)
     check_classes(tasks, scan(table), scan(context.out / "records"))
-    return count
+    return written
 
 
 def _downloads(context: Context) -> Path:
@@ -243,7 +244,7 @@ def _summary(
         message = " ".join(["The sources hold no records.", *causes])
         findings.append(Finding(level="stop", message=message))
     counts = {"record": records, "vote": votes, "source": len(source_logs)}
-    parts = [f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items()]
+    parts = [count(number, noun) for noun, number in counts.items()]
     return CollectSummary(
         headline="{} and {} from {}".format(*parts),
         findings=findings,

@@ -7,7 +7,6 @@ import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
 from mavuno.evaluate.outside_scores import PredictionFile, read_scores
-from mavuno.evaluate.report.words import count
 from mavuno.evaluate.runs import ALWAYS_YES, UNSEEN
 from mavuno.io.files.headers import find_column, require_column
 from mavuno.io.files.tables import read_rows
@@ -19,6 +18,7 @@ from mavuno.runtime.summary import Finding
 from mavuno.runtime.tables import conform, scan
 from mavuno.tasks import Task
 from mavuno.text.normalise import normalise
+from mavuno.text.wording import count
 
 _MOST_RUNS = 200  # models times seeds, in one file
 

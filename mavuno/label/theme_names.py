@@ -13,6 +13,7 @@ from mavuno.recipe import Recipe
 from mavuno.runtime.progress import say
 from mavuno.runtime.vault import Vault
 from mavuno.tasks import BLANKS, NO_LABELS, SEPARATORS, folded
+from mavuno.text.wording import one_line
 
 _INSTRUCTIONS = (
     "You help to write a codebook for texts from Kenya. Each message is a JSON object with one "
@@ -68,13 +69,9 @@ def recipe_text(themes: Sequence[Theme]) -> str:
             f"      {_quoted(theme.name)}: {_quoted(f'{theme.meaning} {typical}'.strip())}"
         )
         lines.append(f"        # About {theme.share:.0%} of the texts, such as:")
-        lines += [f"        # - {_one_line(text)}" for text in theme.examples.values()]
+        lines += [f"        # - {one_line(text)}" for text in theme.examples.values()]
     return "\n".join(lines)
 
 
-def _one_line(text: str) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
-
-
 def _quoted(text: str) -> str:
-    return "'" + _one_line(text).replace("'", "''") + "'"
+    return "'" + one_line(text).replace("'", "''") + "'"

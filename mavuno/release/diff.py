@@ -12,6 +12,7 @@ from mavuno.release.history import History
 from mavuno.release.manifest import Manifest, open_release
 from mavuno.release.summary import Column
 from mavuno.runtime.vault import version_order
+from mavuno.text.wording import count
 
 LABEL = "label_"  # the prefix of a task's column in an index
 _ROWS_AT_ONCE = 2_000_000
@@ -93,7 +94,7 @@ class Diff:
             "details": "changed in confidence, fold, tags or another detail",
         }
         counts = {words: self.count(change) for change, words in wording.items()}
-        lines = [f"{n:,} row{'s' * (n != 1)} {words}." for words, n in counts.items() if n]
+        lines = [f"{count(n, 'row')} {words}." for words, n in counts.items() if n]
         if (self.old.votes, self.old.votes_digest) != (self.new.votes, self.new.votes_digest):
             lines.append(f"Votes changed: {self.old.votes:,} before, {self.new.votes:,} now.")
         return lines + [line for line, _ in _schema_changes(self.old, self.new)]

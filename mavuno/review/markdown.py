@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from mavuno.runtime import blocks
+from mavuno.text.wording import one_line
 
 # Entities, where a backslash would not do: the Hub reads `\\(` and `$$` as mathematics.
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\\": "&#92;", "$": "&#36;"})
@@ -14,7 +15,7 @@ _NUMBERED_ITEM = re.compile(r"^([0-9]{1,9})([.)])(?= |$)")
 
 
 def escape(text: str) -> str:
-    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    line = one_line(text)
     line = _INLINE_MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", line.translate(_ENTITIES))
     return _NUMBERED_ITEM.sub(r"\1\\\2", _BLOCK_MARKUP.sub(r"\\\g<0>", line))
 

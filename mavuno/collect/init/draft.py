@@ -11,6 +11,7 @@ from typing import Any
 from mavuno.collect.init.proposal import Answer, Choice, Proposal
 from mavuno.recipe import UNDECIDED
 from mavuno.recipe.sources import default_name
+from mavuno.text.wording import printable
 
 _COMMENTS = {
     "name": "Names the source in reports and in the card.",
@@ -40,11 +41,6 @@ def _flow(value: Any) -> str:
     if plain and value.lower() not in _YAML_WORDS:
         return value
     return json.dumps(value, ensure_ascii=not value.isprintable())
-
-
-def printable(text: str) -> str:
-    """A file's text on one line, with nothing that a terminal or YAML would obey."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _comment(text: str, indent: str = "") -> list[str]:

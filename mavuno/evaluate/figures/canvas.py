@@ -18,6 +18,7 @@ from PIL import Image
 
 from mavuno.evaluate.summary import EvaluateSummary, Picture
 from mavuno.stats.estimate import Estimate
+from mavuno.text.wording import one_line
 
 Draw = Callable[[EvaluateSummary], Iterator[Figure]]
 
@@ -67,7 +68,7 @@ class Drawings(list[tuple[Picture, Draw]]):
 
 def short(text: str, letters: int = 26) -> str:
     """One printable line. A long one loses its middle, since labels often differ at the end."""
-    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    text = one_line(text)
     tail = letters // 3
     return text if len(text) <= letters else f"{text[: letters - tail - 1]}…{text[-tail:]}"
 

@@ -8,7 +8,6 @@ from mavuno.evaluate.report.scores import MARKS_NOTE, marked, score_tables
 from mavuno.evaluate.report.shares import share_blocks
 from mavuno.evaluate.report.words import (
     AUTOMATIC_FLAGS,
-    count,
     error_sentences,
     model_sentence,
     number,
@@ -28,6 +27,7 @@ from mavuno.runtime.blocks import (
     Section,
     Table,
 )
+from mavuno.text.wording import count
 
 
 def sections(summary: EvaluateSummary, *, public: bool) -> list[Section]:

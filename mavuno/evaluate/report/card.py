@@ -10,12 +10,12 @@ from mavuno.evaluate.report.words import (
     AUTOMATIC_FLAGS,
     best_trivial,
     error_sentences,
-    listed,
     model_sentence,
     performance_sentences,
 )
 from mavuno.evaluate.summary import OVERALL, EvaluateSummary, Share
 from mavuno.runtime.blocks import Block, Bullets, Cell, Paragraph, Section, Table
+from mavuno.text.wording import listed
 
 _MOST_TASKS = 6
 _MOST_MODELS = 4

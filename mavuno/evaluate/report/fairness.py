@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mavuno.evaluate.metrics import METRICS, key_metrics
 from mavuno.evaluate.report.scores import marked
-from mavuno.evaluate.report.words import MEASURE_NAMES, count, on_rows, p_text, percent, shown
+from mavuno.evaluate.report.words import MEASURE_NAMES, on_rows, p_text, percent, shown
 from mavuno.evaluate.summary import (
     FAIRNESS,
     GROUP_DIGITS,
@@ -17,6 +17,7 @@ from mavuno.evaluate.summary import (
 )
 from mavuno.runtime.blocks import Block, Cell, Table
 from mavuno.stats.estimate import TOO_SMALL
+from mavuno.text.wording import count
 
 _FIGURES = {
     "delta_xauc": "ΔxAUC",

@@ -3,13 +3,7 @@
 from collections.abc import Iterator
 
 from mavuno.evaluate.metrics import METRICS, key_metrics
-from mavuno.evaluate.report.words import (
-    count,
-    listed,
-    number,
-    p_text,
-    percent,
-)
+from mavuno.evaluate.report.words import number, p_text, percent
 from mavuno.evaluate.summary import (
     ANY_GROUP,
     SIGNIFICANCE,
@@ -20,6 +14,7 @@ from mavuno.evaluate.summary import (
     TaskResults,
 )
 from mavuno.runtime.summary import Finding
+from mavuno.text.wording import count, listed
 
 _Part = tuple[TaskResults, Audit, Grouping]
 _MOST_FINDINGS = 2  # for one attribute

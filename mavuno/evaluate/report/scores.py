@@ -3,17 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from mavuno.evaluate.metrics import METRICS, key_metrics
-from mavuno.evaluate.report.words import (
-    count,
-    number,
-    on_rows,
-    p_text,
-    population,
-    shown,
-)
+from mavuno.evaluate.report.words import number, on_rows, p_text, population, shown
 from mavuno.evaluate.summary import ModelScores, Scoreboard, TaskResults, Verdict
 from mavuno.runtime.blocks import Block, Cell, Paragraph, Table
 from mavuno.runtime.handover import TRIVIAL
+from mavuno.text.wording import count
 
 MARKS_NOTE = (
     "† marks a score that is no better than the best trivial answer's, and ‡ one that is better "

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from mavuno.evaluate.report.words import listed, percent, shown
+from mavuno.evaluate.report.words import percent, shown
 from mavuno.evaluate.summary import (
     GROUP_DIGITS,
     OVERALL,
@@ -12,6 +12,7 @@ from mavuno.evaluate.summary import (
     ShareMethod,
 )
 from mavuno.runtime.blocks import Block, Cell, Paragraph, Table
+from mavuno.text.wording import listed
 
 METHODS: dict[ShareMethod, str] = {
     "as labelled": "from the labelled rows",

@@ -1,6 +1,6 @@
 """The evaluation in plain sentences, written from its numbers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from mavuno.evaluate.metrics import METRICS, key_metrics
 from mavuno.evaluate.summary import (
@@ -13,6 +13,7 @@ from mavuno.evaluate.summary import (
 )
 from mavuno.runtime.handover import TRIVIAL
 from mavuno.stats.estimate import TOO_SMALL, Estimate
+from mavuno.text.wording import count, listed
 
 MEASURE_NAMES = {
     "delta_xauc": "ΔxAUC",
@@ -34,16 +35,6 @@ def on_rows(scope: Scope) -> str:
 
 def _rows(scope: Scope) -> str:
     return scope if scope == "all labelled" else f"the {scope}"
-
-
-def listed(names: Iterable[str], word: str = "and") -> str:
-    *first, last = names
-    return f"{', '.join(first)} {word} {last}" if first else last
-
-
-def count(number: int, noun: str) -> str:
-    plural = "people" if noun == "person" else noun + "s"
-    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def number(value: float, digits: int = 3) -> str:

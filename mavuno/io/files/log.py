@@ -10,6 +10,7 @@ import polars as pl
 from mavuno.errors import InputError
 from mavuno.io.files.dates import DateReader
 from mavuno.io.files.rows import Broken, Rows
+from mavuno.text.wording import count, plural
 
 _LINES_SHOWN = 5
 _ENOUGH_TO_JUDGE = 50_000
@@ -79,8 +80,8 @@ class FileLog:
             message = f"quarantined (the first because {self.broken[0].reason})"
             remarks = {message: Remark(len(self.broken), first), **remarks}
         return [
-            f"{self.place}: {remark.count:,} {'row' if remark.count == 1 else 'rows'} {message}"
-            f"; {'line' if remark.count == 1 else 'lines'} {', '.join(map(str, remark.lines))}"
+            f"{self.place}: {count(remark.count, 'row')} {message}"
+            f"; {plural(remark.count, 'line')} {', '.join(map(str, remark.lines))}"
             f"{', …' if remark.count > len(remark.lines) else '.'}"
             for message, remark in remarks.items()
         ]

@@ -18,8 +18,9 @@ _SHORTEST = 10  # X's ids have had more digits since 2009; a shorter one in a ta
 _SPREADSHEET_DIGITS = 15
 _SEQUENCE = 4096  # an id ends in a 12-bit counter, which X keeps in the hundreds
 _RARE_SEQUENCE = 1024
-_ENOUGH_FLOATS = 10  # a true id is an exact float about one time in three
-_ENOUGH_IN_A_RUN = 40  # a long file gives chance many places for a run
+_ENOUGH_FLOATS = 24  # up to three true ids in four are exact floats, since their counter is 0
+_ENOUGH_IN_A_RUN = 100  # a long file gives chance many places for a run
+_ENOUGH_HIGH_FLOATS, _HIGH_SEQUENCE = 4, 128  # a true id with such a counter is seldom exact
 _ROUND = 10**11  # what is left when `1.91229E+18` is written out again
 
 
@@ -42,10 +43,10 @@ def _written_floats(numbers: pl.Series, long: pl.Series) -> pl.Series:
     """Floats written out in full: a whole column, or the rows of one file joined into it."""
     ids = numbers.filter(long).unique(maintain_order=True).to_frame("id")
     exact = pl.col("id").cast(pl.Float64).cast(pl.UInt64, strict=False).eq_missing(pl.col("id"))
-    # X's counter is often 0, which makes a true id an exact float. Any other counter seldom does.
-    improbable = (pl.len() >= _ENOUGH_FLOATS) | ((pl.col("id") % _SEQUENCE > 0).sum() > 2)
-    in_run = exact & (pl.len().over(exact.rle_id()) >= _ENOUGH_IN_A_RUN)
-    rounded = ids.filter((exact.all() & improbable) | in_run)["id"]
+    enough = pl.when(exact.all()).then(_ENOUGH_FLOATS).otherwise(_ENOUGH_IN_A_RUN)
+    run, high = exact.rle_id(), (pl.col("id") % _SEQUENCE >= _HIGH_SEQUENCE).sum()
+    improbable = (pl.len().over(run) >= enough) | (high.over(run) >= _ENOUGH_HIGH_FLOATS)
+    rounded = ids.filter(exact & improbable)["id"]
     return numbers.is_in(rounded.implode()).fill_null(False)
 
 

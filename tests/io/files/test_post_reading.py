@@ -349,7 +349,7 @@ def test_the_safaricom_file_yields_its_true_ids(reference_data):
     assert read_post_frame(path)["platform_id"].to_list() == [m and m[1] for m in linked]
 
 
-@pytest.mark.parametrize(("whole", "rounded"), [(0, 12), (99, 50), (99, 0)])
+@pytest.mark.parametrize(("whole", "rounded"), [(0, 24), (99, 100), (99, 0)])
 def test_floats_written_in_full_are_no_ids_though_their_counters_read_zero(
     tmp_path, whole, rounded
 ):

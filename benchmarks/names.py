@@ -16,16 +16,24 @@ import polars as pl
 from benchmarks import corpus
 from benchmarks.measure import print_table
 from mavuno.curate.clean import Cleaner
+from mavuno.curate.names import corpus_names
 from mavuno.recipe.curate import CurateSettings
+from mavuno.runtime.content_cache import ContentCache
+from mavuno.runtime.withdrawals import AUTHOR_COLUMNS
 from mavuno.text.lexicons import Lexicons
 from mavuno.text.names.features import Shape
 from mavuno.text.names.finder import find_names
 from mavuno.text.normalise import normalise
 from mavuno.text.redaction import redact_patterns
 
-# Model-labelled: a sample of the masks in the odd rows of the Kenyan tweets, by row and first byte.
-LABELS = Path(__file__).with_name("name_mask_labels.tsv")
-TWEETS = {"hate-speech-2021": "tweet", "safaricom-llm-labelled": "Content"}
+# Model-labelled, by row and first byte. The rules and lists were made from the even rows alone.
+MASKS = Path(__file__).with_name("name_mask_labels.tsv")  # a sample of the odd rows' masks
+PRIVATE = Path(__file__).with_name("name_recall_labels.tsv")  # all private names of sampled rows
+# Each file's text, and a column whose value tells authors apart.
+TWEETS = {
+    "hate-speech-2021": (pl.col("tweet"), pl.col("user")),
+    "safaricom-llm-labelled": (pl.col("Content"), pl.col("URL").str.extract(r"\.com/(\w+)")),
+}
 
 
 def news_rows(file: Path) -> Iterator[tuple[object, ...]]:
@@ -49,27 +57,42 @@ def news_rows(file: Path) -> Iterator[tuple[object, ...]]:
 
 
 def tweet_masks() -> pl.DataFrame:
+    """What curation masks by default, with each file as a corpus."""
     masks = []
-    for name, column in TWEETS.items():
+    for name, (text, author) in TWEETS.items():
         table = pl.read_csv(corpus.DATA / "kenyan-tweets" / f"{name}.csv", infer_schema=False)
-        texts = redact_patterns(normalise(table[column].fill_null("")))["text"]
-        found = find_names(texts).mentions.filter("masked", pl.col("row") % 2 == 1)
-        masks.append(found.with_columns(file=pl.lit(name), text=texts.gather(found["row"])))
+        posts = table.select(text=text.fill_null(""), author=author, kind=pl.lit("post"))
+        texts = redact_patterns(normalise(posts["text"]))["text"]
+        _, mentions, usage = _cleaner().read(texts)
+        about = pl.DataFrame({"writer": posts["author"], "text_hash": texts.hash(), "text": texts})
+        mentions = mentions.hstack(about[mentions["row"]]).with_columns(open=True)
+        records = posts.lazy().with_columns(
+            *(pl.col("author").alias(column) for column in AUTHOR_COLUMNS), platform=pl.lit("x")
+        )
+        fewest = CurateSettings().public_name_authors
+        names = corpus_names(mentions.lazy(), usage.lazy(), records, fewest, ())
+        masks.append(mentions.filter(names.masks()).with_columns(file=pl.lit(name)))
     return pl.concat(masks)
 
 
 def tweet_rows() -> Iterator[tuple[object, ...]]:
-    labels = pl.read_csv(
-        LABELS, separator="\t", schema_overrides={"row": pl.UInt32, "start": pl.UInt32}
-    )
-    still = labels.join(tweet_masks(), on=["file", "row", "start"], how="semi")
+    masks = tweet_masks().select("file", pl.col("row", "start", "end").cast(pl.Int64))
+    labels, private = (pl.read_csv(file, separator="\t") for file in (MASKS, PRIVATE))
+    still = labels.join(masks, on=["file", "row", "start"], how="semi")
     yield from still["verdict"].value_counts(sort=True).rows()
     yield "no longer masked", len(labels) - len(still)
+    pairs = private.join(masks, on=["file", "row"])
+    found = pairs.filter(pl.col("start").is_between("start_right", "end", closed="left"))
+    yield "private names masked, of those in sampled posts", f"{len(found)} of {len(private)}"
+
+
+def _cleaner() -> Cleaner:
+    return Cleaner(CurateSettings(), Lexicons(), ContentCache(Path()))
 
 
 def cost(count: int = 300_000) -> str:
     texts = normalise(pl.concat(corpus.posts(count))["text"])
-    cleaner = Cleaner(CurateSettings(), Lexicons(), Path())
+    cleaner = _cleaner()
     started = time.process_time()
     for start in range(0, count, 50_000):
         cleaner.read(redact_patterns(texts[start : start + 50_000])["text"])

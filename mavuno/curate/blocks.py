@@ -235,7 +235,7 @@ def personal_data_blocks(summary: CurateSummary, public: bool) -> Iterator[Block
         return
     if summary.public_names and not public:
         rows = [(name.title(), authors) for name, authors in summary.public_names.items()]
-        caption = "Names that stay because many authors write them. Mask any that is private"
+        caption = "Names that stay because the posts treat them as public. Mask any that is private"
         yield Table(["Name", "Authors"], rows, caption, searchable=True, word_column=0)
     found = [(kind.replace("_", " "), *counts) for kind, counts in summary.personal_data.items()]
     if not found:

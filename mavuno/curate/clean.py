@@ -19,6 +19,8 @@ from mavuno.runtime.tables import read_shard
 from mavuno.text.duplicates import signatures
 from mavuno.text.language import analyse_around, langdetect_languages
 from mavuno.text.lexicons import Lexicons
+from mavuno.text.names.circumstances import with_circumstances
+from mavuno.text.names.figures import figures
 from mavuno.text.names.finder import find_names, mask
 from mavuno.text.normalise import normalise
 from mavuno.text.places import locate_records
@@ -77,10 +79,12 @@ class Cleaner:
     def read(self, texts: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
         """Language tags, names and the use of words, from one tokenising."""
         tags, mentions, usage, start = [], [], [], 0
+        keep = tuple(self.settings.keep_names)
         for batch in batches(texts):
-            names = find_names(batch, tuple(self.settings.keep_names))
+            names = find_names(batch, keep)
+            found = with_circumstances(names.mentions, batch, figures(keep))
             tags.append(analyse_around(names, self.lexicons))
-            mentions.append(names.mentions.with_columns(pl.col("row") + start))
+            mentions.append(found.with_columns(pl.col("row") + start))
             usage.append(names.usage)
             start += len(batch)
         usage.append(_handle_like(texts))

@@ -83,7 +83,7 @@ def _notes(summary: CurateSummary) -> Iterator[str]:
     # A removed copy's text still stays, so nobody loses a voice to this step.
     yield from _uneven([effect for effect in summary.effects if effect.step == copies.STEP])
     if public := len(summary.public_names):
-        yield f"Full names left unmasked because many authors write them: {public:,}."
+        yield f"Names left unmasked because the posts treat them as public: {public:,}."
     flags = [r for r in summary.reasons if r.action == "flagged"]
     if quality := sum(r.rows for r in flags if r.step == survey.STEP):
         yield f"Survey quality flags, which removed nothing: {quality:,}."

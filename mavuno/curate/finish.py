@@ -11,6 +11,7 @@ from mavuno.curate.clean import FOUND
 from mavuno.curate.demographics import Spellings, respelt
 from mavuno.curate.names import CorpusNames, spans_to_mask
 from mavuno.curate.overrides import apply_corrections
+from mavuno.curate.private import PrivateValues
 from mavuno.io.overrides import Overrides
 from mavuno.runtime.atomic import replacing
 from mavuno.runtime.schemas import CURATED, TAXONOMY, with_prefix
@@ -34,8 +35,8 @@ class Finisher:
     rows: Path
     signatures: Path
 
-    def __call__(self, paths: tuple[Path, Path]) -> None:
-        shard, cleaned = paths
+    def __call__(self, work: tuple[tuple[Path, Path], PrivateValues]) -> None:
+        (shard, cleaned), private = work
         texts, signed, mentions = (
             pl.read_ipc((cleaned / table).read_bytes())
             for table in ("texts", "signatures", "mentions")
@@ -54,24 +55,34 @@ class Finisher:
             clean_text=pl.coalesce("natural", "with_names"),
         )
         rows = self._masked(
-            apply_corrections(rows, self.overrides.rows), mentions.filter("settled")
+            apply_corrections(rows, self.overrides.rows), mentions.filter("settled"), private
         )
         rows = rows.drop("natural", "with_names").with_columns(language_group=_language_group())
         write_shard(rows, self.rows / shard.name)
 
-    def _masked(self, rows: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
+    def _masked(
+        self, rows: pl.DataFrame, mentions: pl.DataFrame, private: PrivateValues
+    ) -> pl.DataFrame:
         # Where the maintainer rewrote a text or switched redaction off, the finder has no say.
         found = rows[mentions["row"]].select(
             pl.col("natural").is_null() & (pl.col("clean_text") == pl.col("with_names"))
         )
         spans = spans_to_mask(
-            rows, mentions.filter(found.to_series()), self.authors, self.overrides
+            rows,
+            mentions.filter(found.to_series()),
+            private.spans(rows),
+            self.authors,
+            self.overrides,
         )
-        counts = {}
+        counts = {FOUND + "private_value": _count(spans, rows, "<contact>", "<place>", "<time>")}
         for kind, shown in (("name", PLACEHOLDER), ("handle", "@user")):
-            added = np.bincount(spans.filter(shown=shown)["row"], minlength=rows.height)
-            counts[FOUND + kind] = pl.col(FOUND + kind) + added.astype(np.uint32)
+            counts[FOUND + kind] = pl.col(FOUND + kind) + _count(spans, rows, shown)
         return rows.with_columns(mask(rows["clean_text"], spans), **counts)
+
+
+def _count(spans: pl.DataFrame, rows: pl.DataFrame, *shown: str) -> pl.Expr:
+    places = spans.filter(pl.col("shown").is_in(shown))["row"]
+    return pl.lit(pl.Series(np.bincount(places, minlength=rows.height), dtype=pl.UInt32))
 
 
 def _signed_again(signed: pl.DataFrame, texts: pl.Series, mentions: pl.DataFrame) -> pl.DataFrame:

@@ -8,11 +8,15 @@ import polars as pl
 from mavuno.curate.authors import Authors, author_keys, is_chat
 from mavuno.io.overrides import Overrides
 from mavuno.text.names.features import keys_of
+from mavuno.text.names.figures import figures
 from mavuno.text.names.finder import PLACEHOLDER, SURE
 from mavuno.text.phrases import find_phrases
 
 _FEWEST_PLAIN_USES = 5
 _PLAIN_MAJORITY = 4  # plain uses for each other one, to clear a word
+# The odds that a lone word needs in a chatty public post, if it is a listed name and if not.
+_LONE_ODDS = (0.0, 1.5)
+_CROWD_MAJORITY = 4  # authors who write a name alone, for each use of it as a private person's
 _SPAN = ("row", "start", "end")
 
 
@@ -20,19 +24,22 @@ _SPAN = ("row", "start", "end")
 class CorpusNames:
     """What only the whole corpus can tell. Names are written as the finder's keys."""
 
-    public: dict[str, int]  # full names that many authors write, and how many do
+    public: dict[str, int]  # names that stay by how the corpus uses them, and their authors
     plain: tuple[str, ...]  # words that are nearly always used as something else
     personal: tuple[str, ...]  # words that are more often surely a name than surely not
+    misspelt: tuple[str, ...] = ()  # listed figures' names with a slip in them
 
     def masks(self) -> pl.Expr:
         """For the first pass's mentions, whether each is masked."""
-        name, unlisted = pl.col("name"), ~pl.col("listed")
-        # Nobody else is likely to have a public figure's rare surname.
-        surnames = [full.split()[-1] for full in self.public]
-        is_public = name.is_in(list(self.public)) | name.is_in(surnames) & unlisted
-        is_plain = name.is_in(self.plain) & unlisted & (pl.col("odds") < SURE)
+        name, unlisted, odds = pl.col("name"), ~pl.col("listed"), pl.col("odds")
+        is_lone, is_public = ~name.str.contains(" "), name.is_in(list(self.public))
+        is_plain = name.is_in(self.plain) & unlisted & (odds < SURE)
+        is_weak = odds < pl.when("listed").then(_LONE_ODDS[0]).otherwise(_LONE_ODDS[1])
+        is_odd_word = is_lone & is_weak & pl.col("chatty")
         found = pl.col("masked") & ~is_plain | name.is_in(self.personal)
-        return found & ~(is_public & pl.col("open"))
+        seems_public = is_public | pl.col("notable") | name.is_in(self.misspelt)
+        stays = is_public & ~is_lone | (seems_public | is_odd_word) & ~pl.col("personal")
+        return found & ~(stays & pl.col("open"))
 
 
 def is_open() -> pl.Expr:
@@ -51,26 +58,63 @@ def corpus_names(
     totals = (
         usage.join(mentions.select(name).unique(), on="name", how="semi")
         .group_by(name)
-        .agg(pl.col("sure", "plain", "uses").sum())
+        .agg(pl.col("sure", "plain", "famed", "uses").sum())
         .sort(name)
         .collect(engine="streaming")
     )
     is_plain = (plain >= _FEWEST_PLAIN_USES) & (plain > _PLAIN_MAJORITY * (pl.col("uses") - plain))
-    public = _widely_written(mentions, records, fewest_authors) if fewest_authors else {}
+    public: dict[str, int] = {}
+    if fewest_authors:
+        public = _no_authors(_widely_written(mentions, fewest_authors), records)
+        public |= _no_authors(_known_alone(mentions, totals, public, fewest_authors), records)
     for words in map(str.split, overruled):
         keys = set(keys_of(pl.Series(words)))
         public = {full: count for full, count in public.items() if not keys <= set(full.split())}
+    posted = mentions.filter("masked", "open").select(name).unique().collect(engine="streaming")
     return CorpusNames(
-        public, tuple(totals.filter(is_plain)["name"]), tuple(totals.filter(sure > plain)["name"])
+        public,
+        plain=tuple(totals.filter(is_plain)["name"]),
+        personal=tuple(totals.filter(sure > plain)["name"]),
+        misspelt=tuple(figures().misspelt(posted["name"])),
     )
 
 
-def _widely_written(mentions: pl.LazyFrame, records: pl.LazyFrame, fewest: int) -> dict[str, int]:
+def _writers(mentions: pl.LazyFrame) -> pl.LazyFrame:
+    """Per `name` in public posts. One message that many people pass on counts once."""
+    written = mentions.filter("masked", "open").drop_nulls("writer").group_by("name")
+    return written.agg(
+        writers=pl.min_horizontal(pl.col("writer").n_unique(), pl.col("text_hash").n_unique())
+    )
+
+
+def _widely_written(mentions: pl.LazyFrame, fewest: int) -> pl.LazyFrame:
+    full = mentions.filter(pl.col("name").str.contains(" "), ~pl.col("addressed"))
+    return _writers(full).filter(pl.col("writers") >= fewest)
+
+
+def _known_alone(
+    mentions: pl.LazyFrame, totals: pl.DataFrame, public: Iterable[str], fewest: int
+) -> pl.LazyFrame:
+    """First names and surnames that are mostly a public figure's, where the corpus tells whose."""
+    name, famed, private = pl.col("name"), pl.col("famed"), pl.col("private")
+    is_told = pl.col("personal") | name.str.contains(" ") & ~pl.col("notable")
+    told = mentions.filter("masked", is_told).select(
+        name.str.split(" "), public=name.is_in(list(public))
+    )
+    words = told.explode("name").group_by(name)
+    bearers = words.agg(pl.col("public").sum(), private=(~pl.col("public")).sum())
+    lone = mentions.filter(~pl.col("personal"), ~name.str.contains(" "))
+    counts = totals.lazy().select(name, famed).join(lone.filter("open"), on="name", how="semi")
+    for more in (bearers, _writers(lone)):
+        counts = counts.join(more, on="name", how="left")
+    is_figures = famed + pl.col("public") > 2 * private + 1
+    is_topic = (pl.col("writers") >= fewest) & (pl.col("writers") > _CROWD_MAJORITY * private)
+    return counts.fill_null(0).filter(is_figures | is_topic).select(name, "writers")
+
+
+def _no_authors(counts: pl.LazyFrame, records: pl.LazyFrame) -> dict[str, int]:
+    """The names with their writers, most first, but for those of the sources' own authors."""
     name = pl.col("name")
-    full = mentions.filter("masked", "open", name.str.contains(" ")).drop_nulls("writer")
-    # One message that many people pass on counts once.
-    writers = pl.min_horizontal(pl.col("writer").n_unique(), pl.col("text_hash").n_unique())
-    counts = full.group_by(name).agg(writers=writers).filter(pl.col("writers") >= fewest)
     public = counts.sort("writers", name, descending=[True, False]).collect(engine="streaming")
     if public.is_empty():
         return {}
@@ -87,7 +131,11 @@ def _widely_written(mentions: pl.LazyFrame, records: pl.LazyFrame, fewest: int) 
 
 
 def spans_to_mask(
-    rows: pl.DataFrame, mentions: pl.DataFrame, authors: Authors, overrides: Overrides
+    rows: pl.DataFrame,
+    mentions: pl.DataFrame,
+    private: pl.DataFrame,
+    authors: Authors,
+    overrides: Overrides,
 ) -> pl.DataFrame:
     """The bytes of each row's `clean_text` that go, in order, and what is `shown` for them.
 
@@ -107,6 +155,7 @@ def spans_to_mask(
     spans = pl.concat(
         [
             _found(texts, authors.handles).with_columns(shown=pl.lit("@user")),
+            private,
             pl.concat([names, ruled["mask"]]).with_columns(shown=pl.lit(PLACEHOLDER)),
         ]
     ).sort("row", "start", maintain_order=True)

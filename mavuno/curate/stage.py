@@ -10,9 +10,10 @@ from mavuno.curate.authors import Authors, named_authors
 from mavuno.curate.clean import Cleaner
 from mavuno.curate.curation import Curation, Folders
 from mavuno.curate.decisions import Decisions
-from mavuno.curate.demographics import canonical_spellings
+from mavuno.curate.demographics import canonical_spellings, respelt
 from mavuno.curate.finish import Finisher
 from mavuno.curate.names import CorpusNames, corpus_names
+from mavuno.curate.private import find_private_values
 from mavuno.curate.rulings import load_overrides
 from mavuno.curate.steps import STEPS
 from mavuno.curate.summarise import summarise
@@ -90,8 +91,12 @@ def _clean(
         rows=folders.rows,
         signatures=folders.signatures,
     )
-    work = zip(shards(table), cleaned, strict=True)
-    context.executor.map(finisher, work, "Masking names", place="threads")
+    work = list(zip(shards(table), cleaned, strict=True))
+    respelled = records.with_columns(respelt(finisher.spellings))
+    private = find_private_values(context, folders, respelled, work, (*kept, *overrides.unmasked))
+    context.executor.map(
+        finisher, zip(work, private, strict=True), "Masking names", place="threads"
+    )
     return names
 
 

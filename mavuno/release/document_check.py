@@ -9,9 +9,9 @@ from pathlib import Path
 import polars as pl
 
 import mavuno
+from mavuno.io.private import as_phrase
 from mavuno.release import personal
 from mavuno.release.draft import Draft
-from mavuno.release.private import as_phrase
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import scan
 

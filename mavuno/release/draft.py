@@ -7,14 +7,13 @@ from pathlib import Path
 
 import polars as pl
 
-from mavuno.io.overrides import read_overrides
+from mavuno.io.private import PrivateIndex, Settled, index_private_values
 from mavuno.recipe.sources import OFFICIAL_SPLITS
 from mavuno.release import sharing
 from mavuno.release.columns import Output, label_field, plan_columns, task_outputs
 from mavuno.release.diff import index_rows, row_digests
 from mavuno.release.further import further_columns
 from mavuno.release.personal import Handles, forgotten_handles
-from mavuno.release.private import PrivateIndex, index_private_values
 from mavuno.release.respondents import describe_respondents
 from mavuno.release.schema import (
     ROWS_PER_FILE,
@@ -32,7 +31,6 @@ from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import read_shard, scan, shards, write_shard
 from mavuno.runtime.vault import Vault
 from mavuno.tasks import Task
-from mavuno.text.names.figures import shipped_figures
 from mavuno.votes.annotators import public_names
 
 # Small, so that the writer of one file can skip most of every staged shard.
@@ -105,7 +103,6 @@ class _Staging:
     vault: Vault
     sources: Sequence[SharedSource]
     splits: Path
-    redact: bool
 
 
 @dataclass(frozen=True)
@@ -139,15 +136,9 @@ def plan_draft(
         forgotten_handles(context.vault, scan(context.workspace.folder("curate") / "records")),
         [word for task in tasks for word in (task.name, *task.labels)],
     )
-    recipe, with_text = context.recipe, [s.name for s in sources if s.share == "text"]
-    figures = [name.replace("*", "") for name in shipped_figures()]
-    public = [
-        *recipe.curate.keep_handles,
-        *recipe.curate.keep_names,
-        *figures,
-        *read_overrides(recipe.curate.overrides).unmasked,
-    ]
-    private = index_private_values(context, scratch / "private", with_text, public)
+    recipe, folder = context.recipe, context.workspace.folder
+    public = Settled.read(folder("curate")).public
+    private = index_private_values(folder("collect"), scratch / "private", public)
     beside_text = [*respondents.outputs, *further_outputs]
     outputs = plan_columns(recipe, rows, sources, task_outputs(tasks, labels), beside_text)
     return Draft(scratch, outputs, released_splits(recipe), handles, private, respondents.anonymity)
@@ -167,18 +158,16 @@ def _labels_by_row(context: Context, tasks: Sequence[Task]) -> pl.DataFrame:
     return wide.drop("id").sort("row").collect(engine="streaming")
 
 
-def write_rows(context: Context, draft: Draft, sources: Sequence[SharedSource]) -> int:
-    """Write the data files. Returns the number of texts in which a private value was masked."""
+def write_rows(context: Context, draft: Draft, sources: Sequence[SharedSource]) -> None:
     splits = context.workspace.folder("label") / "splits"
-    staging = _Staging(draft, context.vault, sources, splits, context.recipe.curate.redact)
+    staging = _Staging(draft, context.vault, sources, splits)
     records = shards(context.workspace.folder("curate") / "records")
-    masked = context.executor.map(partial(_stage, staging), records, "Preparing rows")
+    context.executor.map(partial(_stage, staging), records, "Preparing rows")
     parts = _parts(draft)
     context.executor.map(partial(_write_part, draft), parts, "Writing files", draft.is_small)
-    return sum(masked)
 
 
-def _stage(staging: _Staging, shard: Path) -> int:
+def _stage(staging: _Staging, shard: Path) -> None:
     draft, rows = staging.draft, read_shard(shard)
     nearby = pl.col("row").is_between(pl.lit(rows["row"].min()), pl.lit(rows["row"].max()))
     for table in (
@@ -191,19 +180,15 @@ def _stage(staging: _Staging, shard: Path) -> int:
     rows = rows.filter(sharing.is_released(staging.sources))
     shared = pl.when(sharing.shares_text(staging.sources))
     ids, texts = rows.select(shared.then("id"), shared.then("clean_text")).get_columns()
-    masked = draft.private.mask(texts, rows["source"]) if staging.redact else texts
     opaque = pl.lit(sharing.opaque_ids(staging.vault, ids))
-    rows = rows.with_columns(masked, opaque.fill_null(pl.col("platform_id")).alias("released id"))
-    keys = rows.select(
-        *LEDGER, "released id", "row", "duplicate_group", masked=masked.ne_missing(texts)
-    )
+    rows = rows.with_columns(texts, opaque.fill_null(pl.col("platform_id")).alias("released id"))
+    keys = rows.select(*LEDGER, "released id", "row", "duplicate_group")
     write_shard(keys, draft.scratch / "keys" / shard.name)
     types = polars_schema(draft.columns)
     values = (o.value.cast(types[o.column.name]).alias(o.column.name) for o in draft.outputs)
     with replacing(draft.scratch / "staged" / shard.name) as aside:
         staged = rows.select("split", *values).sort("split", "id")
         staged.write_parquet(aside, compression="lz4", row_group_size=_STAGED_GROUP_ROWS)
-    return int(keys["masked"].sum())
 
 
 def _parts(draft: Draft) -> list[_Part]:

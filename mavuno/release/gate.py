@@ -152,13 +152,13 @@ def check_splits(draft: Draft) -> GateCheck:
         pl.col("split").replace_strict(_TRAINED_ON, _TRAINED_ON, default="test")
     )
     text = pl.col("text") if "text" in written.collect_schema() else pl.lit(None, pl.String)
-    text = pl.when(text.is_not_null()).then(text.str.to_lowercase().hash())
-    keys = draft.keys().select("author", "duplicate_group", "text_hash", "masked", id="released id")
-    rows = keys.join(written.select("id", "split", text=text), on="id").collect(engine="streaming")
-    # Texts with no words, or that differed until a handle was masked, are equal but no copies.
-    rows = rows.with_columns(
-        pl.when(pl.col("text_hash").is_not_null(), ~pl.col("masked")).then("text")
+    text = pl.when(~text.str.contains("<(?:name|contact|place|time)>")).then(
+        text.str.to_lowercase().hash()
     )
+    keys = draft.keys().select("author", "duplicate_group", "text_hash", id="released id")
+    rows = keys.join(written.select("id", "split", text=text), on="id").collect(engine="streaming")
+    # Texts with no words, or that differed until a value was masked, are equal but no copies.
+    rows = rows.with_columns(pl.when(pl.col("text_hash").is_not_null()).then("text"))
     links = {"author": "an author"} | dict.fromkeys(
         ("duplicate_group", "text_hash", "text"), "a duplicate"
     )

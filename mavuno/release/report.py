@@ -69,8 +69,6 @@ def _privacy(summary: ReleaseSummary) -> Section:
             "coordinates. Redaction is automatic and misses some names, and a search engine can "
             "still find a public post by its wording."
         )
-    if count := summary.masked_texts:
-        measures.append(f"Texts in which a private column's value was masked: {count:,}.")
     if count := sum(source.without_id for source in summary.sources):
         measures.append(f"Posts withheld because they have no usable id: {count:,}.")
     if summary.votes:
@@ -117,8 +115,12 @@ def _gate(summary: ReleaseSummary, public: bool) -> Section:
     blocks += waiver_notices(summary)
     if summary.refusals and not public:
         refused = [[r.check, r.place, r.problem] for r in summary.refusals]
-        caption = "What was refused (all of it is in the stage's refused.csv)"
-        blocks.append(Table(["Check", "Where", "Problem"], refused, caption, searchable=True))
+        caption = "What was refused"
+        blocks.append(
+            Table(
+                ["Check", "Where", "Problem"], refused, caption, searchable=True, listing="refused"
+            )
+        )
     if summary.suite:
         blocks.append(suite_table(summary.suite, folded=True))
     return Section("Release checks", blocks, rests_on_votes=True)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import polars as pl
 
+from mavuno.io.private import PrivateIndex, Settled
 from mavuno.recipe.sources import Source
 from mavuno.release.draft import Draft
 from mavuno.release.gate import GateCheck, by_record, refusals
-from mavuno.release.private import PrivateIndex
 from mavuno.release.summary import SharedSource
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import read_shard, scan
@@ -38,6 +38,11 @@ def check_sources(
         for source in context.recipe.sources
         if source.name in with_text
         for problem in (*_private_headers(source), *_misread_texts(context, source.name))
+    ]
+    misread += [
+        (f"source {name}", f"{problem} in most texts")
+        for name, problem in Settled.read(context.workspace.folder("curate")).misread.items()
+        if name in with_text
     ]
     misread += [
         (f"task {task.name}", f"classes that are {_HOLDS[content]}")

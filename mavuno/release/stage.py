@@ -35,6 +35,7 @@ from mavuno.release.summary import Refusal, ReleaseSummary
 from mavuno.release.unmatched import check_unmatched
 from mavuno.release.versions import changed_rows, put_in_place, version_findings
 from mavuno.runtime.handover import Collected, Evaluated, Labelled
+from mavuno.runtime.listings import write_listing
 from mavuno.runtime.schemas import DECISIONS
 from mavuno.runtime.spreadsheets import write_csv
 from mavuno.runtime.stage import Context
@@ -80,7 +81,7 @@ def _release(context: Context, summary: ReleaseSummary, scratch: Path) -> None:
     labelled = context.workspace.summary("label", Labelled)
     tasks = labelled.tasks
     draft = plan_draft(context, scratch, summary.sources, tasks)
-    summary.masked_texts = write_rows(context, draft, summary.sources)
+    write_rows(context, draft, summary.sources)
     manifest = _number_version(context, draft, _describe(context, draft), summary)
     summary.columns, summary.splits = manifest.columns, manifest.splits
     summary.classes, summary.votes = manifest.classes, manifest.votes
@@ -178,4 +179,5 @@ def _report(context: Context, summary: ReleaseSummary, checks: Sequence[gate.Gat
     if refused.height:
         refused = refused.select("check", "place", "problem").unique().sort(pl.all())
         write_csv(refused, context.out / "refused.csv")
+        write_listing(refused, context.out, "refused")
         summary.refusals = [Refusal(**row) for row in refused.head(_REFUSALS_IN_REPORT).to_dicts()]

@@ -67,7 +67,6 @@ class ReleaseSummary(Summary):
     classes: dict[str, dict[str, dict[str, int]]] = {}  # task, then label, then split
     votes: int = 0
     sources: list[SharedSource] = []
-    masked_texts: int = 0  # texts that repeated a private column's value
     anonymity: Anonymity | None = None
     checks: list[GateResult] = []
     suite: SuiteResult | None = None

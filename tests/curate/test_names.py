@@ -1,5 +1,7 @@
 """What the corpus, the sources' authors and the maintainer's rulings do to masks."""
 
+import re
+
 import polars as pl
 import pytest
 
@@ -43,6 +45,33 @@ def test_a_full_name_stays_if_five_authors_write_it_whatever_the_shards(curator)
 
     rule(curator, "id,mask\n*,Zedekia Ongondi\n")
     assert "Zedekia" not in str(texts(curator.run())) and not curator.summary.public_names
+
+
+def test_a_lone_name_stays_where_the_posts_show_a_public_figure(curator):
+    marked = [
+        "Edwin Sifuna amesema hatakubali",
+        "Edwin Sifuna anataka kura zetu tena",
+        "Edwin Sifuna hajalipa wafanyakazi",
+        "Edwin Sifuna amekataa kujiuzulu",
+        "Edwin alisema ushuru utapanda",
+        "Hi [Edwin], we are sorry about the delay",
+        "Senator Wekesa has failed the county",
+        "God sent Elijah to the widow",
+        "God bless [Elijah] and his new shop",
+        "Mutula Kilonzo met Oparaya and Martha Karua",
+        "[Wekesa] hajalipa kodi ya nyumba",
+        "Ruto amepandisha bei na jirani yangu [Martha] analia",
+    ]
+    said = [text.replace("[", "").replace("]", "") for text in marked]
+    curator.add([{"id": f"{n}", "text": t, "author": f"writer_{n}"} for n, t in enumerate(said)])
+    expected = [re.sub(r"\[.*?\]", "<name>", text) for text in marked]
+    assert curator.run().records["clean_text"].to_list() == expected
+    assert list(curator.summary.public_names) == ["edwin"]
+
+    curator.project.content["sources"] = []
+    survey = {"questions": {"why": "text"}, "consent": "elsewhere"}
+    answers = curator.add({"text": said}, "answers", survey=survey).run().records["clean_text"]
+    assert not answers.str.contains("Edwin alisema|Wekesa|Elijah").any()
 
 
 def test_a_name_that_a_chat_repeats_is_not_public_and_its_members_are_masked(curator):
@@ -126,6 +155,7 @@ def test_the_corpus_settles_doubtful_words():
         ],
         ["name", "odds", "masked"],
         orient="row",
-    ).with_columns(listed=False, open=True)
+    ).with_columns(listed=False, open=True, chatty=False)
+    mentions = mentions.with_columns(addressed=False, personal=False, notable=False)
     masks = CorpusNames({}, plain=("zidisha",), personal=("kubota",)).masks()
     assert mentions.select(masks).to_series().to_list() == [False, True, True, False]

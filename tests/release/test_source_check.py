@@ -22,6 +22,7 @@ SAID = [
     f"{a} na {b} ni shida, {b} kuliko {a}" for a, b in zip(THINGS, THINGS[5:] * 2, strict=False)
 ]
 NAMES = [f"Zorvan{letter} Quellith" for letter in "abcdefghijkl"]
+TIMES = [f"2024-03-14 10:{minute:02}:00" for minute in range(12)]
 SURVEY = {"questions": {"why": "text"}, "consent": "elsewhere"}
 
 
@@ -45,13 +46,16 @@ def test_private_values_are_masked_and_ordinary_words_stay(project):
         "bei ya zorvanb quellith ni juu",
         "nyumbani ni kanyadhi si kibera",
         "good morning Kisumu",
-        *SAID[3:],
+        f"{SAID[2]} zorvanc quellith",  # the name finder takes only its first word
+        *SAID[4:],
     ]
     columns = {"text": texts, "Mhojiwa": [*NAMES[:11], "Good Morning"]}
     columns["Village"] = ["Kanyadhi", "Kisumu", "Soko", "Kibera"] * 3
     stops, rows = release(project, columns, survey=SURVEY)
     assert not stops and "good morning Kisumu" in rows["text"]
-    assert not rows["text"].str.contains("(?i)zorvan|kanyadhi|kibera").any()
+    assert not rows["text"].str.contains("(?i)zorvan|quellith|kanyadhi|kibera").any()
+    # Annotators and LLMs are shown the curated text.
+    assert {*project.table("curate", "records")["clean_text"]} == {*rows["text"]}
     assert rows["text"].str.contains("soko").sum() == sum("soko" in text for text in texts)
 
 
@@ -60,7 +64,7 @@ def test_private_values_in_a_table_or_the_card_are_refused(project):
     (project.root / "dataset_cards" / "demo.md").write_text("We thank Zorvanc Quellith.")
     project.content["curate"] = {"redact": False}
     columns = {"text": ["aliongea 2024-03-14 10:05:00", *SAID[1:]], "name": NAMES}
-    columns["start"] = [f"2024-03-14 10:{minute:02}:00" for minute in range(12)]
+    columns["start"] = TIMES
     stops, _ = release(project, columns, survey=SURVEY)
     assert "a time from the column 'start' in text" in stops
     assert "a name from the column 'name' (README.md line" in stops
@@ -76,12 +80,9 @@ def test_private_values_in_a_table_or_the_card_are_refused(project):
         ),
         ({"text": NAMES}, {}, "texts that are people's names"),
         (
-            {
-                "text": [f"{t} {n.lower()}" for t, n in zip(SAID, NAMES, strict=True)],
-                "sender": NAMES,
-            },
-            {},
-            "a name from the column 'author' in text",
+            {"text": [f"{a} {b}" for a, b in zip(SAID, TIMES, strict=True)], "start": TIMES},
+            {"survey": SURVEY},
+            "a time from the column 'start' in most texts",
         ),
         (
             {"enum_notes": SAID},

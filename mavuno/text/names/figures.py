@@ -10,11 +10,13 @@ import numpy as np
 import polars as pl
 
 from mavuno.text.names.features import keys_of
+from mavuno.text.names.lookup import is_known_name, is_strange
 
 Cover = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
+_MISSPELT_LENGTHS = (6, 24)
 # In "jirani yangu Ruto" the surname is a neighbour's.
-_ACQUAINTANCES = [
+ACQUAINTANCES = [
     "jirani",
     "rafiki",
     "mtoto",
@@ -58,7 +60,7 @@ class Figures:
 
     def coverer(self, keys: pl.Series) -> Cover:
         """From the forms and rows of tokens, to those in a full name and those that stay alone."""
-        listed, known = (keys.is_in(of).to_numpy() for of in (self.words.implode(), _ACQUAINTANCES))
+        listed, known = (keys.is_in(of).to_numpy() for of in (self.words.implode(), ACQUAINTANCES))
         numbers = np.zeros(len(keys), dtype=np.int64)
         numbers[listed] = self.words.search_sorted(keys.filter(listed))
 
@@ -74,6 +76,29 @@ class Figures:
             return np.union1d(firsts, firsts + 1), alone
 
         return cover
+
+    def misspelt(self, names: pl.Series) -> list[str]:
+        """Those a slip away from a name that stays, unless the slip makes another local name."""
+        first, second = (self.words.gather(n) for n in np.divmod(self.pairs, len(self.words)))
+        right = pl.concat([first + " " + second, self.words.filter(self.alone)])
+        near = _shortened(names).join(_shortened(right), on="short").drop("short").unique()
+        return sorted({typed for typed, meant in near.iter_rows() if _is_slip(typed, meant)})
+
+
+def _is_slip(typed: str, meant: str) -> bool:
+    if " " not in typed:
+        return is_strange(typed) or typed == meant + "s"
+    slips = {*typed.split()} - {*meant.split()}
+    return len(slips) == 1 and not is_known_name(*slips)
+
+
+def _shortened(names: pl.Series) -> pl.DataFrame:
+    """Each `name` whole and without each letter in turn. Names one slip apart share a `short`."""
+    name, cut = pl.col("name"), pl.col("cut")
+    size = name.str.len_chars()
+    long = names.to_frame("name").filter(size.is_between(*_MISSPELT_LENGTHS))
+    cuts = long.with_columns(cut=pl.int_ranges(1, size + 1)).explode("cut")
+    return cuts.select(name, short=(name.str.head(cut) + name.str.slice(cut + 1)).hash())
 
 
 @lru_cache(maxsize=8)

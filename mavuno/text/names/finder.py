@@ -14,7 +14,7 @@ from mavuno.text.names.features import (
     name_keys,
     shipped_lexicon,
 )
-from mavuno.text.names.figures import Cover, figures
+from mavuno.text.names.figures import figures
 from mavuno.text.names.network import is_candidate, neighbours, shipped_network
 from mavuno.text.words import Tokens, between, tokenise
 
@@ -38,10 +38,12 @@ class Names:
     is_name: np.ndarray  # per token: it names a person, public or not
     # The private names in order: `row`, the bytes `start` and `end`, `name` (its words' keys),
     # `odds` (its best word's), `listed` (a word of it is a known name), and `masked`, which is
-    # false for a word that is only possibly a name.
+    # false for a word that is only possibly a name. Its text may be `chatty`, and it has
+    # `company` if that text names a figure.
     mentions: pl.DataFrame
     # Per form that could be a name: its key (`name`), its `uses`, how many of those are `sure` to
-    # be a name and how many a `plain` word, and whether it is `unknown` to the lexicon.
+    # be a name and how many a `plain` word, how many are `famed`, in a figure's full name, and
+    # whether it is `unknown` to the lexicon.
     usage: pl.DataFrame
 
 
@@ -121,10 +123,11 @@ def find_names(texts: pl.Series, keep: tuple[str, ...] = ()) -> Names:
         odds = score(ids, rows, candidates)
         odds -= vocabulary.doubt[ids[candidates]]
         odds[_is_unit(vocabulary, ids, rows, candidates)] = -np.inf
-        runs, named = _runs(vocabulary, ids, rows, candidates, odds, cover)
+        in_full, alone = cover(ids, rows)
+        runs, named = _runs(vocabulary, ids, rows, candidates, odds, (in_full, alone))
         is_name[places[named]] = True
         if not turn:
-            usage = _usage(vocabulary, ids[candidates], odds)
+            usage = _usage(vocabulary, ids[candidates], odds, ids[in_full])
         masked = runs.filter("masked")
         first, last = masked["first"].to_numpy(), masked["last"].to_numpy()
         again = np.zeros(tokens.texts, dtype=bool)
@@ -145,11 +148,11 @@ def _runs(
     rows: np.ndarray,
     candidates: np.ndarray,
     odds: np.ndarray,
-    cover: Cover,
+    covered: tuple[np.ndarray, np.ndarray],
 ) -> tuple[pl.DataFrame, np.ndarray]:
     """The private runs by their `first` and `last` token, and the places of all names' words."""
     keys = vocabulary.entries["key"]
-    in_full, alone = cover(ids, rows)
+    in_full, alone = covered
     # A doubtful word does not cost a public figure their name, and a full name stands by itself.
     known = np.concatenate([in_full, alone])
     near = [known[neighbours(ids, rows, known, step) >= 0] + step for step in (-1, 1)]
@@ -176,14 +179,18 @@ def _runs(
         last=pl.col("place").last(),
         name=pl.col("key"),
     )
-    chatty = pl.Series(vocabulary.is_chatty[rows[runs["first"].to_numpy()]])
+    runs = runs.with_columns(chatty=vocabulary.is_chatty[rows[runs["first"].to_numpy()]])
     doubt = (
         pl.when("public").then(0).when("listed").then(_CHATTY_DOUBT[0]).otherwise(_CHATTY_DOUBT[1])
     )
-    runs = runs.with_columns(pl.col("name").list.join(" "), pl.col("odds") - doubt * chatty)
+    runs = runs.with_columns(
+        pl.col("name").list.join(" "), pl.col("odds") - doubt * pl.col("chatty")
+    )
     runs = runs.with_columns(masked=pl.col("odds") > LIKELY)
     likely = runs.filter("masked")
     named = between(likely["first"].to_numpy(), likely["last"].to_numpy() + 1)
+    figured = np.concatenate([in_full, likely.filter("public")["first"].to_numpy()])
+    runs = runs.with_columns(company=_among(rows[runs["first"].to_numpy()], rows[figured]))
     return runs.filter(~pl.col("public")), np.concatenate([named, in_full])
 
 
@@ -222,15 +229,18 @@ def _located(vocabulary: Vocabulary, runs: pl.DataFrame, places: np.ndarray) -> 
         "start": tokens.offsets[first],
         "end": tokens.offsets[last] + size.to_numpy(),
     }
-    return pl.DataFrame(where).cast(pl.UInt32).hstack(runs["name", "odds", "listed", "masked"])
+    return pl.DataFrame(where).cast(pl.UInt32).hstack(runs.drop("run", "public", "first", "last"))
 
 
-def _usage(vocabulary: Vocabulary, ids: np.ndarray, odds: np.ndarray) -> pl.DataFrame:
+def _usage(
+    vocabulary: Vocabulary, ids: np.ndarray, odds: np.ndarray, famed: np.ndarray
+) -> pl.DataFrame:
     size = len(vocabulary.forms)
     counts = {
         "name": vocabulary.entries["key"],
         "sure": np.bincount(ids[odds > SURE], minlength=size),
         "plain": np.bincount(ids[odds <= POSSIBLE], minlength=size),
+        "famed": np.bincount(famed, minlength=size),
         "uses": np.bincount(ids, minlength=size),
         "unknown": vocabulary.features[:, 1] == 0,
     }

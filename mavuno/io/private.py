@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,17 +10,14 @@ import numpy as np
 import polars as pl
 
 from mavuno.io.platforms import PLATFORMS
-from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
-from mavuno.runtime.stage import Context
-from mavuno.runtime.tables import read_shard, scan, shards
+from mavuno.runtime.summary import Facts
+from mavuno.runtime.tables import scan
 from mavuno.text.column_values import is_address
 from mavuno.text.names.lookup import is_known_name, is_listed_name, is_strange, may_be_place
 from mavuno.text.phrase_keys import WORD, find_phrases
 from mavuno.text.places import COUNTIES
 
-_MANY_WRITERS = 5
-_FEWEST_MISREAD = 3
-_MOST_GROUPS = 1_000
+_SETTLED = "private-values.json"
 _ORGANISATION = re.compile(
     r"\b(?:plc|ltd|limited|tv|fm|radio|news|media|daily|kenya|ke|africa|bank|care|official|group"
     r"|foundation|university|school|hospital|county|party|fc|com|org)\b"
@@ -69,7 +65,6 @@ class PrivateIndex:
     folder: Path
     columns: Sequence[PrivateColumn]
     public: frozenset[str] = frozenset()  # phrases that may go out all the same
-    misread: Sequence[str] = ()  # sources most of whose texts hold a private value
 
     def find(self, texts: pl.Series) -> pl.DataFrame:
         """The `position` of each text that holds one, with `phrase`, `kind` and `problem`."""
@@ -91,24 +86,22 @@ class PrivateIndex:
         known = pl.DataFrame(telling, list(_FOUND.items())[1:], orient="row")
         return matches.join(known, on="phrase").select(list(_FOUND))
 
-    def mask(self, texts: pl.Series, sources: pl.Series) -> pl.Series:
-        """Replace what a redactor cannot know. A misread source is left for the gate to refuse."""
-        found = self.find(texts.set(sources.is_in(self.misread), None))
-        if found.is_empty():
-            return texts
-        found = found.unique().sort(pl.col("phrase").str.len_bytes(), "phrase", descending=True)
-        changed: dict[int, str] = {}
-        for position, phrase, kind, _ in found.iter_rows():
-            words = r"[\W_]*".join(map(re.escape, phrase.split()))
-            text = changed.get(position, texts[position])
-            edges = [r"\d" if end.isdigit() else r"[^\W\d_]" for end in (phrase[0], phrase[-1])]
-            pattern = rf"(?i)(?<!{edges[0]}){words}(?!{edges[1]})"
-            changed[position] = re.sub(pattern, f"<{kind}>", text)
-        return texts.clone().scatter(list(changed), list(changed.values()))
+
+class Settled(Facts):
+    """What curation made of the private values, which the release's gate goes by."""
+
+    public: list[str] = []
+    misread: dict[str, str] = {}  # by source, what most of its texts held
+
+    def write(self, curated: Path) -> None:
+        (curated / _SETTLED).write_text(self.model_dump_json(), "utf-8")
+
+    @classmethod
+    def read(cls, curated: Path) -> "Settled":
+        return cls.model_validate_json((curated / _SETTLED).read_bytes())
 
 
-def _store(context: Context, folder: Path) -> PrivateIndex:
-    collected = context.workspace.folder("collect")
+def index_private_values(collected: Path, folder: Path, public: Iterable[str] = ()) -> PrivateIndex:
     chats = [name for name, platform in PLATFORMS.items() if platform.private]
     closed = (pl.col("kind") == "survey") | pl.col("platform").is_in(chats)
     confidential = scan(collected / "records").filter(closed).select("source").unique().collect()
@@ -123,48 +116,4 @@ def _store(context: Context, folder: Path) -> PrivateIndex:
         PrivateColumn(source, header, kind, source in confidential["source"])
         for source, header, kind in owners[owner].iter_rows()
     ]
-    return PrivateIndex(folder, columns)
-
-
-def _uses(index: PrivateIndex, sources: list[str], shard: Path) -> pl.DataFrame:
-    rows = read_shard(shard, ["row", "source", "author", "clean_text"])
-    rows = rows.filter(pl.col("source").is_in(sources))
-    found = index.find(rows["clean_text"])
-    writer = pl.coalesce("author", "clean_text").hash()
-    return (
-        rows[found["position"]]
-        .select("row", "source", writer=writer)
-        .hstack(found["phrase", "kind"])
-    )
-
-
-def _groups(records: pl.LazyFrame) -> list[str]:
-    """The values of demographics, which reports name, though a village may share a tribe's name."""
-    columns = with_prefix(records.collect_schema(), ATTRIBUTE)
-    distinct = (records.select(pl.col(c).drop_nulls().unique().sort()).collect() for c in columns)
-    return [value for found in distinct for value in found.to_series().head(_MOST_GROUPS)]
-
-
-def index_private_values(
-    context: Context, folder: Path, with_text: list[str], public: Iterable[str]
-) -> PrivateIndex:
-    """`with_text` are the sources whose text goes out, and `public` the names that may stay."""
-    index = _store(context, folder)
-    if not index.columns:
-        return index
-    records = context.workspace.folder("curate") / "records"
-    index = replace(index, public=frozenset(map(as_phrase, [*public, *_groups(scan(records))])))
-    if not with_text:
-        return index
-    look = partial(_uses, index, with_text)
-    uses = pl.concat(context.executor.map(look, shards(records), "Looking for private values"))
-    # Where many write a public profile's name, it is what they talk about.
-    closed = [column.source for column in index.columns if column.is_confidential]
-    talk = uses.filter(~pl.col("source").is_in(closed), kind="name")
-    topics = talk.filter(pl.col("writer").n_unique().over("phrase") >= _MANY_WRITERS)["phrase"]
-    phrase = pl.col("phrase")
-    hit = uses.filter(phrase.str.contains(" "), ~phrase.is_in(topics.implode()))
-    sizes = scan(records).group_by("source").len().collect()
-    counts = hit.group_by("source").agg(pl.col("row").n_unique()).join(sizes, on="source")
-    misread = counts.filter(pl.col("row") >= _FEWEST_MISREAD, pl.col("row") > pl.col("len") / 2)
-    return replace(index, public=index.public | {*topics}, misread=misread["source"].to_list())
+    return PrivateIndex(folder, columns, frozenset(public))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
+from pathlib import Path
 
 
 class MavunoError(Exception):
@@ -19,6 +20,16 @@ class CheckFailed(MavunoError):
     """The input was readable, but a check stopped the run."""
 
     exit_status = 1
+
+
+def damaged(file: Path) -> InputError:
+    return InputError(f"{file} is damaged. Restore it from a backup.")
+
+
+def newer_format(place: Path, found: int, known: int) -> InputError:
+    return InputError(
+        f"{place} has format {found}, and this Mavuno reads up to {known}. Upgrade Mavuno."
+    )
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -70,7 +70,6 @@ class FlagAgreement(Facts):
 class CurateSummary(Curated):
     collected: int = 0
     kept: int = 0
-    removed: dict[str, int] = {}  # by step, in the order that they ran
     reasons: list[Reason] = []
     listed: dict[str, int] = {}  # the number of rows in each of its listings
     surveyed: int = 0  # survey answers that were checked for quality

@@ -61,7 +61,7 @@ def _files(entries: list[OutsidePredictions], specs: list[Task]) -> Iterator[Pre
 def _read(
     file: PredictionFile, context: Context, specs: list[Task]
 ) -> tuple[pl.DataFrame, list[str]]:
-    entry, tasks = file.entry, context.recipe.tasks
+    entry = file.entry
     specs = [spec for spec in specs if entry.task in (None, spec.name)]
     if file.cells.is_empty():
         raise InputError(f"{entry.path} has a header but no rows. Export it again.")
@@ -69,7 +69,7 @@ def _read(
         _keys(own).with_columns(task=pl.lit(spec.name), scores=scores)
         for spec in specs
         if (own := _rows_about(file, spec, context)).cells.height
-        and (scores := read_scores(own, spec, tasks[spec.name], len(specs) == 1)) is not None
+        and (scores := read_scores(own, spec, len(specs) == 1)) is not None
     ]
     if not parts:
         names = ", ".join(spec.name for spec in specs) or "any task"

@@ -54,7 +54,7 @@ class PredictionFile:
         return whole
 
 
-def read_scores(file: PredictionFile, spec: Task, task: Task, alone: bool) -> pl.Series | None:
+def read_scores(file: PredictionFile, spec: Task, alone: bool) -> pl.Series | None:
     """Lists of scores, null where the model gave none. None if the file lacks the task.
 
     `alone` says that the file can be about no other task.
@@ -63,14 +63,14 @@ def read_scores(file: PredictionFile, spec: Task, task: Task, alone: bool) -> pl
     if entry.columns:
         return _from_columns(file, spec, _named_columns(file, spec))
     if entry.column:
-        return _from_answers(file, spec, task, require_column(headers, entry.column, entry.path))
+        return _from_answers(file, spec, require_column(headers, entry.column, entry.path))
     if (column := find_column(headers, "scores")) and (entry.task or find_column(headers, "task")):
         return _from_lists(file, spec, column)
     for prefix in (f"{spec.name}_", *_PROBABILITY_PREFIXES):
         if columns := _label_columns(headers, spec, prefix):
             return _from_columns(file, spec, columns)
     if column := _answer_column(file, spec, alone):
-        return _from_answers(file, spec, task, column)
+        return _from_answers(file, spec, column)
     # Bare label names come last: beside a column of answers, they are a source's own labels.
     columns = _label_columns(headers, spec, "")
     return _from_columns(file, spec, columns) if columns else None
@@ -144,7 +144,7 @@ def _from_lists(file: PredictionFile, spec: Task, column: str) -> pl.Series:
     return scores
 
 
-def _from_answers(file: PredictionFile, spec: Task, task: Task, column: str) -> pl.Series:
+def _from_answers(file: PredictionFile, spec: Task, column: str) -> pl.Series:
     if spec.type == "continuous":
         return file.numbers(column).to_frame().select(_single_item(pl.first())).to_series()
     cells = file.cells[column]

@@ -259,15 +259,6 @@ class Regression(Facts):
         return self.model_copy(update={"coefficients": terms})
 
 
-class LabelError(Facts):
-    id: str
-    text: str
-    label: str
-    origin: str
-    suggested: str
-    margin: float
-
-
 _PUBLIC_TASK = {"name", "type", "labels", "range", "median", "ties", "truth"}  # no column or person
 
 

@@ -71,7 +71,7 @@ def about_invalid(mistakes: list[InvalidVotes]) -> list[Finding]:
 def about_labels(summary: LabelSummary, recipe: Recipe, votes: pl.DataFrame) -> list[Finding]:
     messages, endpoints = [], [llm.name for llm in summary.llms]
     for task, report in zip(summary.tasks, summary.reports, strict=True):
-        messages += [f"{task.name}: {message}" for message in _about_task(task, report, endpoints)]
+        messages += [f"{task.name}: {message}" for message in _about_task(report, endpoints)]
         if not recipe.tasks[task.name].labels:
             messages += [f"{task.name}: {message}" for message in _likely_typos(report)]
     voters = votes["annotator"].unique().sort().to_list()
@@ -83,7 +83,7 @@ def about_labels(summary: LabelSummary, recipe: Recipe, votes: pl.DataFrame) -> 
     return [Finding(level="warn", message=message) for message in messages]
 
 
-def _about_task(task: Task, report: TaskReport, endpoints: list[str]) -> Iterator[str]:
+def _about_task(report: TaskReport, endpoints: list[str]) -> Iterator[str]:
     if not report.annotators:
         yield "nobody has voted yet. `mavuno annotate RECIPE` writes a batch for annotators."
     if report.open_ties:

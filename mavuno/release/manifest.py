@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, field_validator
 
-from mavuno.errors import InputError
+from mavuno.errors import InputError, newer_format
 from mavuno.release.summary import Column
 from mavuno.runtime.fingerprints import hash_of, sha256_of
 from mavuno.runtime.handover import Score
@@ -105,9 +105,7 @@ def read_manifest(file: Path) -> Manifest:
         ) from None
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f"{file} is damaged, or is not Mavuno's. Restore it.") from error
-    raise InputError(
-        f"{file} has format {stored_format}, and this Mavuno reads up to {FORMAT}. Upgrade Mavuno."
-    )
+    raise newer_format(file, stored_format, FORMAT)
 
 
 def open_release(folder: Path) -> Manifest:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
+from typing import IO
 
 from mavuno.errors import MavunoError
 
@@ -61,12 +62,18 @@ def replacing_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(old, ignore_errors=True)
 
 
-def write_durably(path: Path, content: bytes) -> None:
-    """Replace a file that cannot be made again, so that it also survives a power cut."""
+@contextmanager
+def replacing_durably(path: Path) -> Iterator[IO[bytes]]:
+    """Yield a file to replace one that cannot be made again. It also survives a power cut."""
     with replacing(path) as aside, aside.open("wb") as file:
-        file.write(content)
+        yield file
         file.flush()
         os.fsync(file.fileno())
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    with replacing_durably(path) as file:
+        file.write(content)
 
 
 def sweep(folder: Path) -> None:

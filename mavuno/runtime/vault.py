@@ -6,12 +6,11 @@ import json
 import secrets
 from dataclasses import dataclass
 from hashlib import blake2b
-from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from mavuno.errors import InputError
-from mavuno.runtime.atomic import write_durably
+from mavuno.errors import damaged, newer_format
+from mavuno.runtime.atomic import replacing_durably, write_durably
 
 if TYPE_CHECKING:
     import polars as pl
@@ -71,12 +70,9 @@ class Vault:
             stored, key = int(content["format"]), bytes.fromhex(content["key"])
             first = int(content.get("first_format", stored))
         except (ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{self.identity} is damaged. Restore it from a backup.") from error
+            raise damaged(self.identity) from error
         if stored > FORMAT:
-            raise InputError(
-                f"{self.root} has format {stored}, and this Mavuno reads up to {FORMAT}. "
-                "Upgrade Mavuno."
-            )
+            raise newer_format(self.root, stored, FORMAT)
         return Description(stored, first, key)
 
     def key(self) -> bytes:
@@ -137,6 +133,5 @@ class Vault:
             for name in ("split", "fold")
         ).select(*LEDGER)
         earlier = self.ledger().join(current.select("id"), on="id", how="anti")
-        content = BytesIO()
-        pl.concat([current, earlier.select(*LEDGER)]).sort("id").collect().write_parquet(content)
-        write_durably(self.part("ledger") / f"{version}.parquet", content.getvalue())
+        with replacing_durably(self.part("ledger") / f"{version}.parquet") as stored:
+            pl.concat([current, earlier.select(*LEDGER)]).sort("id").collect().write_parquet(stored)

@@ -1,13 +1,13 @@
 """Tombstones: keyed hashes of forgotten posts and people, which keep them out of every run."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
 from pydantic import BaseModel
 
-from mavuno.errors import InputError
+from mavuno.errors import damaged
 from mavuno.runtime.atomic import write_durably
 from mavuno.runtime.identity.format_1 import was_withdrawn
 from mavuno.runtime.identity.marks import Marker, handle_key
@@ -40,27 +40,12 @@ def read_tombstones(vault: Vault) -> Tombstones:
     except FileNotFoundError:
         return Tombstones()
     except (ValueError, TypeError) as error:
-        raise InputError(f"{_file(vault)} is damaged. Restore it from a backup.") from error
+        raise damaged(_file(vault)) from error
 
 
 def write_tombstones(vault: Vault, tombstones: Tombstones) -> None:
     if tombstones != read_tombstones(vault):
         write_durably(_file(vault), tombstones.model_dump_json().encode())
-
-
-def withdraw(
-    vault: Vault,
-    posts: Iterable[str] = (),
-    authors: Iterable[str] = (),
-    author_ids: Iterable[str] = (),
-) -> None:
-    """Add tombstones for plain ids, handles and account numbers."""
-    tombstones = read_tombstones(vault)
-    tombstones.posts |= {*Marker.of(vault)(pl.Series([*posts], dtype=pl.String))}
-    names = pl.Series([*authors, *(f"id:{number}" for number in author_ids)], dtype=pl.String)
-    keys = pl.select(handle_key(pl.lit(names))).to_series()
-    tombstones.people |= {*vault.pseudonyms("author", keys)}
-    write_tombstones(vault, tombstones)
 
 
 def follow(

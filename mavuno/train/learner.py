@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from mavuno.errors import InputError, require
+from mavuno.errors import newer_format, require
 from mavuno.recipe.train import model_settings
 from mavuno.recipe.train_catalogue import MODELS
 from mavuno.recipe.train_models import AverageSettings, ModelSettings, NeuralSettings, NgramSettings
@@ -199,9 +199,7 @@ def load(folder: Path, setup: Setup, listed: Sequence[ModelSettings] = ()) -> Le
 
     content = (folder / MANIFEST).read_bytes()
     if (found := Stamped.model_validate_json(content).format) > FORMAT:
-        raise InputError(
-            f"{folder} has format {found}, and this Mavuno reads up to {FORMAT}. Upgrade Mavuno."
-        )
+        raise newer_format(folder, found, FORMAT)
     manifest = SavedModel.model_validate_json(content)
     moved = (m.model_dump(include={"name", "path"}) for m in listed if m.name == folder.name)
     settings = model_settings(manifest.settings | next(moved, {}))

@@ -5,12 +5,11 @@ which votes are rulings.
 """
 
 from functools import partial
-from io import BytesIO
 
 import polars as pl
 
-from mavuno.errors import InputError
-from mavuno.runtime.atomic import write_durably
+from mavuno.errors import damaged
+from mavuno.runtime.atomic import replacing_durably
 from mavuno.runtime.schemas import Schema
 from mavuno.runtime.tables import conform
 from mavuno.runtime.vault import Vault
@@ -39,14 +38,13 @@ def _read(name: str, vault: Vault) -> pl.DataFrame:
     try:
         stored = pl.read_parquet(file, glob=False)
     except pl.exceptions.PolarsError as error:
-        raise InputError(f"{file} is damaged. Restore it from a backup.") from error
+        raise damaged(file) from error
     return conform(stored.rename(_OLD_NAMES, strict=False), _FILES[name])
 
 
 def _write(name: str, vault: Vault, rows: pl.DataFrame) -> None:
-    content = BytesIO()
-    conform(rows, _FILES[name]).write_parquet(content)
-    write_durably(vault.part("batches") / name, content.getvalue())
+    with replacing_durably(vault.part("batches") / name) as stored:
+        conform(rows, _FILES[name]).write_parquet(stored)
 
 
 read_assignments, read_first_seen = (partial(_read, name) for name in _FILES)

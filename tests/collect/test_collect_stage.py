@@ -6,13 +6,13 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
+from standins.withdrawals import withdraw
 
 from mavuno import pipeline
 from mavuno.collect.report import sections
 from mavuno.errors import CheckFailed, InputError
 from mavuno.io.files.download import fetch
 from mavuno.recipe import load_recipe
-from mavuno.runtime.withdrawals import withdraw
 from mavuno.runtime.workspace import Workspace
 
 RECIPES = Path(__file__).parents[2] / "recipes"

@@ -4,11 +4,11 @@ import polars as pl
 import pyreadstat
 import pytest
 import xlsxwriter
+from standins.withdrawals import withdraw
 
 from mavuno.collect.scales import cronbach_alpha, score
 from mavuno.errors import InputError
 from mavuno.recipe.sources_survey import Scale
-from mavuno.runtime.withdrawals import withdraw
 
 EXPORT = """\
 RespondentID;Consent;Age;Gender;ADM1;ADM2;Duration;Check;T1;T2;Pct;Given;Why;Else

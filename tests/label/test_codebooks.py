@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 import pytest
 from openpyxl import load_workbook
+from standins.withdrawals import withdraw
 
 from mavuno.errors import InputError
-from mavuno.runtime.withdrawals import withdraw
 from mavuno.votes.assignments import read_first_seen, scrub_assignments
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 from standins.llm import LlmServer
+from standins.withdrawals import withdraw
 
 from mavuno.errors import CheckFailed, InputError
 from mavuno.io.llm.cache import opened, scrub
 from mavuno.label.report import sections
-from mavuno.runtime.withdrawals import withdraw
 
 CLASSES = ["negative", "neutral", "positive"]
 GOOD = '{"label": "positive"}'

@@ -4,12 +4,12 @@ import sys
 import threading
 
 import pytest
+from standins.withdrawals import withdraw
 
 from mavuno.errors import CheckFailed, InputError
 from mavuno.io.llm.cache import scrub
 from mavuno.io.llm.prompts import Prompt
 from mavuno.io.llm.requests import Request, Row
-from mavuno.runtime.withdrawals import withdraw
 from mavuno.tasks import Task
 
 CLASSES = ["negative", "neutral", "positive"]

@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
+from standins.withdrawals import withdraw
 
 from mavuno.release import respondents
-from mavuno.runtime.withdrawals import withdraw
 
 
 def refusal(made):

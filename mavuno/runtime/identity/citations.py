@@ -1,11 +1,10 @@
 """Ids in rulings and vote files, which can mean two rows once a table has been renumbered."""
 
-from io import BytesIO
 from pathlib import Path
 
 import polars as pl
 
-from mavuno.runtime.atomic import write_durably
+from mavuno.runtime.atomic import replacing_durably
 from mavuno.runtime.identity.marks import Marker, plain_id
 from mavuno.runtime.identity.registry import among, read_entries
 from mavuno.runtime.vault import Vault
@@ -44,7 +43,6 @@ def unclear_citations(
     moved = new.join(entries, on="key", how="semi").join(present, on=["key", "given"], how="anti")
     unclear = moved.join(present.drop_nulls("that_row"), on="given", maintain_order="left")
     if remember and unclear.is_empty():
-        content = BytesIO()
-        pl.concat([seen, marks]).unique().sort().to_frame().write_parquet(content)
-        write_durably(file, content.getvalue())
+        with replacing_durably(file) as stored:
+            pl.concat([seen, marks]).unique().sort().to_frame().write_parquet(stored)
     return unclear.select("id", "that_row")

@@ -1,11 +1,10 @@
 """What a vault of format 1 stored. Its tombstones are hashes, so they can only be carried along."""
 
 from collections.abc import Mapping, Sequence
-from io import BytesIO
 
 import polars as pl
 
-from mavuno.runtime.atomic import write_durably
+from mavuno.runtime.atomic import replacing_durably
 from mavuno.runtime.vault import Vault
 
 Inherited = Mapping[str, Sequence[str]]  # hashes, by the kind of tombstone
@@ -62,6 +61,5 @@ def add_folds(vault: Vault) -> None:
     for file in vault.part("ledger").glob("*.parquet"):
         if "fold" not in (ledger := pl.read_parquet(file, glob=False)).columns:
             folds = released_rows(vault, file.stem, "fold").cast({"fold": pl.Int16})
-            content = BytesIO()
-            ledger.join(folds, on="id", how="left", maintain_order="left").write_parquet(content)
-            write_durably(file, content.getvalue())
+            with replacing_durably(file) as stored:
+                ledger.join(folds, on="id", how="left", maintain_order="left").write_parquet(stored)

@@ -1,13 +1,12 @@
 """Every record and person that the vault has seen. It holds no text and no name."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
 
-from mavuno.errors import InputError
-from mavuno.runtime.atomic import replacing
+from mavuno.errors import damaged
+from mavuno.runtime.atomic import replacing_durably
 from mavuno.runtime.identity.marks import WORDING
 from mavuno.runtime.identity.near import near_pairs
 from mavuno.runtime.schemas import Schema
@@ -59,14 +58,12 @@ def read_stored(vault: Vault, name: str, schema: Schema) -> pl.DataFrame:
     try:
         return pl.read_parquet(file, columns=list(schema), glob=False)
     except pl.exceptions.PolarsError as error:
-        raise InputError(f"{file} is damaged. Restore it from a backup.") from error
+        raise damaged(file) from error
 
 
 def store(vault: Vault, name: str, table: pl.DataFrame, schema: Schema) -> None:
-    with replacing(stored_file(vault, name)) as aside, aside.open("wb") as file:
+    with replacing_durably(stored_file(vault, name)) as file:
         conform(table, schema).write_parquet(file, compression="lz4", statistics=False)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def read_entries(vault: Vault, *columns: str) -> pl.DataFrame:

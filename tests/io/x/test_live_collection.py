@@ -9,6 +9,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from standins.withdrawals import withdraw
 from standins.x_api import TOKEN, XStandIn, make_post, serving, user_id
 
 from mavuno.collect import live, scraper
@@ -17,7 +18,6 @@ from mavuno.errors import CheckFailed, InputError
 from mavuno.io.x import client
 from mavuno.io.x.lookup import look_up
 from mavuno.io.x.pages import scrub
-from mavuno.runtime.withdrawals import withdraw
 
 MARCH = datetime(2023, 3, 1, tzinfo=UTC)
 SEARCH = {"keywords": ["uber"], "archive": True, "start": "2023-03-01", "end": "2023-03-31"}

@@ -21,7 +21,7 @@ from mavuno.recipe.curate import CurateSettings
 from mavuno.runtime.content_cache import ContentCache
 from mavuno.runtime.withdrawals import AUTHOR_COLUMNS
 from mavuno.text.lexicons import Lexicons
-from mavuno.text.names.features import Shape
+from mavuno.text.names.features import WordShape
 from mavuno.text.names.finder import find_names
 from mavuno.text.normalise import normalise
 from mavuno.text.redaction import redact_patterns
@@ -44,7 +44,7 @@ def news_rows(file: Path) -> Iterator[tuple[object, ...]]:
         tokens = names.vocabulary.tokens
         tags = [[tag for word, tag in s for _ in f"{change(word)} ".encode()] for s in sentences]
         at = zip(tokens.rows, tokens.offsets, strict=True)
-        is_word = names.vocabulary.features[tokens.ids, 0] >= Shape.LOWER
+        is_word = names.vocabulary.features[tokens.ids, 0] >= WordShape.LOWER
         truth = np.array([tags[row][byte].endswith("PER") for row, byte in at])[is_word]
         found = names.is_name[is_word]
         yield (

@@ -20,7 +20,7 @@ from mavuno.text.names.features import (
     NAME_LISTINGS,
     Listing,
     NameLexicon,
-    Shape,
+    WordShape,
     affixes,
     name_keys,
 )
@@ -120,14 +120,14 @@ def examples(features: np.ndarray, rows: np.ndarray, places: np.ndarray) -> np.n
             (features[beside] + network.FIRST_INPUTS + slot * width + 1) * (beside >= 0)[:, None]
         )
     styles = network.text_styles(features, ids, rows, rows[-1] + 1)[rows[places]]
-    own = len(network.WINDOW) * width + 1 + styles * len(Shape) + features[places, 0]
+    own = len(network.WINDOW) * width + 1 + styles * len(WordShape) + features[places, 0]
     return np.column_stack([*columns, own])
 
 
 def fit_network(inputs: np.ndarray, is_name: np.ndarray) -> dict[str, np.ndarray]:
     torch.manual_seed(0)
     window = len(network.WINDOW) * (network.FIRST_INPUTS[-1] + CUES + 1)
-    size = 1 + window + network.STYLES * len(Shape)
+    size = 1 + window + network.STYLES * len(WordShape)
     first = torch.nn.EmbeddingBag(size, HIDDEN, mode="sum", padding_idx=0)
     second = torch.nn.Linear(HIDDEN, 1)
     torch.nn.init.normal_(first.weight, std=0.03)
@@ -148,7 +148,7 @@ def fit_network(inputs: np.ndarray, is_name: np.ndarray) -> dict[str, np.ndarray
     output = torch.cat([second.weight[0], second.bias]).detach().numpy() * network.STEPS
     return {
         "inputs": weights[:window].reshape(len(network.WINDOW), -1, HIDDEN),
-        "styles": weights[window:].reshape(network.STYLES, len(Shape), HIDDEN),
+        "styles": weights[window:].reshape(network.STYLES, len(WordShape), HIDDEN),
         "output": output.round().astype(np.float64),
     }
 

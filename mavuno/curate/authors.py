@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from mavuno.io.platforms import PLATFORMS
+from mavuno.io.platforms import PRIVATE_PLATFORMS
 from mavuno.runtime.handles import in_common_use, is_distinctive
 from mavuno.runtime.identity.marks import handle_key
 from mavuno.runtime.vault import Vault
@@ -23,8 +23,7 @@ class Authors:
 
 
 def is_chat() -> pl.Expr:
-    private = [name for name, platform in PLATFORMS.items() if platform.private]
-    return pl.col("platform").is_in(private).fill_null(False)
+    return pl.col("platform").is_in(PRIVATE_PLATFORMS).fill_null(False)
 
 
 def author_keys(records: pl.LazyFrame) -> pl.LazyFrame:

@@ -6,6 +6,7 @@ from math import inf
 import polars as pl
 
 from mavuno.recipe import Recipe
+from mavuno.recipe.sources import OFFICIAL_SPLITS
 from mavuno.runtime.schemas import CURATED, RECORDS
 from mavuno.runtime.validation import checks
 from mavuno.runtime.validation.checks import Check
@@ -24,7 +25,7 @@ def raw_suite(recipe: Recipe) -> list[Check]:
         checks.not_null("id"),
         checks.not_null("text", "quarantine"),
         checks.in_set("source", sources),
-        checks.in_set("official_split", ("train", "validation", "test"), may_be_empty=True),
+        checks.in_set("official_split", OFFICIAL_SPLITS, may_be_empty=True),
         checks.between("latitude", -90, 90, "warn", may_be_empty=True),
         checks.between("longitude", -180, 180, "warn", may_be_empty=True),
         *checks.from_recipe(recipe, "raw"),

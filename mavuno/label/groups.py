@@ -1,11 +1,10 @@
 """Records that must stay in one split, and seeded orders that ignore row order."""
 
-from hashlib import blake2b
-
 import numpy as np
 import polars as pl
 
-_IDS_AT_ONCE = 200_000
+from mavuno.text.duplicates.grouping import joined
+from mavuno.text.hashes import stable_hashes
 
 
 def group_rows(records: pl.LazyFrame) -> pl.Series:
@@ -20,28 +19,20 @@ def group_rows(records: pl.LazyFrame) -> pl.Series:
         components = author if duplicate.equals(rows) else duplicate
     else:
         components = _components(rows, duplicate, author)
-    joined = pl.DataFrame({"row": rows, "component": components})
-    return joined.select(group=row.min().over("component")).to_series()
+    placed = pl.DataFrame({"row": rows, "component": components})
+    return placed.select(group=row.min().over("component")).to_series()
 
 
 def _components(rows: pl.Series, *links: pl.Series) -> pl.Series:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     starts = np.concatenate([rows.filter(rows != link) for link in links])
     ends = np.concatenate([link.filter(rows != link) for link in links])
     size = int(max(rows.to_numpy().max(), ends.max())) + 1
-    graph = coo_array((np.ones(len(starts), bool), (starts, ends)), shape=(size, size))
-    return pl.Series(connected_components(graph, directed=False)[1][rows.to_numpy()])
+    return pl.Series(joined(np.arange(size, dtype=np.int32), starts, ends)[rows.to_numpy()])
 
 
 def id_hashes(ids: pl.Series) -> pl.Series:
     """A number for each id that is the same on every machine and in every version."""
-    digests = bytearray()
-    for start in range(0, len(ids), _IDS_AT_ONCE):
-        encoded = ids.slice(start, _IDS_AT_ONCE).cast(pl.Binary).to_list()
-        digests += b"".join([blake2b(value, digest_size=8).digest() for value in encoded])
-    return pl.Series("hash", np.frombuffer(digests, "<u8"))
+    return pl.Series("hash", stable_hashes(ids))
 
 
 def shuffled(hashes: pl.Series, seed: int, purpose: str) -> pl.Series:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from mavuno.io.platforms import PLATFORMS, Platform
+from mavuno.io.platforms import PLATFORMS, PRIVATE_PLATFORMS, Platform
 from mavuno.release.columns import released_name
 from mavuno.release.draft import Draft
 from mavuno.release.respondents import demographic_field
@@ -133,8 +133,7 @@ def _labels(task: Task, value: float | list[int]) -> list[str]:
 def _quotable(context: Context, draft: Draft, rows: pl.DataFrame) -> pl.DataFrame:
     """None that is abusive, flagged, from a private chat, or names a group or an annotator."""
     folder = context.workspace.folder
-    chats = [name for name, platform in PLATFORMS.items() if platform.private]
-    private = scan(folder("curate") / "records").filter(pl.col("platform").is_in(chats))
+    private = scan(folder("curate") / "records").filter(pl.col("platform").is_in(PRIVATE_PLATFORMS))
     flagged = scan(folder("curate") / "decisions").filter(action="flagged")
     barred = draft.keys().join(pl.concat([t.select("row") for t in (private, flagged)]), on="row")
     voters = scan(folder("label") / "votes").filter(kind="human").select("annotator").unique()

@@ -8,6 +8,7 @@ import polars as pl
 
 from mavuno.release.manifest import Manifest, read_manifest
 from mavuno.runtime.atomic import replacing, write_durably
+from mavuno.runtime.tables import scan_files
 from mavuno.runtime.vault import Vault, version_order
 
 ABOUT_DEMOGRAPHIC = "Self-reported and k-anonymous. Null where refused or blanked."
@@ -57,7 +58,7 @@ class History:
         names = [c.name for c in manifest.columns if c.description == ABOUT_DEMOGRAPHIC]
         file = self._file(manifest.version, _DEMOGRAPHICS)
         if names and (files := sorted((folder / "data").glob("*.parquet"))):
-            rows = pl.scan_parquet(files, glob=False, hive_partitioning=False)
+            rows = scan_files(files)
             with replacing(file) as aside:
                 rows.select("id", "respondent", *names).drop_nulls("respondent").sink_parquet(aside)
         else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mavuno.runtime.atomic import replacing_folder
-from mavuno.runtime.fingerprints import content_hash, files_under, hash_of
+from mavuno.runtime.fingerprints import folder_key, hash_of
 
 _SEAL = ".seal"  # the hash of an entry's files. Its time says when the entry was last used
 _START = ".start"
@@ -20,12 +20,12 @@ class ContentCache:
     def entry(self, inputs: object, make: Callable[[Path], None]) -> Path:
         """The folder that `make` fills from these inputs. A damaged one is made again."""
         path = self.folder / hash_of([self.code, inputs])[:32]
-        if (path / _SEAL).exists() and (path / _SEAL).read_bytes() == _seal(path):
+        if (path / _SEAL).exists() and (path / _SEAL).read_bytes() == folder_key(path).encode():
             (path / _SEAL).touch()
         else:
             with replacing_folder(path) as aside:
                 make(aside)
-                (aside / _SEAL).write_bytes(_seal(aside))
+                (aside / _SEAL).write_text(folder_key(aside))
         return path
 
     def start_run(self) -> None:
@@ -38,7 +38,3 @@ class ContentCache:
         for path in filter(Path.is_dir, self.folder.iterdir()):
             if not (path / _SEAL).exists() or (path / _SEAL).stat().st_mtime_ns < started:
                 shutil.rmtree(path)
-
-
-def _seal(folder: Path) -> bytes:
-    return hash_of([(file.name, content_hash(file)) for file in files_under(folder)]).encode()

@@ -57,6 +57,10 @@ def files_under(pattern: Path) -> list[Path]:
     return sorted(files)
 
 
+def folder_key(folder: Path) -> str:
+    return hash_of([(file, content_hash(file)) for file in files_under(folder)], folder)
+
+
 class Fingerprints:
     def __init__(self, memo: Path) -> None:
         self._memo = memo

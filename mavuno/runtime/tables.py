@@ -41,7 +41,12 @@ def read_shard(path: Path, columns: list[str] | None = None) -> pl.DataFrame:
 
 def scan(table: Path) -> pl.LazyFrame:
     """The whole table, lazily: select narrow columns or filter before collecting."""
-    return pl.scan_parquet(shards(table), glob=False, hive_partitioning=False)
+    return scan_files(shards(table))
+
+
+def scan_files(files: Iterable[Path]) -> pl.LazyFrame:
+    """Brackets and equals signs in their paths are taken literally."""
+    return pl.scan_parquet(list(files), glob=False, hive_partitioning=False)
 
 
 def rebatch(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:

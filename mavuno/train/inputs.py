@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from mavuno.recipe.sources import OFFICIAL_SPLITS
 from mavuno.runtime.schemas import HOLDOUT
 from mavuno.runtime.tables import scan
 from mavuno.runtime.workspace import Workspace
@@ -16,7 +17,6 @@ from mavuno.train.fitting import Parts
 SELECTION = -2  # the fold that chooses between models where there is no validation split
 UNLABELLED = "\x1e"  # starts the id of a row that is predicted only to estimate class shares
 
-_SPLITS = ["train", "validation", "test"]
 _SELECTION_SHARE = 5
 _MOST_UNLABELLED = 50_000
 
@@ -31,7 +31,7 @@ class Inputs:
     def read(cls, workspace: Workspace, tasks: list[Task], pool_size: int) -> Self:
         splits = scan(workspace.folder("label") / "splits")
         records = scan(workspace.folder("curate") / "records")
-        chosen = splits.filter(pl.col("split").is_in(_SPLITS)).select(
+        chosen = splits.filter(pl.col("split").is_in(OFFICIAL_SPLITS)).select(
             "row", "group", "split", "fold"
         )
         rows = _with_texts(chosen.collect(), records)
@@ -103,7 +103,7 @@ class Inputs:
         if fold >= 0:
             held_out = pl.col("fold") == fold
             return Parts(where(~held_out), where(held_out & False), where(held_out), pool)
-        train, validation, test = (where(pl.col("split") == split) for split in _SPLITS)
+        train, validation, test = (where(pl.col("split") == split) for split in OFFICIAL_SPLITS)
         if fold == HOLDOUT:
             return Parts(train, validation, test, pool)
         aside = group_folds(train.groups, _SELECTION_SHARE, seed=0) == 0
@@ -132,7 +132,7 @@ def _other_answers(rows: pl.DataFrame, splits: pl.LazyFrame, records: pl.LazyFra
     if not people.height:
         return rows.clear()
     theirs = records.filter(pl.col("author").is_in(people["person"].implode())).select("row")
-    unlabelled = splits.filter(~pl.col("split").is_in(_SPLITS)).select("row")
+    unlabelled = splits.filter(~pl.col("split").is_in(OFFICIAL_SPLITS)).select("row")
     answers = _with_texts(theirs.join(unlabelled, on="row").sort("row").collect(), records)
     return answers.join(
         people.select("person", "group", "split", "fold"), on="person", maintain_order="left"

@@ -13,14 +13,14 @@ from threadpoolctl import threadpool_limits
 from mavuno.recipe.train_catalogue import MODELS
 from mavuno.recipe.train_models import EncoderSettings, ModelSettings, PretrainedSettings
 from mavuno.runtime.atomic import replacing_folder, sweep
-from mavuno.runtime.fingerprints import files_under, hash_of
+from mavuno.runtime.fingerprints import files_under, folder_key, hash_of
 from mavuno.runtime.schemas import PREDICTIONS
 from mavuno.runtime.tables import conform
 from mavuno.train import swaps
 from mavuno.train.examples import Examples, labelled
 from mavuno.train.fitting import Parts, Result, fit
 from mavuno.train.inputs import Inputs
-from mavuno.train.keys import code_key, encoder_key, folder_key, frame_key
+from mavuno.train.keys import code_key, encoder_key, frame_key
 from mavuno.train.model import Setup
 from mavuno.train.summary import TrainedModel
 

@@ -8,7 +8,7 @@ from xxhash import xxh3_128
 
 from mavuno import __version__
 from mavuno.recipe.train_models import PretrainedSettings
-from mavuno.runtime.fingerprints import content_hash, files_under, hash_of
+from mavuno.runtime.fingerprints import files_under, folder_key, hash_of
 
 _ROWS_AT_ONCE = 50_000
 
@@ -19,10 +19,6 @@ def frame_key(frame: pl.DataFrame, made_with: object = None) -> str:
     for rows in frame.iter_slices(_ROWS_AT_ONCE):
         digest.update(rows.write_csv().encode())
     return digest.hexdigest()
-
-
-def folder_key(folder: Path) -> str:
-    return hash_of([(file, content_hash(file)) for file in files_under(folder)], folder)
 
 
 @cache

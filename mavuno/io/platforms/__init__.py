@@ -3,4 +3,6 @@
 from mavuno.io.platforms.shapes import Platform, Shape
 from mavuno.io.platforms.table import PLATFORMS
 
-__all__ = ["PLATFORMS", "Platform", "Shape"]
+PRIVATE_PLATFORMS = [name for name, platform in PLATFORMS.items() if platform.private]
+
+__all__ = ["PLATFORMS", "PRIVATE_PLATFORMS", "Platform", "Shape"]

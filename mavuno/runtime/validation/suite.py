@@ -14,6 +14,7 @@ from mavuno.recipe.expectations import is_about_layout, is_row_wise
 from mavuno.runtime.content_cache import ContentCache
 from mavuno.runtime.executor import Executor
 from mavuno.runtime.listings import listing_path, write_listing
+from mavuno.runtime.tables import scan_files
 from mavuno.runtime.validation.checks import Check
 from mavuno.runtime.validation.engine import POSITION, Tally, evaluate
 from mavuno.runtime.validation.results import CheckResult, SuiteResult
@@ -95,8 +96,7 @@ def save(checks: Sequence[Check], result: SuiteResult, folder: Path) -> None:
 
 
 def _scan(files: Sequence[Path], offset: int = 0) -> pl.LazyFrame:
-    table = pl.scan_parquet(list(files), glob=False, hive_partitioning=False)
-    return table.with_row_index(POSITION, offset)
+    return scan_files(files).with_row_index(POSITION, offset)
 
 
 def _jobs(checks: Sequence[Check], files: Sequence[Path]) -> list[_Job]:

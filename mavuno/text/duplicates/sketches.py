@@ -5,13 +5,12 @@ The sketch is a one-permutation MinHash (Li, Owen and Zhang, 2012) that keeps tw
 sketch holds nearly every 5-gram and estimates similarity far better than a sample would.
 """
 
-from hashlib import blake2b
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from mavuno.text.duplicates.shingles import comparable
+from mavuno.text.hashes import stable_hashes
 from mavuno.text.kernels import Bytes, Offsets, kernel, utf8
 
 _WIDTH = 5
@@ -41,9 +40,7 @@ def signatures(texts: pl.Series) -> pl.DataFrame:
     sketches = np.zeros((len(forms), len(SKETCH_COLUMNS)), np.uint64)
     openings = np.empty(len(forms), np.uint32)
     _sign(*utf8(forms), bands, sketches, openings)
-    encoded = forms.fill_null("").cast(pl.Binary).to_list()
-    digests = [blake2b(form, digest_size=8).digest() for form in encoded]
-    hashes = np.frombuffer(b"".join(digests), ">u8").astype(np.uint64)
+    hashes = stable_hashes(forms.fill_null(""), ">")
     return pl.DataFrame(
         {
             "text_hash": pl.Series(hashes).scatter(forms.is_null().arg_true(), None),

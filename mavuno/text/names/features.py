@@ -11,7 +11,7 @@ from mavuno.text.spelling import SYMBOLS, WEIGHTS, letter_runs
 from mavuno.text.words import WordIndex, spellings
 
 
-class Shape(IntEnum):
+class WordShape(IntEnum):
     MARK = 0
     NUMBER = 1
     TAG = 2  # a handle, hashtag or placeholder
@@ -108,7 +108,7 @@ class NameLexicon:
         shapes = _shapes(forms)
         affix = affixes(entries["key"]).replace_strict(self._affixes, default=0)
         cues = np.where(entries["cue"] > 0, entries["cue"], affix)
-        spelt = entries.select(needs_letters()).to_series().to_numpy() & (shapes >= Shape.LOWER)
+        spelt = entries.select(needs_letters()).to_series().to_numpy() & (shapes >= WordShape.LOWER)
         return np.column_stack(
             [
                 shapes,
@@ -133,15 +133,15 @@ def affixes(keys: pl.Series) -> pl.Series:
 
 def _shapes(forms: pl.Series) -> np.ndarray:
     patterns = {
-        Shape.LOWER: r"^\p{Ll}[\p{L}\p{M}'’‘`ʼ-]*$",
-        Shape.INITIAL: r"^\p{Lu}$",
-        Shape.UPPER: r"^\p{Lu}[\p{Lu}\p{M}'’‘`ʼ-]+(?:['’]s)?$",
-        Shape.TITLE: r"^\p{Lu}[\p{Ll}\p{M}]*(?:['’‘`ʼ-]\p{L}[\p{Ll}\p{M}]*)*$",
-        Shape.CAMEL: r"^\p{Latin}[\p{L}\p{M}'’‘`ʼ-]+$",
-        Shape.TAG: r"^[@#<].",
-        Shape.NUMBER: r"[0-9]",
+        WordShape.LOWER: r"^\p{Ll}[\p{L}\p{M}'’‘`ʼ-]*$",
+        WordShape.INITIAL: r"^\p{Lu}$",
+        WordShape.UPPER: r"^\p{Lu}[\p{Lu}\p{M}'’‘`ʼ-]+(?:['’]s)?$",
+        WordShape.TITLE: r"^\p{Lu}[\p{Ll}\p{M}]*(?:['’‘`ʼ-]\p{L}[\p{Ll}\p{M}]*)*$",
+        WordShape.CAMEL: r"^\p{Latin}[\p{L}\p{M}'’‘`ʼ-]+$",
+        WordShape.TAG: r"^[@#<].",
+        WordShape.NUMBER: r"[0-9]",
     }
-    shapes, left = np.full(len(forms), Shape.MARK), np.arange(len(forms))
+    shapes, left = np.full(len(forms), WordShape.MARK), np.arange(len(forms))
     for shape, pattern in patterns.items():
         fits = forms.gather(left).str.contains(pattern).to_numpy()
         shapes[left[fits]], left = shape, left[~fits]

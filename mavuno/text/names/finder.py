@@ -10,7 +10,7 @@ from mavuno.text.names.features import (
     NAME_LISTINGS,
     POSSESSIVE,
     Listing,
-    Shape,
+    WordShape,
     name_keys,
     shipped_lexicon,
 )
@@ -75,12 +75,12 @@ class Vocabulary:
     def doubt(self) -> np.ndarray:
         """Per form, log odds against it, which correct for how the training text was made."""
         is_local = self.entries["listing"].to_numpy() == Listing.LOCAL_NAME
-        is_title = self.features[:, 0] == Shape.TITLE
+        is_title = self.features[:, 0] == WordShape.TITLE
         unknown = self.features[:, 1] == 0
         kinds = [
             unknown & is_title,
             self.is_rare,
-            is_local | self.listed & (self.features[:, 0] > Shape.LOWER),
+            is_local | self.listed & (self.features[:, 0] > WordShape.LOWER),
         ]
         return np.select(kinds, _DOUBT[:3], _DOUBT[3])
 
@@ -95,7 +95,7 @@ class Vocabulary:
     @cached_property
     def links(self) -> np.ndarray:
         """Per form and then for a text's edge: it is an initial, may join two names, is a stop."""
-        initial = self.features[:, 0] == Shape.INITIAL
+        initial = self.features[:, 0] == WordShape.INITIAL
         particle = self.entries["key"].is_in(_PARTICLES).to_numpy()
         return np.pad(
             [initial, initial | particle, (self.forms == ".").to_numpy()], ((0, 0), (0, 1))
@@ -198,9 +198,9 @@ def _is_unit(
     vocabulary: Vocabulary, ids: np.ndarray, rows: np.ndarray, places: np.ndarray
 ) -> np.ndarray:
     """An everyday word in lower case after a number, as in "500 bob"."""
-    shapes, words = np.append(vocabulary.features[:, 0], Shape.MARK), ids[places]
-    is_plain = (shapes[words] == Shape.LOWER) & ~vocabulary.is_rare[words]
-    return is_plain & (shapes[neighbours(ids, rows, places, -1)] == Shape.NUMBER)
+    shapes, words = np.append(vocabulary.features[:, 0], WordShape.MARK), ids[places]
+    is_plain = (shapes[words] == WordShape.LOWER) & ~vocabulary.is_rare[words]
+    return is_plain & (shapes[neighbours(ids, rows, places, -1)] == WordShape.NUMBER)
 
 
 def _among(places: np.ndarray, others: np.ndarray) -> np.ndarray:

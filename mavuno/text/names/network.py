@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from mavuno.text.names.features import FREQUENCIES, Listing, Shape
+from mavuno.text.names.features import FREQUENCIES, Listing, WordShape
 from mavuno.text.spelling import WEIGHTS
 
 Scorer = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -18,16 +18,16 @@ WINDOW = (-3, -2, -1, 0, 1, 2)
 STEPS = 64  # to a unit, in each layer's weights
 STYLES = 4  # a text has no capitals, has them as usual, Is In Title Case, or SHOUTS
 # Where each feature's values start among the inputs. The last feature, the cue, has the rest.
-FIRST_INPUTS = np.cumsum([0, len(Shape), len(Listing) * FREQUENCIES, 10, 10, 7])
+FIRST_INPUTS = np.cumsum([0, len(WordShape), len(Listing) * FREQUENCIES, 10, 10, 7])
 
 
 def is_candidate(features: np.ndarray) -> np.ndarray:
     """Per form, whether it could be a name in any context. Few tokens can, which saves time."""
     shape, (listing, frequency) = features[:, 0], np.divmod(features[:, 1], FREQUENCIES)
-    is_word = (shape >= Shape.LOWER) & (shape != Shape.INITIAL) & (listing < Listing.REGION)
-    commonest = np.where(shape == Shape.LOWER, 0, 3)
+    is_word = (shape >= WordShape.LOWER) & (shape != WordShape.INITIAL) & (listing < Listing.REGION)
+    commonest = np.where(shape == WordShape.LOWER, 0, 3)
     rare_enough = frequency < np.where(listing == Listing.LOCAL_NAME, 4, 3)
-    listed = (listing != Listing.NONE) & (rare_enough | (shape != Shape.LOWER))
+    listed = (listing != Listing.NONE) & (rare_enough | (shape != WordShape.LOWER))
     return is_word & (listed | (frequency <= commonest))
 
 
@@ -37,8 +37,10 @@ def text_styles(features: np.ndarray, ids: np.ndarray, rows: np.ndarray, texts: 
 
     shape = features[:, 0]
     ordinary = (features[:, 1] >= 2) & (features[:, 1] < FREQUENCIES)
-    plain = [ordinary & (shape == case) for case in (Shape.LOWER, Shape.TITLE, Shape.UPPER)]
-    kinds = np.select([*plain, shape > Shape.LOWER], [0, 1, 2, 3], 4)
+    plain = [
+        ordinary & (shape == case) for case in (WordShape.LOWER, WordShape.TITLE, WordShape.UPPER)
+    ]
+    kinds = np.select([*plain, shape > WordShape.LOWER], [0, 1, 2, 3], 4)
     lower, title, upper, other, _ = tally(rows, ids, np.append(kinds, 4), texts).T
     unusual = [title + upper + other == 0, upper > lower + title, title > lower + 1]
     return np.select(unusual, [0, 3, 2], 1)
@@ -74,7 +76,7 @@ class Network:
             if not len(places):
                 return np.zeros(0)
             styles = text_styles(features, ids, rows, int(rows[-1]) + 1)
-            own = styles[rows[places]] * len(Shape) + features[ids[places], 0]
+            own = styles[rows[places]] * len(WordShape) + features[ids[places], 0]
             sums = window_sums(
                 summed, WINDOW[0], profile_of, ids, rows, places, starts, own, output
             )

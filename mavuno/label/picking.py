@@ -139,7 +139,9 @@ class Picker:
 
     def uncoded(self) -> pl.DataFrame:
         """Rows that people labelled before some label existed, the evaluation rows first."""
-        asked = with_todays_codebooks(self.standing.filter(pick="uncoded"), self.tasks)
+        asked = with_todays_codebooks(
+            self.standing.filter(pick="uncoded"), self.tasks, self.assigned
+        )
         labels = self.merged.filter(pl.col("origin") != "llm").drop_nulls("codebook")
         labels = labels.join(asked.filter(pl.col("codebook").is_null()), ["id", "task"], "anti")
         rows = self.rows.join(labels.sort("task").group_by("id").agg(tasks="task"), on="id")

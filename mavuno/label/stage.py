@@ -20,8 +20,9 @@ from mavuno.runtime.stage import Context
 from mavuno.tasks import SKIPPED, Task
 from mavuno.votes.annotators import PERSON
 from mavuno.votes.assignments import RULING_PICKS, read_assignments
-from mavuno.votes.codebooks import with_codebooks
+from mavuno.votes.codebooks import known_codebooks, with_codebooks
 from mavuno.votes.merge import RULING, fullest, merge_task
+from mavuno.votes.merged_themes import check_merges
 from mavuno.votes.values import check_votes, settled_tasks, with_todays_codebooks
 
 
@@ -78,14 +79,17 @@ def _where_asked(votes: pl.DataFrame, rows: pl.DataFrame, labels: pl.DataFrame) 
 def _valid_votes(
     context: Context, typed: pl.DataFrame, tasks: Mapping[str, Task], assigned: pl.DataFrame
 ) -> pl.DataFrame:
+    known = known_codebooks(typed, assigned, context.recipe, context.vault)
+    check_merges(known, tasks, context.vault)
     # Once labels are merged, a vote and its recoding may cover the same ones. The recoding counts.
     offered = typed.filter(pl.col("value") != SKIPPED).drop_nulls("codebook")
-    offered = offered.with_columns(today=with_todays_codebooks(offered, tasks)["codebook"])
+    offered = offered.with_columns(today=with_todays_codebooks(offered, tasks, known)["codebook"])
     recoded = fullest(offered, "id", "task", PERSON, "kind", "today")
     stated, bare = (
-        check_votes(own, tasks)[0] for own in (recoded, typed.filter(pl.col("codebook").is_null()))
+        check_votes(own, tasks, known)[0]
+        for own in (recoded, typed.filter(pl.col("codebook").is_null()))
     )
-    dated = with_codebooks(bare, tasks, assigned, context.recipe, context.vault)
+    dated = with_codebooks(bare, tasks, assigned, known, context.recipe, context.vault)
     return pl.concat([stated, dated], how="diagonal")
 
 

@@ -85,7 +85,7 @@ def _natural_order(label: str) -> tuple[float, str]:
 
 
 def check_votes(
-    votes: pl.DataFrame, tasks: Mapping[str, Task]
+    votes: pl.DataFrame, tasks: Mapping[str, Task], known: pl.DataFrame | None = None
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The valid votes with canonical values, and the invalid ones with the part at fault.
 
@@ -93,7 +93,7 @@ def check_votes(
     """
     keys = ["task", "value", "by_llm"]
     typed = votes.filter(pl.col("task").is_in(list(tasks)), pl.col("value").is_not_null())
-    typed = with_todays_codebooks(conform(typed, VOTES), tasks)
+    typed = with_todays_codebooks(conform(typed, VOTES), tasks, known)
     typed = typed.with_columns(by_llm=pl.col("kind") == "llm")
     readings: list[tuple[str, str, bool, str | None, str | None]] = []
     for task, value, by_llm in typed.select(keys).unique().iter_rows():
@@ -110,11 +110,15 @@ def check_votes(
     return valid, invalid
 
 
-def with_todays_codebooks(votes: pl.DataFrame, tasks: Mapping[str, Task]) -> pl.DataFrame:
+def with_todays_codebooks(
+    votes: pl.DataFrame, tasks: Mapping[str, Task], known: pl.DataFrame | None = None
+) -> pl.DataFrame:
+    """`known` has each `task` and `codebook` that was ever offered, if these votes may not."""
     keys = ["task", "codebook"]
     stated = votes.select(keys).drop_nulls().unique()
+    known = stated if known is None else known.select(keys).drop_nulls().unique()
     read = [
-        tasks[task].read_codebook(codebook, stated.filter(task=task)["codebook"])
+        tasks[task].read_codebook(codebook, known.filter(task=task)["codebook"])
         for task, codebook in stated.iter_rows()
     ]
     stated = stated.with_columns(today=pl.Series(read, dtype=pl.String))

@@ -34,14 +34,21 @@ class LabelledRows:
             return np.ones((self.frame.height, len(self.labels)), bool)
         return np.column_stack([is_coded(self.frame["codebook"], label) for label in self.labels])
 
-    def fully_coded(self) -> "LabelledRows":
+    @property
+    def untrained(self) -> Mask:
+        """The labels that no training row was coded for, if there is a train split."""
+        training = self.coded[(self.frame["split"] == "train").to_numpy()]
+        return ~training.any(axis=0) & bool(len(training))
+
+    def fully_coded(self, left_out: Mask | None = None) -> "LabelledRows":
         """The labels that at least half the rows were coded for, on the rows coded for them all.
 
         So the first few rows with a new label do not stand for all the others.
         """
-        if self.coded.all():
+        coded = self.coded if left_out is None else self.coded & ~left_out
+        if coded.all():
             return self
-        judged = self.coded.mean(axis=0) >= 0.5
+        judged = coded.mean(axis=0) >= 0.5
         codebook = encode_labels(compress(self.labels, judged), self.labels)
         rows = self.where(np.asarray(self.coded[:, judged].all(axis=1))).frame
         return LabelledRows(self.spec, rows.with_columns(codebook=pl.lit(codebook)))

@@ -41,7 +41,9 @@ def scored_splits(rows: LabelledRows, predictions: pl.DataFrame) -> list[ScoredS
     trusted = rows.where(pl.col("origin") == rows.spec.truth)
     fold, split = pl.col("fold"), pl.col("split")
     held_out = predictions.filter(fold < 0)
-    found = [_scored_split("test", trusted.where(split == "test"), held_out)]
+    # A model that was fitted on the train split cannot be blamed for a label that it never saw.
+    untrained = rows.untrained if (held_out["fold"] == HOLDOUT).any() else None
+    found = [_scored_split("test", trusted.where(split == "test"), held_out, untrained)]
     if trusted.frame["fold"].is_not_null().any() and (predictions["fold"] >= 0).any():
         folded = predictions.filter(fold != HOLDOUT)
         found.append(_scored_split("cross-validation", trusted.where(fold.is_not_null()), folded))
@@ -49,14 +51,14 @@ def scored_splits(rows: LabelledRows, predictions: pl.DataFrame) -> list[ScoredS
         found.append(_scored_split("all labelled", trusted, predictions.filter(fold != HOLDOUT)))
     further = sorted(set(trusted.frame["split"].unique()) - {"train", "validation", "test"})
     for name in (*further, "validation"):
-        found.append(_scored_split(name, trusted.where(split == name), held_out))
+        found.append(_scored_split(name, trusted.where(split == name), held_out, untrained))
     return [scored_split for scored_split in found if scored_split]
 
 
 def _scored_split(
-    scope: Scope, rows: LabelledRows, predictions: pl.DataFrame
+    scope: Scope, rows: LabelledRows, predictions: pl.DataFrame, untrained: Mask | None = None
 ) -> ScoredSplit | None:
-    if (rows := rows.fully_coded()).frame.is_empty():
+    if (rows := rows.fully_coded(untrained)).frame.is_empty():
         return None
     by_model = aligned(rows, predictions)
     trivial = by_model.pop(TRIVIAL, [None])[0]

@@ -275,6 +275,8 @@ def _uncoded(rows: LabelledRows) -> list[Finding]:
         f"Some rows of {rows.spec.name} are uncoded for {late}. Scores leave those rows out or, "
         "where they are the majority, the label. `annotate --pick uncoded` assigns them again."
     )
+    if untrained := ", ".join(compress(rows.labels, rows.untrained)):
+        message += f" No training row is coded for {untrained}, so held-out scores omit that too."
     return [Finding(level="warn", message=message)] if late else []
 
 

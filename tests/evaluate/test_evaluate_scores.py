@@ -165,3 +165,17 @@ def test_a_label_is_scored_only_on_rows_that_were_coded_for_it(upstream, recoded
     board = summary.tasks[0].boards[0]
     assert (board.rows, board.scores("ngram").metrics["macro_f1"].value) == (scored, 1)
     assert any("uncoded for new" in finding.message for finding in summary.findings)
+
+
+def test_a_label_that_no_training_row_was_coded_for_is_not_averaged_in(upstream):
+    data, row = upstream(120, fold=pl.Series([None] * 120, dtype=pl.Int64)), np.arange(120)
+    coded = row % 4 > 1  # validation and test
+    themes = [["old"] * (n % 3 == 0) + ["new"] * (n % 5 == 0 and n % 4 > 1) for n in range(120)]
+    data.task("themes", themes, "multi", ["old", "new"])
+    codebooks = pl.Series([None if own else '["old"]' for own in coded])
+    data.labels[0] = data.labels[0].with_columns(codebook=codebooks)
+    data.model("ngram", "themes", np.column_stack([row % 3 == 0, row < 0]))
+    summary = data.evaluate()
+    scores = [board.scores("ngram").metrics["macro_f1"].value for board in summary.tasks[0].boards]
+    assert scores == [1, 1]
+    assert any("No training row is coded for new" in found.message for found in summary.findings)

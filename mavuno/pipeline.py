@@ -1,5 +1,6 @@
 """The six stages in order, and a run of them that ends in the review report."""
 
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,6 @@ from mavuno.recipe import Recipe
 from mavuno.review.run import Failure, PipelineRun, overrides_hash
 from mavuno.runtime.executor import Executor
 from mavuno.runtime.fingerprints import hash_of
-from mavuno.runtime.folders import nearby_workspaces
 from mavuno.runtime.progress import say
 from mavuno.runtime.runner import Outcome, Runner
 from mavuno.runtime.summary import Finding, Summary
@@ -64,13 +64,16 @@ def run(
     return {outcome.stage.name: outcome.summary for outcome in runner.outcomes}
 
 
-def report_bad_recipe(recipe_file: Path, error: InputError) -> None:
-    """Withdraw the verdict of its last run. A recipe that cannot be read names no workspace."""
+def report_bad_recipe(
+    workspaces: Iterable[Workspace], recipe_file: Path | None, error: InputError
+) -> None:
+    """Withdraw the verdict wherever the last run was of this file or, without one, of a dict."""
     failure = Failure(headline="Failed: the recipe cannot be read", message=str(error))
-    for workspace in nearby_workspaces(recipe_file):
+    for workspace in workspaces:
         with suppress(MavunoError, OSError, ValueError):  # the recipe's error is the one to report
             last = PipelineRun.load(workspace)
-            if last.recipe_file and last.recipe_file.samefile(recipe_file):
+            ran = last.recipe_file
+            if ran.samefile(recipe_file) if ran and recipe_file else ran == recipe_file:
                 with workspace.opened():
                     last.ended(last.stages, failure).withdraw_page(workspace)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from mavuno import pipeline
 from mavuno.errors import CheckFailed, InputError, MavunoError, did_you_mean
 from mavuno.recipe import Recipe, load_recipe, parse_recipe
-from mavuno.runtime.folders import find_workspace
+from mavuno.runtime.folders import find_workspace, nearby_workspaces, workspace_in
 from mavuno.runtime.handover import Labelled
 from mavuno.runtime.progress import say
 from mavuno.runtime.summary import Summary
@@ -62,20 +62,28 @@ class Project:
     def _load(self) -> None:
         self._frames: dict[Path, object] = {}
         if isinstance(self._given, dict):
-            from mavuno.io.files.frames import frames_as_paths
+            self._load_dict(self._given)
+            return
+        file = self._folder / self._given
+        here = Path.cwd() == self._folder  # messages then show the path as it was typed
+        try:
+            self.recipe: Recipe = load_recipe(self._given if here else file)
+        except InputError as error:  # a recipe that cannot be read names no workspace
+            pipeline.report_bad_recipe(nearby_workspaces(file), file, error)
+            raise
+        self.workspace: Workspace = find_workspace(file, self.recipe.name)
 
-            work = Workspace(self._folder, str(self._given.get("name"))).work
-            content, self._frames = frames_as_paths(self._given, work / "frames")
-            self.recipe: Recipe = parse_recipe(content, self._folder)
-            self.workspace = Workspace(self._folder, self.recipe.name)
-        else:
-            here = Path.cwd() == self._folder  # messages then show the path as it was typed
-            try:
-                self.recipe = load_recipe(self._given if here else self._folder / self._given)
-            except InputError as error:
-                pipeline.report_bad_recipe(self._folder / self._given, error)
-                raise
-            self.workspace = find_workspace(self._folder / self._given, self.recipe.name)
+    def _load_dict(self, given: dict[str, Any]) -> None:
+        from mavuno.io.files.frames import frames_as_paths
+
+        named = Workspace(self._folder, str(given.get("name")))
+        content, self._frames = frames_as_paths(given, named.work / "frames")
+        try:
+            self.recipe = parse_recipe(content, self._folder)
+        except InputError as error:  # the name may be what went wrong
+            pipeline.report_bad_recipe([getattr(self, "workspace", named)], None, error)
+            raise
+        self.workspace = workspace_in(self._folder, self.recipe.name)
 
     def _run(self, stage: str, **options: Any) -> Summary:
         if stage not in (names := [each.name for each in pipeline.STAGES]):

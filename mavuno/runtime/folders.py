@@ -9,6 +9,7 @@ from mavuno.runtime.atomic import write_durably
 from mavuno.runtime.workspace import Workspace
 
 _RECIPES = "recipes"
+_NEW_VAULT = "A new vault would change ids and splits, and release people who were forgotten."
 
 
 def find_workspace(recipe: Path, name: str) -> Workspace:
@@ -33,11 +34,35 @@ def find_workspace(recipe: Path, name: str) -> Workspace:
             "with its releases, and repeat any `forget` that only it knew of."
         )
     if not used:
-        _refuse_renamed(roots, home, name)
-        return Workspace(home.parent if home.name == _RECIPES else home, name)
+        new = Workspace(home.parent if home.name == _RECIPES else home, name)
+        _refuse_renamed(roots, home, new)
+        return new
     if not home.is_relative_to(used[0].root):
         write_durably(pointer, os.path.relpath(used[0].root, home).encode())
     return used[0]
+
+
+def workspace_in(folder: Path, name: str) -> Workspace:
+    """The folders of a recipe that has no file, unless starting them here would lose a vault.
+
+    One that is found elsewhere is not taken up, since its rulings and batches would stay behind.
+    """
+    here = Workspace(folder, name)
+    if here.vault.root.exists() or here.releases.exists():
+        return here
+    pointer = folder / f".{name}.folder"
+    pointed = [folder / pointer.read_text("utf-8").strip()] if pointer.is_file() else []
+    for root in (*pointed, *folder.parents, *sorted(folder.glob("[!.]*/"))):
+        # Unlike Path.exists, this passes over a folder that may not be read.
+        if os.path.exists(Workspace(root, name).vault.identity):
+            raise CheckFailed(
+                f"{name} has its vault in {root.resolve()}, and a recipe given as a dict uses the "
+                f"current folder. {_NEW_VAULT} Run from that folder, for example after "
+                f"os.chdir({str(root.resolve())!r}). If this is another dataset, create the "
+                f"folder {here.vault.root}."
+            )
+    _refuse_renamed([folder], folder, here)
+    return here
 
 
 def nearby_workspaces(recipe: Path) -> list[Workspace]:
@@ -63,8 +88,9 @@ def _is_ours(workspace: Workspace, home: Path) -> bool:
     return home in (root, root / _RECIPES) or workspace.name not in _names_in(root)
 
 
-def _refuse_renamed(roots: list[Path], home: Path, name: str) -> None:
+def _refuse_renamed(roots: list[Path], home: Path, new: Workspace) -> None:
     """A vault that no recipe names any more most likely belongs to this one."""
+    name = new.name
     for root in roots:
         vaults = sorted(root.glob("vault/*/vault.json"))
         named = _names_in(root) | dataset_names(home) if vaults else set()
@@ -76,11 +102,10 @@ def _refuse_renamed(roots: list[Path], home: Path, name: str) -> None:
             if home not in (root, root / _RECIPES) and (not is_old or _is_named_below(root, old)):
                 continue
             raise CheckFailed(
-                f"{name} has no vault, and no recipe names {old}, which has one in {root}. A new "
-                "vault would change ids and splits, and release people who were forgotten. If you "
-                f"renamed the dataset, rename {old} to {name} under vault/, releases/, "
-                f"annotations/ and overrides/. If {name} is another dataset, create the folder "
-                f"{(home.parent if home.name == _RECIPES else home) / 'vault' / name}."
+                f"{name} has no vault, and no recipe file names {old}, which has one in {root}. "
+                f"{_NEW_VAULT} If you renamed the dataset, rename {old} to {name} under vault/, "
+                f"releases/, annotations/ and overrides/. If {name} is another dataset, create "
+                f"the folder {new.vault.root}."
             )
 
 

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import mavuno
-from mavuno.errors import InputError
+from mavuno.errors import CheckFailed, InputError
 from mavuno.runtime.executor import Executor
 
 TEXTS = [
@@ -74,6 +74,44 @@ def test_slips_are_named(posts):
         mavuno.Project(recipe(posts) | {"tasks": {"mood": {"median": 1}}})
     with pytest.raises(InputError, match="no name twice"):
         mavuno.Project(recipe(posts[["text", "text"]])).run("collect")
+
+
+def test_a_dict_starts_no_second_vault_unasked(posts, tmp_path, monkeypatch):
+    first = mavuno.Project(given := recipe(posts))
+    first.forget(posts=first.records()["id"][0])
+    given["name"] = "trips"
+    with pytest.raises(CheckFailed, match=r"rename rides to trips.*create the folder"):
+        first.run("collect")
+    (tmp_path / "vault/trips").mkdir()
+    assert mavuno.Project(given).workspace.name == "trips"
+    assert mavuno.Project(recipe(posts)).workspace.root == tmp_path
+
+    (below := tmp_path / "notebooks").mkdir()
+    monkeypatch.chdir(below)
+    with pytest.raises(CheckFailed, match="rides has its vault in"):
+        mavuno.Project(recipe(posts))
+    (below / "vault/rides").mkdir(parents=True)
+    assert mavuno.Project(recipe(posts)).workspace.root == below
+
+    mavuno.Project(recipe(posts) | {"name": "fares"}).workspace.vault.create()
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(CheckFailed, match=r"fares has its vault in \S+notebooks"):
+        mavuno.Project(recipe(posts) | {"name": "fares"})
+
+
+def test_a_dict_that_becomes_invalid_withdraws_the_verdict(posts):
+    project = mavuno.Project(given := recipe(posts))
+    page = project.workspace.review_page
+    project.run("collect")
+    with pytest.raises(InputError):
+        mavuno.Project(given | {"version": "one"})
+    assert "the recipe cannot be read" in page.read_text()
+    project.run("collect")
+    assert "ran up to collect" in page.read_text()
+    del given["name"]
+    with pytest.raises(InputError):
+        project.run("collect")
+    assert "the recipe cannot be read" in page.read_text()
 
 
 def test_a_script_needs_no_main_guard(tmp_path):

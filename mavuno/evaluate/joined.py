@@ -107,7 +107,7 @@ def _table(
     known = [*source.columns.values(), *(source.survey.declared_columns if source.survey else [])]
     try:
         headers = [*KNOWN_HEADERS, *filter(None, known)]
-        rows = joined(stream_rows(log.path, log.sheet, headers, source.encoding, keep_blank=True))
+        rows = joined(stream_rows(log.path, log.sheet, headers, source.encoding, verbatim=True))
     except InputError:
         return None
     if rows.lines.is_duplicated().any() or records["line", "question"].is_duplicated().any():

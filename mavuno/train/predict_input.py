@@ -44,7 +44,7 @@ class TextTable:
             return cls(_posts(path, reading), {None: "text"})
         asked = [question.column for _, question in _questions(recipe)]
         known = [column] if column else [*_text_headers(recipe), *asked, *KNOWN_HEADERS]
-        cells = read_rows(path, sheet, known, encoding, keep_blank=True).cells
+        cells = read_rows(path, sheet, known, encoding, verbatim=True).cells
         if format_of(path) == "parquet":  # which has just proved readable, and keeps its types
             with open_bytes(path) as file:
                 cells = pl.read_parquet(file.read())

@@ -3,6 +3,7 @@ from pathlib import Path
 import pandas as pd
 import polars as pl
 import pytest
+from openpyxl import Workbook
 
 from mavuno import Project
 from mavuno.errors import InputError
@@ -50,6 +51,21 @@ def test_a_files_blank_rows_keep_their_places(trained, content):
     Path("new.csv").write_text(content)
     trained.predict_file("new.csv", "out.csv")
     assert pl.read_csv("out.csv")["mood"].fill_null("-").to_list() == MOODS
+
+
+@pytest.mark.parametrize("name", ["new.csv", "new.xlsx"])
+def test_a_tables_texts_keep_their_spaces_and_its_last_blank_row(trained, name):
+    texts = [TEXTS[0], None, ' poa,\n"asante" sana ', None]
+    pl.DataFrame({"text": texts}).write_csv("new.csv")
+    book = Workbook()
+    for text in ["text", *texts]:
+        book.active.append([text])
+    book.active["A6"].number_format = "0.00"
+    book.save("new.xlsx")
+    trained.predict_file(name, "out.parquet")
+    found = pl.read_parquet("out.parquet")
+    assert found["text"].to_list() == texts
+    assert found["mood"].to_list() == ["negative", None, "positive", None]
 
 
 def test_a_file_in_a_named_encoding_keeps_its_letters(trained):

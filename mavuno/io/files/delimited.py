@@ -48,6 +48,13 @@ class Dialect:
             cells = where(cells, cells.str.contains(f'^"{_INSIDE}"$'), _unquoted)
         return cells.set(cells == "", None)
 
+    def untrimmed(self, tokens: pl.Series) -> pl.Series:
+        cells = tokens.str.strip_suffix(self.separator).str.strip_suffix("\n")
+        if self.quoted:
+            inside = cells.str.extract(f'^ *"({_INSIDE})" *$')
+            cells = inside.str.replace_all('""', '"', literal=True).fill_null(cells)
+        return cells.set(cells == "", None)
+
 
 def _unquoted(cells: pl.Series) -> pl.Series:
     inside = cells.str.strip_prefix('"').str.strip_suffix('"').str.strip_chars()
@@ -96,13 +103,14 @@ class Fields:
         spans = zip(self.starts[:HEAD_ROWS].tolist(), self.widths.tolist(), strict=False)
         return [self.values.slice(at, min(n, MOST_COLUMNS + 1)).to_list() for at, n in spans]
 
-    def grid(self, width: int) -> pl.DataFrame:
+    def grid(self, width: int, untrimmed: bool = False) -> pl.DataFrame:
+        values = self.dialect.untrimmed(self.tokens) if untrimmed else self.values
         columns = {}
         for position in range(width):
             places = pl.Series(self.starts + position)
             if len(short := np.flatnonzero(self.widths <= position)):
                 places = places.scatter(short, None)
-            columns[str(position)] = self.values.gather(places)
+            columns[str(position)] = values.gather(places)
         return pl.DataFrame(columns)
 
     def faults(self, width: int, named: int) -> pl.Series:
@@ -210,7 +218,7 @@ def _token_blocks(
 
 
 def stream_delimited(
-    path: Path, known: Collection[str], encoding: str | None, keep_blank: bool
+    path: Path, known: Collection[str], encoding: str | None, verbatim: bool
 ) -> Iterator[Rows]:
     def read() -> Iterator[bytes]:
         return map(str.encode, text_blocks(path, encoding))
@@ -235,11 +243,12 @@ def stream_delimited(
             if not (found := header_of(tokens.head(), known)):
                 raise InputError(f"{path} holds no table. Export it again, with a header row.")
             header, skipped = found
-            layout = Layout(header, path, known, keep_blank)
+            layout = Layout(header, path, known)
             named = max(position for position, cell in enumerate(header, start=1) if cell)
         counts, width = tokens.line_counts(), len(layout.names)
         lines = line_series(line + np.cumsum(counts) - counts)
         line += int(counts.sum())
         check_area(len(lines), width, path)
         grid, faults = tokens.grid(width), tokens.faults(width, named)
-        yield from layout.rows(grid[skipped:], lines[skipped:], faults[skipped:])
+        untrimmed = tokens.grid(width, untrimmed=True)[skipped:] if verbatim else None
+        yield from layout.rows(grid[skipped:], lines[skipped:], faults[skipped:], untrimmed)

@@ -35,21 +35,29 @@ def second_table(path: Path, line: int) -> InputError:
 class Layout:
     """A table's header, applied to each batch of the grid below it."""
 
-    def __init__(
-        self, header: Row, path: Path, known: Collection[str], keep_blank: bool = False
-    ) -> None:
+    def __init__(self, header: Row, path: Path, known: Collection[str]) -> None:
         self.names = column_names(header, path)
         self._path, self._known = path, set(known)
         self._keys = [header_key(cell) if cell else None for cell in header]
         # The columns as the current one of the stacked tables has them; None if it is left out.
         self._order: list[str] | None = self.names
-        self._at_top, self._keep_blank = True, keep_blank
+        self._at_top = True
         self._wording: dict[str, str] = {}
 
-    def rows(self, grid: pl.DataFrame, lines: pl.Series, faults: pl.Series) -> Iterator[Rows]:
-        """`faults` holds the reason why a row is broken, or null."""
+    def rows(
+        self,
+        grid: pl.DataFrame,
+        lines: pl.Series,
+        faults: pl.Series,
+        untrimmed: pl.DataFrame | None = None,
+    ) -> Iterator[Rows]:
+        """`faults` holds the reason why a row is broken, or null.
+
+        Given the grid `untrimmed`, the rows are taken from that, blank ones included.
+        """
+        cells, verbatim = (grid, False) if untrimmed is None else (untrimmed, True)
         filled = grid.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
-        data = ((filled > 0) | faults.is_not_null() | self._keep_blank).to_numpy(writable=True)
+        data = ((filled > 0) | faults.is_not_null() | verbatim).to_numpy(writable=True)
         start = self._extra_header_rows(grid) if self._at_top else 0
         if start and not _names_ids(grid.row(0)):
             self._wording = {
@@ -60,9 +68,9 @@ class Layout:
             order = self._reordered(grid.row(index), lines[index])
             data[_title_start(filled, index) : index + (order is not None)] = False
             if order != self._order:
-                yield self._part(grid, lines, faults, start + np.flatnonzero(data[start:index]))
+                yield self._part(cells, lines, faults, start + np.flatnonzero(data[start:index]))
                 self._order, start = order, index
-        yield self._part(grid, lines, faults, start + np.flatnonzero(data[start:]))
+        yield self._part(cells, lines, faults, start + np.flatnonzero(data[start:]))
 
     def _part(
         self, grid: pl.DataFrame, lines: pl.Series, faults: pl.Series, chosen: np.ndarray

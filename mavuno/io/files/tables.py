@@ -30,23 +30,24 @@ def stream_rows(
     encoding: str | None = None,
     *,
     unread: Collection[str] = (),
-    keep_blank: bool = False,
+    verbatim: bool = False,
 ) -> Iterator[Rows]:
     """Batches of rows, each with the broken rows that lay among them.
 
     `known` lists headers that the caller expects, which helps to find the sheet and the header.
     A wrong encoding may damage the `unread` columns, which are named in small letters.
+    `verbatim` keeps a CSV file's or a sheet's blank rows, and the space around its cells.
     """
     keys = {header_key(name) for name in known}
     kind = format_of(path)
     if kind == "workbook":
         from mavuno.io.files.workbooks import stream_sheet
 
-        return stream_sheet(path, sheet, keys, keep_blank)
+        return stream_sheet(path, sheet, keys, verbatim)
     if kind == "delimited":
         from mavuno.io.files.delimited import stream_delimited
 
-        batches = stream_delimited(path, keys, encoding, keep_blank)
+        batches = stream_delimited(path, keys, encoding, verbatim)
         return checked_for_damage(batches, path, encoding, unread)
     if kind in ("spss", "stata"):
         return stream_labelled(path, kind, encoding)
@@ -72,10 +73,10 @@ def read_rows(
     encoding: str | None = None,
     *,
     unread: Collection[str] = (),
-    keep_blank: bool = False,
+    verbatim: bool = False,
 ) -> Rows:
     """The whole table with each row's line, refusing it if any row is broken."""
-    rows = joined(stream_rows(path, sheet, known, encoding, unread=unread, keep_blank=keep_blank))
+    rows = joined(stream_rows(path, sheet, known, encoding, unread=unread, verbatim=verbatim))
     if rows.broken:
         line, reason = rows.broken[0]
         others = f" {len(rows.broken) - 1:,} more rows are broken." if rows.broken[1:] else ""

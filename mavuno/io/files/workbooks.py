@@ -4,6 +4,8 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from io import BytesIO
+from itertools import takewhile
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -18,6 +20,7 @@ from mavuno.io.files.rows import Broken, EmptySheet, Rows, line_series, trimmed,
 from mavuno.io.files.streams import open_bytes
 
 _FAR = "it has a stray cell far from the table"
+_MOST_LAST_BLANK_ROWS = 10_000  # a sheet may claim a million rows that it never used
 
 
 @contextmanager
@@ -39,10 +42,28 @@ def workbook_sheets(path: Path) -> list[str]:
         return book.sheet_names
 
 
-def _grid(book: fastexcel.ExcelReader, name: str, rows: int | None = None) -> pl.DataFrame:
+def _cells(book: fastexcel.ExcelReader, name: str, rows: int | None = None) -> pl.DataFrame:
     sheet = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=rows, dtypes="string")
     cells = pl.all().cast(pl.String).str.replace_all(r"(\r|_x000D_)\n?", "\n")
-    return sheet.to_polars().select(trimmed(cells))
+    return sheet.to_polars().select(cells.replace("", None))
+
+
+def _with_last_blank_rows(cells: pl.DataFrame, path: Path, name: str) -> pl.DataFrame:
+    """Add the empty rows that end an .xlsx sheet, unless they are only there to be formatted."""
+    from openpyxl import load_workbook
+
+    with open_bytes(path) as file:
+        content = BytesIO(file.read())
+    try:
+        sheet = load_workbook(content, read_only=True)[name]
+    except (BadZipFile, KeyError, OSError, TypeError, ValueError):  # another kind of workbook
+        return cells
+    last = min(sheet.max_row or 0, cells.height + _MOST_LAST_BLANK_ROWS)
+    rows = (
+        sheet.iter_rows(cells.height + 1, last, max_col=cells.width) if last > cells.height else []
+    )
+    blank = takewhile(lambda row: not any(getattr(c, "has_style", False) for c in row), rows)
+    return pl.concat([cells, cells.clear(sum(1 for _ in blank))])
 
 
 def _with_exponents(book: fastexcel.ExcelReader, name: str, grid: pl.DataFrame) -> pl.DataFrame:
@@ -68,7 +89,7 @@ def _choose(book: fastexcel.ExcelReader, known: Collection[str], path: Path) -> 
         return book.sheet_names[0]
 
     def fit(name: str) -> int:
-        head = _grid(book, name, HEAD_ROWS).rows()
+        head = _cells(book, name, HEAD_ROWS).select(trimmed(pl.all())).rows()
         index = find_header(head, known)
         return -1 if index is None else known_count(head[index], known)
 
@@ -84,23 +105,27 @@ def _choose(book: fastexcel.ExcelReader, known: Collection[str], path: Path) -> 
 
 
 def stream_sheet(
-    path: Path, sheet: str | None, known: Collection[str], keep_blank: bool
+    path: Path, sheet: str | None, known: Collection[str], verbatim: bool
 ) -> Iterator[Rows]:
     with _opened(path) as book:
         name = _choose(book, known, path) if sheet is None else find_column(book.sheet_names, sheet)
         if name is None:
             hint = did_you_mean(str(sheet), book.sheet_names)
             raise InputError(f"{path} has no sheet {sheet!r}. {hint}")
-        grid = _with_exponents(book, name, _grid(book, name))
+        cells = _with_exponents(book, name, _cells(book, name))
     strays = []
-    if grid.height and (note := grid[-1, 0] or "").startswith(STRAY):
-        grid, strays = grid[:-1], list(map(int, note.removeprefix(STRAY).split()))
+    if cells.height and (note := cells[-1, 0] or "").startswith(STRAY):
+        cells, strays = cells[:-1], list(map(int, note.removeprefix(STRAY).split()))
+    elif verbatim and cells.height:
+        cells = _with_last_blank_rows(cells, path, name)
+    grid = cells.select(trimmed(pl.all()))
     if not (found := header_of(grid.head(HEAD_ROWS).rows(), known)):
         raise EmptySheet(f"{path}: the sheet {name!r} holds no table.")
     header, start = found
     lines = line_series(range(start + 1, grid.height + 1))
     faults = pl.repeat(None, len(lines), dtype=pl.String, eager=True).set(lines.is_in(strays), _FAR)
-    *parts, last = Layout(header, path, known, keep_blank).rows(grid[start:], lines, faults)
+    untrimmed = cells[start:] if verbatim else None
+    *parts, last = Layout(header, path, known).rows(grid[start:], lines, faults, untrimmed)
     yield from parts
     outside = [Broken(line, _FAR) for line in strays if not start < line <= grid.height]
     yield replace(last, broken=last.broken + outside)

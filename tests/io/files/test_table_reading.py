@@ -186,7 +186,7 @@ def test_the_first_row_of_a_table_with_no_header_stays_a_row(save, content):
 
 
 def test_blank_rows_are_kept_on_request(save):
-    rows = read_rows(save("text,label\nsawa,pos\n\n,\npoa,neg\n"), keep_blank=True)
+    rows = read_rows(save("text,label\nsawa,pos\n\n,\npoa,neg\n"), verbatim=True)
     assert rows.cells["text"].to_list() == ["sawa", None, None, "poa"]
 
 

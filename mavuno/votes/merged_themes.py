@@ -24,7 +24,9 @@ def check_merges(known: pl.DataFrame, tasks: Mapping[str, Task], vault: Vault) -
         raise InputError(f"{file} is damaged. Restore it from a backup.") from error
     new = set()
     for name, task in tasks.items():
-        own = known.filter(task=name)["codebook"] if task.type == "multi" else []
+        if task.type != "multi":
+            continue
+        own = known.filter(task=name)["codebook"]
         offered = [set(map(folded, json.loads(codebook))) for codebook in own]
         for part, label in task.spellings().items():
             kept = folded(label or part)

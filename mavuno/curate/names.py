@@ -13,7 +13,7 @@ from mavuno.text.names.finder import PLACEHOLDER, SURE
 from mavuno.text.phrases import find_phrases
 
 _FEWEST_PLAIN_USES = 5
-_PLAIN_MAJORITY = 4  # plain uses for each other one, to clear a word
+_PLAIN_MAJORITY = 3  # plain uses for each other one, to clear a word
 # The odds that a lone word needs in a chatty public post, if it is a listed name and if not.
 _LONE_ODDS = (0.0, 1.5)
 _CROWD_MAJORITY = 4  # authors who write a name alone, for each use of it as a private person's
@@ -33,10 +33,10 @@ class CorpusNames:
         """For the first pass's mentions, whether each is masked."""
         name, unlisted, odds = pl.col("name"), ~pl.col("listed"), pl.col("odds")
         is_lone, is_public = ~name.str.contains(" "), name.is_in(list(self.public))
-        is_plain = name.is_in(self.plain) & unlisted & (odds < SURE)
+        is_plain = name.is_in(self.plain) & ~pl.col("addressed") & (odds < SURE)
         is_weak = odds < pl.when("listed").then(_LONE_ODDS[0]).otherwise(_LONE_ODDS[1])
         is_odd_word = is_lone & is_weak & pl.col("chatty")
-        found = pl.col("masked") & ~is_plain | name.is_in(self.personal)
+        found = pl.col("masked") & ~is_plain | name.is_in(self.personal) | pl.col("customer")
         seems_public = is_public | pl.col("notable") | name.is_in(self.misspelt)
         stays = is_public & ~is_lone | (seems_public | is_odd_word) & ~pl.col("personal")
         return found & ~(stays & pl.col("open"))

@@ -174,7 +174,8 @@ class CurateSettings(Settings):
     keep_names: list[str] = []
     """Names of public figures, which stay in the text like those in the shipped list."""
     public_name_authors: int | None = Field(default=5, ge=2)
-    """A full name that so many authors write in public posts stays. With null, none does."""
+    """A name that so many authors write in public posts stays. With null, no name stays for how
+    the corpus uses it."""
     keywords: KeywordSettings = Field(default_factory=KeywordSettings)
     duplicates: DuplicateSettings = Field(default_factory=DuplicateSettings)
     survey: SurveySettings = Field(default_factory=SurveySettings)

@@ -55,6 +55,7 @@ def test_a_lone_name_stays_where_the_posts_show_a_public_figure(curator):
         "Edwin Sifuna amekataa kujiuzulu",
         "Edwin alisema ushuru utapanda",
         "Hi [Edwin], we are sorry about the delay",
+        "@user Hi [Naman], apologies for the delay in our reply",
         "Senator Wekesa has failed the county",
         "God sent Elijah to the widow",
         "God bless [Elijah] and his new shop",
@@ -156,6 +157,6 @@ def test_the_corpus_settles_doubtful_words():
         ["name", "odds", "masked"],
         orient="row",
     ).with_columns(listed=False, open=True, chatty=False)
-    mentions = mentions.with_columns(addressed=False, personal=False, notable=False)
+    mentions = mentions.with_columns(addressed=False, customer=False, personal=False, notable=False)
     masks = CorpusNames({}, plain=("zidisha",), personal=("kubota",)).masks()
     assert mentions.select(masks).to_series().to_list() == [False, True, True, False]

@@ -42,8 +42,11 @@ _THINGS_TOO = ["jan", "april", "may", "june", "august", "ramadhan", "ramadan", "
 
 
 def with_circumstances(mentions: pl.DataFrame, texts: pl.Series, listed: Figures) -> pl.DataFrame:
-    """Adds whether a name is `addressed` or called kin, is `personal` for that or because its text
-    does business, and is `notable`: an office holder's, or a figure's in a text on their field.
+    """Adds what kind of name each mention seems to be.
+
+    It is `addressed` after a greeting or a kin word, `personal` then or in a text that does
+    business, and a `customer`'s where such a text greets it. It is `notable` if it is
+    an office holder's, or a figure's in a text on their field.
     """
     name, text, start = pl.col("name"), pl.col("text"), pl.col("start")
     before = text.cast(pl.Binary).bin.slice(0, start).cast(pl.String).str.tail(_REACH)
@@ -57,8 +60,11 @@ def with_circumstances(mentions: pl.DataFrame, texts: pl.Series, listed: Figures
     artist = has(pl.col("before"), r"(?:[-~]|\bby) *$") & has(text, _MUSIC)
     scriptural = name.is_in(shipped("scriptural_names")) & has(text, _SCRIPTURE)
     found = mentions.with_columns(text=texts.gather(mentions["row"])).with_columns(before=before)
-    found = found.with_columns(addressed=has(pl.col("before"), _ADDRESSED))
+    found = found.with_columns(
+        addressed=has(pl.col("before"), _ADDRESSED), trade=has(text, _BUSINESS)
+    )
     return found.with_columns(
-        personal=pl.col("addressed") | has(text, _BUSINESS),
+        personal=pl.col("addressed") | pl.col("trade"),
+        customer=pl.col("trade") & has(pl.col("before"), r"\b(?:hi|hello|dear)(?:,? sorry)? $"),
         notable=titled | figure | artist | scriptural | name.is_in(_THINGS_TOO),
-    ).drop("text", "before", "company")
+    ).drop("text", "before", "company", "trade")

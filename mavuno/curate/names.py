@@ -31,7 +31,7 @@ class CorpusNames:
 
     def masks(self) -> pl.Expr:
         """For the first pass's mentions, whether each is masked."""
-        name, unlisted, odds = pl.col("name"), ~pl.col("listed"), pl.col("odds")
+        name, odds = pl.col("name"), pl.col("odds")
         is_lone, is_public = ~name.str.contains(" "), name.is_in(list(self.public))
         is_plain = name.is_in(self.plain) & ~pl.col("addressed") & (odds < SURE)
         is_weak = odds < pl.when("listed").then(_LONE_ODDS[0]).otherwise(_LONE_ODDS[1])

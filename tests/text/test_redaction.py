@@ -72,7 +72,7 @@ RT [handle:@jane_doe]: .[handle:@J254] thanks[handle:@wanjiku] [handle:@2fly_ke]
 Piga [phone:𝟎𝟕𝟏𝟐345678] au [email:𝗷𝗮𝗻𝗲@𝗱𝘂𝗸𝗮.𝗰𝗼𝗺] au [phone:07123456**]
 Ksh90 paid to    [name:KAREN ZEDEKIA ONGONDI], 787385. Ticket [account:WO0612345]
 Reversal request from [name:MARY ONGONDI] for [mpesa:OJK992A852].
-Hello [name:Kubota], asante sana [name:Ken Walibora]. Hi [name:Anastacia] karibu
+Hello [name:Kubota], asante sana [name:Ken Wanyonyi]. Hi [name:Anastacia] karibu
 hi [name:zedekia] please share it. morning [name:zeddy], we are on it
 HI [name:ZEDEKIA] IT IS BACK. JAMBO [name:ZEDDY]! KARIBU
 Thanks for reaching out [name:Brenda]. Sorry about that, [name:Zeddy]. you're welcome [name:kimani].

@@ -13,7 +13,8 @@ def forget(
         list[str] | None, typer.Option(help="A post's id or address, or a released row's id.")
     ] = None,
     author: Annotated[
-        list[str] | None, typer.Option(help="A handle, profile address or account number.")
+        list[str] | None,
+        typer.Option(help="A handle, PLATFORM:HANDLE, profile address or account number."),
     ] = None,
     respondent: Annotated[
         list[str] | None, typer.Option(help="ID, SOURCE/ID, or a released row's respondent.")

@@ -17,8 +17,8 @@ from mavuno.runtime.schemas import VOTES
 from mavuno.runtime.tables import conform
 from mavuno.tasks import Task
 
-# One id may stand in two official splits, so a vote carries the split of its own row.
-COLLECTED_VOTES = VOTES | {"official_split": pl.String}
+# One id may stand in two official splits or for two texts, so a vote says which row cast it.
+COLLECTED_VOTES = VOTES | {"official_split": pl.String, "row": pl.UInt32}
 
 
 def task_columns(tasks: Mapping[str, Task]) -> list[str]:

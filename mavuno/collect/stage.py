@@ -167,7 +167,6 @@ def _identified(
     for (source_log, export, _), records, votes in batches:
         ids, people, was_post = identities.slice(start, records.height)
         start += records.height
-        source_log.facts.withdrawn += ids.null_count()
         records = records.with_columns(ids, people)
         if export:
             surveyed = finish_survey(
@@ -176,10 +175,12 @@ def _identified(
             respondents.append(surveyed.respondents)
             yield source_log, surveyed.batch
             continue
+        source_log.facts.withdrawn += ids.null_count()
         # A post keeps the platform's id that a spreadsheet has since ruined.
         restored = pl.when(pl.lit(was_post) & (pl.col("kind") == "post")).then("id")
         records = records.with_columns(pl.col("platform_id").fill_null(restored))
-        votes = votes.with_columns(ids.gather(votes["id"].cast(pl.UInt32)))
+        places, rows = votes["id"].cast(pl.UInt32), ids.is_not_null().cum_sum() - 1
+        votes = votes.with_columns(ids.gather(places), row=rows.gather(places))
         yield source_log, RecordBatch(records.drop_nulls("id"), votes.drop_nulls("id"))
 
 
@@ -191,7 +192,7 @@ def _numbered(
     for source_log, batch in batches:
         records = conform(batch.records, schema)
         if batch.votes.height:
-            votes.add(batch.votes)
+            votes.add(batch.votes.with_columns(pl.col("row") + row))
         source_log.count(records)
         yield records.with_columns(
             row=pl.int_range(row, row + records.height, dtype=pl.UInt32),

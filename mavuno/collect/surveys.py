@@ -42,7 +42,10 @@ def _authors(people: pl.DataFrame, survey: Survey, source: str) -> pl.Series:
 def _records(
     people: pl.DataFrame, cells: pl.DataFrame, survey: Survey, source: str
 ) -> pl.DataFrame:
-    """One row an answer; `response` is its row in `people`."""
+    """One row an answer; `response` is its row in `people`.
+
+    Someone with an id and no answer has a row with no `question`, by which the vault knows them.
+    """
     attributes = [
         without_code(without_refusals(people[name], survey.refusals))
         for name in with_prefix(people.columns, ATTRIBUTE)
@@ -60,7 +63,9 @@ def _records(
         ).drop_nulls("text")
         for name, question in survey.questions.items()
     ]
-    records = pl.concat(answers, how="diagonal").sort("response", maintain_order=True)
+    records = pl.concat(answers, how="diagonal")
+    silent = shared.drop_nulls("respondent").join(records, on="response", how="anti")
+    records = pl.concat([records, silent], how="diagonal").sort("response", maintain_order=True)
     keys = content_hashes(records, source, _ID_PARTS)
     ids = hashed_ids(keys, occurrences(keys))
     return records.with_columns(id=ids, kind=pl.lit("survey"), is_retweet=False)
@@ -227,11 +232,11 @@ def _without_withdrawn(
     found = authors.replace_strict(
         named["author"], named["person"], default=None, return_dtype=pl.String
     )
-    # Someone who left every open question blank has no record to be known by.
+    # Someone with no id and no answer has no row to be known by.
     silent = vault.pseudonyms("author", authors.set(found.is_not_null(), None))
     people = export.people.with_columns(person=found.fill_null(silent))
     stays = ~is_withdrawn(vault, people.select("person"))
-    records = records.drop_nulls("id")
+    records = records.drop_nulls(["id", "question"])
     places = (stays.cum_sum() - 1).gather(records["response"])
     return people.filter(stays), export.cells.filter(stays), records.with_columns(response=places)
 
@@ -247,6 +252,7 @@ def finish_survey(
     survey = source_log.source.survey
     assert survey
     people, cells, records = _without_withdrawn(export, identified, vault)
+    source_log.facts.withdrawn += identified["question"].count() - records.height
     _check_one_person_each(people, source_log)
     respondents = _respondents(people, cells, source_log, survey)
     scores = {n: score(n, scale, cells, survey.refusals) for n, scale in survey.scales.items()}

@@ -16,30 +16,56 @@ ACROSS_SPLITS = "has a duplicate in another official split"
 OTHER_TEXT = "same id, other text"
 
 _COPY = "copy of a dropped row"
+_CUT_SHORT = r"\S*\s?(?:…|\.\.\.)\s*\S*$"  # as some dumps end a long post: half a word and a link
 _SPLIT_PRIORITY = {"test": 0, "validation": 1, "train": 2}
 
 
-def remove_repeated_ids(decisions: Decisions) -> None:
-    """Keep one row for each id. No protection applies, since the record itself stays."""
+def remove_repeated_ids(decisions: Decisions, ledger: pl.LazyFrame) -> pl.Series:
+    """Keep one row for each id, and return the rows that hold another text under it.
+
+    The id stands for its released text, or else its first, in the fullest form that a row has.
+    No protection applies, since the record itself stays.
+    """
     hashed = decisions.remaining(pl.col("id").hash())
     suspects = hashed.filter(pl.col("id").is_duplicated())["row"]
     if suspects.is_empty():
-        return
+        return suspects
+    text = pl.col("clean_text").fill_null("").str.replace(r"^(?:RT @\S+ ?:? ?)+", "")
     repeated = decisions.rows.filter(pl.col("row").is_in(suspects.implode())).select(
-        "row",
-        "id",
-        "text_hash",
+        *("row", "id", "text_hash"),
         priority=pl.col("official_split").replace_strict(_SPLIT_PRIORITY, default=3),
-        length=pl.col("clean_text").str.len_chars(),  # some dumps cut long posts short
+        length=pl.col("clean_text").str.len_chars(),
+        whole=_letters(text),
+        opening=_letters(text.str.replace(_CUT_SHORT, "")),
     )
-    ranked = repeated.sort("priority", "length", "row", descending=[False, True, False]).collect()
-    same_text = pl.col("text_hash").eq_missing(pl.col("text_hash").first().over("id"))
+    released = ledger.select("id", "text_hash", released=True)
+    repeated = repeated.join(released, on=["id", "text_hash"], how="left")
+
+    def first(column: str) -> pl.Expr:
+        return pl.col(column).first().over("id")
+
+    same_text = pl.col("text_hash").eq_missing(first("text_hash"))
+    is_other = ~(same_text | _goes_on(pl.col("whole"), first("opening")))
+    ranked = repeated.sort("priority", "released", "row", nulls_last=True).collect()
+    ranked = ranked.sort(
+        "priority", is_other, "length", "row", descending=[False] * 2 + [True, False]
+    )
+    is_same = same_text | _goes_on(first("whole"), pl.col("opening"))
     found = ranked.select(
         "row",
-        kept_row=pl.col("row").first().over("id"),
-        reason=pl.when(same_text).then(pl.lit("same id")).otherwise(pl.lit(OTHER_TEXT)),
+        kept_row=first("row"),
+        reason=pl.when(is_same).then(pl.lit("same id")).otherwise(pl.lit(OTHER_TEXT)),
     )
     decisions.remove(REPEATED_IDS, found.filter(pl.col("row") != pl.col("kept_row")), spare=False)
+    return found.filter(reason=OTHER_TEXT)["row"]
+
+
+def _letters(texts: pl.Expr) -> pl.Expr:
+    return texts.str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]+", "")
+
+
+def _goes_on(whole: pl.Expr, opening: pl.Expr) -> pl.Expr:
+    return whole.str.starts_with(opening) & (opening != "")
 
 
 def remove_copies(

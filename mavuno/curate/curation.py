@@ -45,6 +45,7 @@ class Curation:
     overlaps: list[Overlap] = field(default_factory=list)
     surveyed: int = 0
     made: pl.DataFrame = field(init=False)  # this and the next are set after the last step
+    other_texts: pl.Series = field(init=False)  # rows under an id that stands for another text
     moved_votes: MovedVotes = field(init=False)
 
     @cached_property
@@ -54,7 +55,8 @@ class Curation:
     @cached_property
     def votes(self) -> pl.DataFrame:
         """The votes that count. Read it only once repeated ids are settled."""
-        return own_votes(self.collected_votes, self.decisions, self.context.recipe)
+        astray = pl.col("row").is_in(self.other_texts.implode()).fill_null(False)
+        return own_votes(self.collected_votes.filter(~astray), self.decisions, self.context.recipe)
 
     @cached_property
     def comparable_votes(self) -> pl.DataFrame:

@@ -57,7 +57,7 @@ def _warnings(summary: CurateSummary) -> Iterator[str]:
         "Rows removed for repeating an id, though their text differs": _rows(
             summary, copies.OTHER_TEXT
         ),
-        "Votes left out because their row repeats an id of another official split": (
+        "Votes left out because their row repeats the id of another text or official split": (
             summary.barred_votes
         ),
         "Overrides whose id matches no record": summary.listed["unmatched-overrides"],

@@ -48,7 +48,8 @@ def _group_duplicates(curation: Curation) -> None:
 
 
 def _remove_repeated_ids(curation: Curation) -> None:
-    copies.remove_repeated_ids(curation.decisions)
+    ledger = curation.context.vault.ledger()
+    curation.other_texts = copies.remove_repeated_ids(curation.decisions, ledger)
 
 
 def _review_surveys(curation: Curation) -> None:

@@ -27,8 +27,9 @@ from mavuno.release.subjects import Subjects, Withdrawal
 from mavuno.runtime.atomic import replacing, sweep
 from mavuno.runtime.fingerprints import files_under
 from mavuno.runtime.identity import registry
+from mavuno.runtime.identity.exported import exports_holding
 from mavuno.runtime.identity.marks import Marker
-from mavuno.runtime.identity.registry import ENTRIES, among
+from mavuno.runtime.identity.registry import ENTRIES, IS_SILENT, among
 from mavuno.runtime.tables import conform
 from mavuno.runtime.vault import Vault
 from mavuno.runtime.withdrawals import follow, is_withdrawn, read_tombstones, write_tombstones
@@ -60,10 +61,13 @@ def forget(recipe: Recipe, workspace: Workspace, request: Withdrawal, dry_run: b
     names = {name for s in recipe.sources for name in (s.name, s.survey and s.survey.panel) if name}
     subjects = Subjects(vault, known, aliases, sorted(names))
     tombstones.posts |= _named("--post", request.posts, subjects.post)
-    tombstones.people |= _named("--author", request.authors, subjects.author)
+    for platform, person in _named("--author", request.authors, subjects.author):
+        people = tombstones.accounts.setdefault(platform, set()) if platform else tombstones.people
+        people.add(person)
     tombstones.people |= _named("--respondent", request.respondents, subjects.respondent)
     entries = follow(vault, tombstones, known, aliases)
-    going = entries.filter(entries["id"].is_null() & known["id"].is_not_null()).unique("key")
+    going = entries.filter(entries["id"].is_null() & known["id"].is_not_null(), ~IS_SILENT)
+    going = going.unique("key")
     records = going.filter(among("key", tombstones.posts)).height
     forgotten = Forgotten(records, going.height - records)
     if not dry_run:
@@ -71,8 +75,8 @@ def forget(recipe: Recipe, workspace: Workspace, request: Withdrawal, dry_run: b
         if stored.height:
             registry.store(vault, "records", entries, ENTRIES)
         forgotten.stored_posts, forgotten.llm_answers = _erase(workspace)
-        held = entries.filter(pl.col("id").is_null(), "is_present")
-        forgotten.still_held = list(_still_held(recipe, workspace, held))
+        gone = entries.filter(pl.col("id").is_null())
+        forgotten.still_held = list(_still_held(recipe, workspace, gone))
     return forgotten
 
 
@@ -125,9 +129,9 @@ def _scrub_table(vault: Vault, file: Path) -> None:
             table.filter(~pl.col("id").is_in(gone["id"].implode())).sink_parquet(aside)
 
 
-def _still_held(recipe: Recipe, workspace: Workspace, held: pl.DataFrame) -> Iterator[str]:
-    """The sources of the `held` entries, and the other files that hold withdrawn records."""
-    vault, history = workspace.vault, History(workspace.vault)
+def _still_held(recipe: Recipe, workspace: Workspace, gone: pl.DataFrame) -> Iterator[str]:
+    """The sources and other files that hold the withdrawn entries."""
+    vault, history, held = workspace.vault, History(workspace.vault), gone.filter("is_present")
     marks = Marker.of(vault).short(pl.Series([source.name for source in recipe.sources]))
     for source, mark in zip(recipe.sources, marks, strict=True):
         if mark in held["source"] and (source.path or source.url):
@@ -141,6 +145,8 @@ def _still_held(recipe: Recipe, workspace: Workspace, held: pl.DataFrame) -> Ite
     for file in sorted({file for pattern in patterns for file in files_under(pattern)}):
         if _names_withdrawn(vault, file):
             yield f"file {_shown(file, workspace)}"
+    for file in exports_holding(workspace, gone["key"]):
+        yield f"export {_shown(file, workspace)}"
     for version in history.versions():
         if rows := history.forgotten_rows(version):
             repos = "".join(f", and published to {repo}" for repo in history.published_to(version))

@@ -9,6 +9,8 @@ import polars as pl
 
 from mavuno.errors import InputError
 from mavuno.io.files.ids import as_typed, is_float
+from mavuno.io.files.judge import platform_called
+from mavuno.io.platforms import PLATFORMS
 from mavuno.release.sharing import opaque_ids
 from mavuno.runtime.identity.marks import Marker, handle_key, plain_id
 from mavuno.runtime.identity.registry import IN_SURVEY, among, as_person
@@ -17,6 +19,8 @@ from mavuno.runtime.withdrawals import is_withdrawn
 
 _PSEUDONYM = "[0-9a-f]{24}"
 _ADDRESS = r"(?i)(?:https?://)?(?:[\w-]+\.)+[a-z]{2,}/\S*"
+_HOST = r"(?i)(?:https?://)?(?:[\w-]+\.)*(?:{})/"
+_X_SITE = r"(?:twitter|x)\.com"
 _POST_PARAMETERS = ("lc", "reply_comment_id", "comment_id", "reviewId", "story_fbid")
 _AUTHOR_PARAMETERS = ("screen_name", "user_id", "id")
 _BEFORE_A_HANDLE = {"", "#!", "i", "u", "user", "c", "channel", "profile"}
@@ -43,6 +47,20 @@ def _address(value: str, parameters: Sequence[str]) -> tuple[list[str], str | No
     query = parse_qs(parts.query)
     named = next((query[name][0] for name in parameters if name in query), None)
     return [unquote(part) for part in parts.path.split("/") if part], named
+
+
+def _account(value: str) -> tuple[str, str | None]:
+    """The handle or number in an address or in PLATFORM:HANDLE, and the platform that it shows."""
+    if address := _address(value, _AUTHOR_PARAMETERS):
+        path, named = address
+        sites = {name: each.site for name, each in PLATFORMS.items() if each.site} | {"x": _X_SITE}
+        shown = (n for n, site in sites.items() if re.match(_HOST.format(site), value))
+        parts = (part for part in path if part not in _BEFORE_A_HANDLE)
+        return named or next(parts, ""), next(shown, None)
+    prefix, colon, handle = value.partition(":")
+    if colon and (platform := platform_called(prefix)):
+        return handle, platform.name
+    return value, None
 
 
 class Subjects:
@@ -110,12 +128,27 @@ class Subjects:
                 return {*found, marks[0]}
         return set()
 
-    def author(self, given: str) -> set[str]:
-        """The pseudonyms that it stands for."""
-        value = _pasted(given)
-        if address := _address(value, _AUTHOR_PARAMETERS):
-            path, named = address
-            value = named or next((part for part in path if part not in _BEFORE_A_HANDLE), "")
+    def author(self, given: str) -> set[tuple[str | None, str]]:
+        """The platform, if it is known, with each pseudonym that it stands for."""
+        value, platform = _account(_pasted(given))
+        people = self._people(value)
+        everyone = pl.select(
+            as_person(pl.lit(pl.Series([*people], dtype=pl.String)), self._aliases)
+        )
+        theirs = (among(column, everyone.to_series()) for column in ("person", "other"))
+        marks = self._entries.filter(pl.any_horizontal(theirs))["platform"].unique()
+        names = pl.Series([*PLATFORMS])
+        seen = [*names.filter(self._marker.short(names).is_in(marks.drop_nulls().implode()))]
+        if platform is None and len(seen) > 1:
+            raise InputError(
+                f"is a handle on several platforms, where it may be different people's. Give a "
+                f"profile address, or {' or '.join(f'{name}:HANDLE' for name in seen)}, or each"
+            )
+        if platform and seen and platform not in seen and not marks.has_nulls():
+            return set()
+        return {(platform or next(iter(seen), None), person) for person in people}
+
+    def _people(self, value: str) -> set[str]:
         handle = pl.select(handle_key(pl.lit(value))).item()
         if not handle:
             raise InputError("is blank. Give a handle, such as @example")

@@ -26,6 +26,7 @@ Part = Literal[
     "ledger",
     "batches",
     "withdrawals",
+    "exports",
     "manifests",
 ]
 

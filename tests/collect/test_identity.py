@@ -18,6 +18,7 @@ from mavuno.release.unmatched import check_unmatched
 from mavuno.runtime.identity.marks import Marker
 from mavuno.runtime.identity.near import near_pairs
 from mavuno.runtime.stage import Context
+from mavuno.runtime.withdrawals import is_withdrawn
 
 X_ID = 1760000000052899842
 
@@ -313,3 +314,51 @@ def test_paid_answers_stay_with_their_records_until_they_are_forgotten(data, mon
 def test_an_author_column_is_found_under_the_name_that_people_give_it(data):
     data.collect("Twitter handle,text", [("amina", text(1)), ("Amina", text(2)), ("juma", text(3))])
     assert data.forget(authors=["amina"]).records == 2
+
+
+def test_a_label_stays_off_another_text_that_has_the_same_id(data):
+    def labelled(*rows):
+        data.collect("tweet_id,text,label", [(str(X_ID + 4096 * n), *cells) for n, *cells in rows])
+        data.project.run("curate")
+        records, votes = (data.project.table("curate", name) for name in ("records", "votes"))
+        return records, sorted(records.join(votes, on="id").select("clean_text", "value").rows())
+
+    data.project.content["tasks"] = {"mood": {"labels": ["a", "b"], "column": "label"}}
+    long = f"{text(2)} {text(3)}"
+    cut = [(1, text(4)[:30] + "… https://t.co/abc", "b"), (1, text(4), None)]
+    records, votes = labelled((0, text(1), "a"), (0, long, "b"), *cut)
+    assert votes == sorted([(text(1), "a"), (text(4), "b")])
+    data.project.workspace.vault.write_ledger("1.0.0", records.with_columns(split=pl.lit("train")))
+    assert labelled((0, long, "b"), (0, text(1), "a"), *cut)[1] == votes
+
+
+@pytest.mark.parametrize("named", ["https://www.tiktok.com/@Amina", "tiktok:@amina"])
+def test_a_handle_on_another_platform_is_a_stranger_s(data, named):
+    header = "platform,username,text"
+    rows = [("x", "amina", text(1)), ("tiktok", "amina", text(2)), ("x", "juma", text(3))]
+    rows += [("x", "amina", "Sawa"), ("tiktok", "amina", "Sawa")]
+    data.collect(header, rows)
+    with pytest.raises(InputError, match="x:HANDLE or tiktok:HANDLE"):
+        data.forget(authors=["amina"])
+    with pytest.raises(InputError, match="matches nothing"):
+        data.forget(authors=["tiktok:juma"])
+    assert data.forget(authors=[named, "juma"]).records == 3
+    later = [("tiktok", "amina", text(4)), (None, "amina", text(5)), ("tiktok", "juma", text(6))]
+    assert [*data.collect(header, rows + later)] == [text(1), "Sawa", text(6)]
+    assert not is_withdrawn(data.project.workspace.vault, data.records).any()
+    unplaced = [row[1:] for row in rows + later]
+    assert [*data.collect("username,text", unplaced)] == [text(1), "Sawa", text(6)]
+    assert not is_withdrawn(data.project.workspace.vault, data.records).any()
+
+
+def test_a_respondent_with_no_open_answer_can_be_forgotten(data):
+    def respondents():
+        return data.project.table("collect", "respondents")["author"].to_list()
+
+    data.survey([("001", text(1)), ("002", None), ("003", None)])
+    assert (data.records.height, len(respondents())) == (1, 3)
+    assert data.forget(respondents=["2"]).records == 0
+    data.survey([("1", text(1)), ("3", None), ("2", None)], name="final")
+    assert respondents() == ["final/1", "final/3"]
+    rows = [("1", text(1)), ("2", text(2)), ("3", text(3))]
+    assert [*data.survey(rows, name="final")] == [text(1), text(3)]

@@ -120,9 +120,13 @@ class Identifier:
 
     def _with_ids(self, matching: Matching, taken: pl.Series, is_first_run: bool) -> pl.DataFrame:
         """The rows with `key`, `id` and `is_new`. No id ever passes from one record to another."""
-        known = matching.known("key", "id", "post")
+        known = matching.known("key", "id", "post", "platform")
+        # A row stays its platform's post when the columns that showed it go.
+        platform = pl.when(pl.col("post").is_null()).then(known["platform"])
         rows = matching.rows.with_columns(
-            pl.col("post").fill_null(known["post"]), *known.drop("post")
+            *known.select("key", "id"),
+            pl.col("post").fill_null(known["post"]),
+            pl.col("platform").fill_null(platform),
         )
         rows = _shared_by_repeats(rows)
         rows = rows.with_columns(is_new=pl.col("key").is_null())

@@ -8,7 +8,7 @@ import polars as pl
 from mavuno.io.files.ids import occurrences
 from mavuno.runtime.identity.marks import SKETCH
 from mavuno.runtime.identity.near import near_pairs, similarity
-from mavuno.runtime.identity.registry import IN_SURVEY, IS_DISTINCTIVE, among, differ
+from mavuno.runtime.identity.registry import IN_SURVEY, IS_DISTINCTIVE, IS_SILENT, among, differ
 
 # Shares of letter triples in common. One typo in ten words leaves about 0.88.
 _EDITED = 0.7
@@ -33,7 +33,7 @@ _SAME_TEXT: Sequence[tuple[pl.Expr, Sequence[str]]] = (
     (~IN_SURVEY, ("content", "writer", "minute", "panel")),
     (~IN_SURVEY, ("content", "writer", "panel")),
     (IS_DISTINCTIVE | ~IN_SURVEY, ("content",)),
-    (IN_SURVEY & _NO_WRITER, ("content", "answers")),
+    (IN_SURVEY & _NO_WRITER & ~IS_SILENT, ("content", "answers")),
 )
 _UNCHANGED = ("exact", "source", "given", "writer", "minute", "question", "response")
 _SUPPORTS = (("source", "given"), ("writer", "minute"), ("person", "question"))

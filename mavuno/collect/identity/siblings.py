@@ -37,7 +37,7 @@ def _withdrawn_ids(vault: Vault, records: Path) -> pl.Series:
     texts = entries.filter(pl.col("id").is_null(), IS_DISTINCTIVE)["exact"].implode()
     found = []
     for shard in shards(records):
-        rows = read_shard(shard, ["id", *_SHARED])
+        rows = read_shard(shard, ["id", "platform", *_SHARED])
         gone = is_withdrawn(vault, rows.drop("id")) | Marker.of(vault)(rows["text"]).is_in(texts)
         found.append(rows["id"].filter(gone))
     return pl.concat(found)

@@ -76,7 +76,9 @@ def _withdrawn_posts(page: Page, vault: Vault) -> set[str]:
         {f: as_text([row[FIELDS.index(f)] for row in rows]) for f in (*_WHO, "text")}
     )
     retweeted = pl.col("text").str.extract(r"^RT @(\w+):")
-    frame = frame.with_columns(pl.col("referenced_author").fill_null(retweeted))
+    frame = frame.with_columns(
+        pl.col("referenced_author").fill_null(retweeted), platform=pl.lit("x")
+    )
     gone = frame.filter(is_withdrawn(vault, frame))["id"]
     return {*gone, *frame.filter(pl.col("referenced_id").is_in(gone.implode()))["id"]}
 
@@ -106,7 +108,7 @@ def _remove_withdrawn(page: Page, vault: Vault) -> int:
 
 
 def scrub(vault: Vault) -> int:
-    """Remove withdrawn posts from every stored page, and count them. Call it after `withdraw`.
+    """Remove withdrawn posts from every stored page, and count them. It goes by the tombstones.
 
     Their quotes, retweets, users and places go too. Cursors and spending stay.
     """

@@ -42,6 +42,7 @@ ENTRIES: Schema = {
 ALIASES: Schema = {"alias": pl.String, "person": pl.String}
 
 IN_SURVEY = pl.col("panel").is_not_null()
+IS_SILENT = IN_SURVEY & pl.col("question").is_null()  # a respondent with no answer, so no record
 # Long enough that two people are unlikely to write it unaided. Answers to one question are alike.
 IS_DISTINCTIVE = pl.col("letters") >= pl.when(IN_SURVEY).then(40).otherwise(25)
 _NEAR_COPY = 0.82
@@ -96,10 +97,14 @@ def copies_of(originals: pl.DataFrame, entries: pl.DataFrame, anyones: bool) -> 
     A short post counts if no other person is known to have written it, or with `anyones`.
     A short answer to a survey never does.
     """
-    known = originals.select("person", "panel", "is_cut", "content", "opening", original="key")
+    known = originals.select(
+        "person", "platform", "panel", "is_cut", "content", "opening", original="key"
+    )
     same = entries.join(known.unique(), on="content", suffix="_known")
     in_posts = ~IN_SURVEY & pl.col("panel_known").is_null()
-    same = same.filter(IS_DISTINCTIVE | (in_posts & (anyones | ~differ("person"))))
+    same = same.filter(
+        IS_DISTINCTIVE | (in_posts & (anyones | ~(differ("person") | differ("platform"))))
+    )
     cut = entries.join(known.unique(), on="opening", suffix="_known")
     cut = cut.filter(pl.col("is_cut") | pl.col("is_cut_known"), in_posts, ~differ("person"))
     long, theirs = (side.filter(IS_DISTINCTIVE, ~IN_SURVEY) for side in (entries, originals))

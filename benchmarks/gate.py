@@ -12,6 +12,7 @@ import polars as pl
 from mavuno.runtime.tables import SHARD_ROWS
 from mavuno.text.phrase_keys import find_phrases, phrase_keys
 
+_SECRET = bytes(32)
 _VOCABULARY = 100_000
 
 
@@ -27,12 +28,12 @@ def main() -> None:
     letters = random.integers(ord("a"), ord("z"), (_VOCABULARY, 7), dtype=np.uint8)
     words = pl.Series([bytes(row).decode() for row in letters])
     for rows in parser.parse_args().rows:
-        known = phrase_keys(_phrases(random, words, rows, 2))
+        known = phrase_keys(_phrases(random, words, rows, 2), _SECRET)
         firsts, keys = (known[name].unique().sort().to_numpy() for name in ("first", "key"))
         texts = _phrases(random, words, SHARD_ROWS, 20)
         shards, start = max(rows // SHARD_ROWS, 1), time.process_time()
         for _ in range(shards):
-            find_phrases(texts, firsts, keys)
+            find_phrases(texts, firsts, keys, _SECRET)
         each = (time.process_time() - start) / (shards * SHARD_ROWS) * 1e6
         print(f"{rows:,} texts and names: {each:.1f} µs of CPU for each text")
 

@@ -174,7 +174,8 @@ class Project:
         sources = joined.chosen_sources(self.recipe, source)
         downloads = self.workspace.work / "downloads"
         files = [
-            (s, SourceLog.of(s).open_logs(downloads) if s.path or s.url else []) for s in sources
+            (s, SourceLog.of(s, secret=b"").open_logs(downloads) if s.path or s.url else [])
+            for s in sources
         ]
         table = joined.labelled_files(self.workspace, files)
         if output is not None:

@@ -1,4 +1,4 @@
-"""Notes what a source's private columns hold, as hashes, for the gate to look for."""
+"""Notes what a source's private columns hold, as keyed hashes, for the gate to look for."""
 
 from collections.abc import Collection, Iterable, Mapping
 
@@ -30,7 +30,8 @@ def private_columns(profiles: Iterable[Profile], used: Collection[str]) -> dict[
 
 
 class PrivateValues:
-    def __init__(self) -> None:
+    def __init__(self, secret: bytes) -> None:
+        self._secret = secret
         self._found = [pl.DataFrame(schema=PRIVATE_VALUES)]
         self._times = 0
 
@@ -44,7 +45,9 @@ class PrivateValues:
                 values = values.explode().drop_nulls()
             values = values.filter(values.str.contains(_TELLING.get(kind, r"\p{L}")))
             self._times += len(values) * (kind == "time")
-            keys = phrase_keys(values).with_columns(column=pl.lit(header), kind=pl.lit(kind))
+            keys = phrase_keys(values, self._secret).with_columns(
+                column=pl.lit(header), kind=pl.lit(kind)
+            )
             self._found.append(conform(keys, PRIVATE_VALUES))
 
     def add_writers(self, posts: pl.DataFrame) -> None:

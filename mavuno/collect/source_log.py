@@ -29,18 +29,19 @@ class RecordBatch:
 class SourceLog:
     source: Source
     facts: SourceFacts
+    private: PrivateValues
     logs: list[FileLog] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     differences: list[ScoreDifference] = field(default_factory=list)
     columns: set[str] = field(default_factory=set)  # those that the recipe names and it has
-    private: PrivateValues = field(default_factory=PrivateValues)
     lacks_consent: bool = False
     can_fetch_more: bool = False
 
     @classmethod
-    def of(cls, source: Source) -> "SourceLog":
+    def of(cls, source: Source, secret: bytes) -> "SourceLog":
         origin = next((key for key in _ORIGINS if getattr(source, key)), "file")
-        return cls(source, SourceFacts.model_validate({"name": source.name, "origin": origin}))
+        facts = SourceFacts.model_validate({"name": source.name, "origin": origin})
+        return cls(source, facts, PrivateValues(secret))
 
     @property
     def headers(self) -> list[str]:

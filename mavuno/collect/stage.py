@@ -61,7 +61,7 @@ class _Read(NamedTuple):
 
 def run(context: Context) -> CollectSummary:
     recipe, out = context.recipe, context.out
-    source_logs = [SourceLog.of(source) for source in recipe.sources]
+    source_logs = [SourceLog.of(source, context.vault.key()) for source in recipe.sources]
     filed_votes = read_vote_files(recipe)
     with TemporaryDirectory(dir=out) as scratch:
         identifier, cast = Identifier(context, Path(scratch)), Spill(Path(scratch))

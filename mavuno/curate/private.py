@@ -51,7 +51,9 @@ def find_private_values(
     kept: Iterable[str],
 ) -> list[PrivateValues]:
     """For each collected shard and its first pass. Tells the release's gate what may stay."""
-    index = index_private_values(folders.collected, folders.scratch / "private")
+    index = index_private_values(
+        folders.collected, folders.scratch / "private", context.vault.key()
+    )
     if not index.columns or not work:
         Settled().write(folders.out)
         return [PrivateValues(index, [])] * len(work)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,6 +64,7 @@ class PrivateIndex:
 
     folder: Path
     columns: Sequence[PrivateColumn]
+    secret: bytes = field(repr=False)
     public: frozenset[str] = frozenset()  # phrases that may go out all the same
 
     def find(self, texts: pl.Series) -> pl.DataFrame:
@@ -74,7 +75,7 @@ class PrivateIndex:
             np.load(self.folder / f"{name}.npy", mmap_mode="r")
             for name in ("first", "key", "owner")
         )
-        matches = find_phrases(texts, firsts, keys)
+        matches = find_phrases(texts, firsts, keys, self.secret)
         telling = []
         for key, phrase in matches.select("key", "phrase").unique().iter_rows():
             span = slice(*(keys.searchsorted(np.uint64(key), side) for side in ("left", "right")))
@@ -101,7 +102,9 @@ class Settled(Facts):
         return cls.model_validate_json((curated / _SETTLED).read_bytes())
 
 
-def index_private_values(collected: Path, folder: Path, public: Iterable[str] = ()) -> PrivateIndex:
+def index_private_values(
+    collected: Path, folder: Path, secret: bytes, public: Iterable[str] = ()
+) -> PrivateIndex:
     chats = [name for name, platform in PLATFORMS.items() if platform.private]
     closed = (pl.col("kind") == "survey") | pl.col("platform").is_in(chats)
     confidential = scan(collected / "records").filter(closed).select("source").unique().collect()
@@ -116,4 +119,4 @@ def index_private_values(collected: Path, folder: Path, public: Iterable[str] = 
         PrivateColumn(source, header, kind, source in confidential["source"])
         for source, header, kind in owners[owner].iter_rows()
     ]
-    return PrivateIndex(folder, columns, frozenset(public))
+    return PrivateIndex(folder, columns, secret, frozenset(public))

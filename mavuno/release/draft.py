@@ -138,7 +138,9 @@ def plan_draft(
     )
     recipe, folder = context.recipe, context.workspace.folder
     public = Settled.read(folder("curate")).public
-    private = index_private_values(folder("collect"), scratch / "private", public)
+    private = index_private_values(
+        folder("collect"), scratch / "private", context.vault.key(), public
+    )
     beside_text = [*respondents.outputs, *further_outputs]
     outputs = plan_columns(recipe, rows, sources, task_outputs(tasks, labels), beside_text)
     return Draft(scratch, outputs, released_splits(recipe), handles, private, respondents.anonymity)

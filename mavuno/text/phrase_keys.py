@@ -1,10 +1,12 @@
 """Finds any of millions of short phrases in texts, in time that grows only with the texts.
 
 A phrase is known by a hash of its first words, so case and punctuation do not matter, and a list
-of private values can be kept without the values.
+of private values can be kept without the values. The hashes take a secret, without which
+nobody can try names or phone numbers against them.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from hashlib import blake2b
 
 import numpy as np
@@ -16,12 +18,13 @@ MOST_WORDS = 8  # a longer phrase is known by this many
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-def _words(texts: pl.Series) -> tuple[pl.DataFrame, np.ndarray]:
+def _words(texts: pl.Series, secret: bytes) -> tuple[pl.DataFrame, np.ndarray]:
     """Each `word` with the `position` of its text, and its hash, which no version changes."""
     found = texts.str.to_lowercase().str.extract_all(WORD).to_frame("word")
     words = found.with_row_index("position").explode("word").drop_nulls()
     distinct = words["word"].unique()
-    digests = b"".join(blake2b(w, digest_size=8).digest() for w in distinct.cast(pl.Binary))
+    keyed = partial(blake2b, digest_size=8, key=secret)
+    digests = b"".join(keyed(w).digest() for w in distinct.cast(pl.Binary))
     hashes = pl.DataFrame({"word": distinct, "hash": np.frombuffer(digests, "<u8")})
     words = words.join(hashes, on="word", how="left", maintain_order="left")
     return words, words["hash"].to_numpy()
@@ -39,9 +42,9 @@ def _runs(
         yield length, starts, keys
 
 
-def phrase_keys(phrases: pl.Series) -> pl.DataFrame:
+def phrase_keys(phrases: pl.Series, secret: bytes) -> pl.DataFrame:
     """The `key` of each phrase that has a word, and the key of its `first` word."""
-    words, hashes = _words(phrases)
+    words, hashes = _words(phrases, secret)
     positions = words["position"].to_numpy()
     firsts = words["position"].is_first_distinct().arg_true().to_numpy().astype(np.int64)
     keys = np.zeros(len(phrases), np.uint64)
@@ -57,12 +60,14 @@ def _among(wanted: np.ndarray, known: np.ndarray) -> np.ndarray:
     return found
 
 
-def find_phrases(texts: pl.Series, firsts: np.ndarray, keys: np.ndarray) -> pl.DataFrame:
+def find_phrases(
+    texts: pl.Series, firsts: np.ndarray, keys: np.ndarray, secret: bytes
+) -> pl.DataFrame:
     """The `position`, `key` and `phrase` of each match. `firsts` and `keys` are sorted."""
     found = [pl.DataFrame(schema={"position": pl.UInt32, "key": pl.UInt64, "phrase": pl.String})]
     if not len(keys):
         return found[0]
-    words, hashes = _words(texts)
+    words, hashes = _words(texts, secret)
     positions = words["position"].to_numpy()
     for length, starts, run in _runs(positions, hashes, np.flatnonzero(_among(hashes, firsts))):
         known = _among(run, keys)

@@ -50,15 +50,15 @@ def run(
                 review.write_failure(stage.name, error)
                 raise
             _announce(outcome, stage.name == through, review)
-            if outcome.stops:
+            if outcome.summary.stops:
                 break
         else:
             runner.accept_own_writes()
             # Later stages that are still current keep their place in the report.
             all(runner.reuse(stage) for stage in STAGES[count:])
         review.write()
-    if outcome.stops:
-        lines = [f"{outcome.stage.name} stopped the run:", *outcome.stops]
+    if outcome.summary.stops:
+        lines = [f"{outcome.stage.name} stopped the run:", *outcome.summary.stops]
         message = review.with_recipe("\n  ".join(lines))
         raise CheckFailed(f"{message}\nSee the review report: {workspace.review_page}")
     return {outcome.stage.name: outcome.summary for outcome in runner.outcomes}

@@ -9,7 +9,7 @@ import polars as pl
 
 from mavuno.collect.consent import asks_consent, named_column, who_agreed
 from mavuno.collect.minors import age_headers, held_back
-from mavuno.collect.private_values import PRIVATE_PLATFORMS, private_columns
+from mavuno.collect.private_values import private_columns
 from mavuno.collect.profiles import profile_columns
 from mavuno.collect.source_log import RecordBatch, SourceLog
 from mavuno.errors import InputError, did_you_mean
@@ -18,6 +18,7 @@ from mavuno.io.files.judge import Judgement, stream_cells
 from mavuno.io.files.log import FileLog
 from mavuno.io.files.post_values import EXTRA
 from mavuno.io.files.rows import Rows
+from mavuno.io.platforms import PRIVATE_PLATFORMS
 from mavuno.io.platforms.table import X_DUMP
 from mavuno.recipe.release import COMPUTED_COLUMNS
 from mavuno.recipe.sources import OFFICIAL_SPLITS

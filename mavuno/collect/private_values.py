@@ -5,13 +5,11 @@ from collections.abc import Collection, Iterable, Mapping
 import polars as pl
 
 from mavuno.collect.profiles import Profile
-from mavuno.io.platforms import PLATFORMS
+from mavuno.io.platforms import PRIVATE_PLATFORMS
 from mavuno.runtime.schemas import PRIVATE_VALUES
 from mavuno.runtime.tables import conform
 from mavuno.text.column_headers import PrivateKind
 from mavuno.text.phrase_keys import phrase_keys
-
-PRIVATE_PLATFORMS = [name for name, platform in PLATFORMS.items() if platform.private]
 
 # A file that is misread is misread throughout, and times are nearly all distinct.
 _MOST_TIMES = 200_000

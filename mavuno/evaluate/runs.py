@@ -7,6 +7,7 @@ import polars as pl
 
 from mavuno.evaluate.rows import LabelledRows
 from mavuno.evaluate.summary import Scope
+from mavuno.recipe.sources import OFFICIAL_SPLITS
 from mavuno.runtime.handover import TRIVIAL
 from mavuno.runtime.schemas import HOLDOUT
 from mavuno.stats.bootstrap import Floats, Mask
@@ -49,7 +50,7 @@ def scored_splits(rows: LabelledRows, predictions: pl.DataFrame) -> list[ScoredS
         found.append(_scored_split("cross-validation", trusted.where(fold.is_not_null()), folded))
     elif (predictions["fold"] != HOLDOUT).any():
         found.append(_scored_split("all labelled", trusted, predictions.filter(fold != HOLDOUT)))
-    further = sorted(set(trusted.frame["split"].unique()) - {"train", "validation", "test"})
+    further = sorted(set(trusted.frame["split"].unique()) - set(OFFICIAL_SPLITS))
     for name in (*further, "validation"):
         found.append(_scored_split(name, trusted.where(split == name), held_out, untrained))
     return [scored_split for scored_split in found if scored_split]

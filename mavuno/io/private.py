@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from mavuno.io.platforms import PLATFORMS
+from mavuno.io.platforms import PRIVATE_PLATFORMS
 from mavuno.runtime.summary import Facts
 from mavuno.runtime.tables import scan
 from mavuno.text.column_values import is_address
@@ -105,8 +105,7 @@ class Settled(Facts):
 def index_private_values(
     collected: Path, folder: Path, secret: bytes, public: Iterable[str] = ()
 ) -> PrivateIndex:
-    chats = [name for name, platform in PLATFORMS.items() if platform.private]
-    closed = (pl.col("kind") == "survey") | pl.col("platform").is_in(chats)
+    closed = (pl.col("kind") == "survey") | pl.col("platform").is_in(PRIVATE_PLATFORMS)
     confidential = scan(collected / "records").filter(closed).select("source").unique().collect()
     values, owner = scan(collected / "private"), ["source", "column", "kind"]
     owners = values.select(owner).unique().sort(owner).collect().with_row_index("owner")

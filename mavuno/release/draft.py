@@ -28,7 +28,7 @@ from mavuno.release.summary import Anonymity, Column, SharedSource
 from mavuno.runtime.atomic import replacing
 from mavuno.runtime.schemas import LEDGER
 from mavuno.runtime.stage import Context
-from mavuno.runtime.tables import read_shard, scan, shards, write_shard
+from mavuno.runtime.tables import read_shard, scan, scan_files, shards, write_shard
 from mavuno.runtime.vault import Vault
 from mavuno.tasks import Task
 from mavuno.votes.annotators import public_names
@@ -63,6 +63,10 @@ class Draft:
         return {split: files for split, files in found.items() if files}
 
     @property
+    def data_files(self) -> list[Path]:
+        return [file for files in self.files.values() for file in files]
+
+    @property
     def vote_files(self) -> list[Path]:
         return shards(self.folder / "votes")
 
@@ -74,9 +78,7 @@ class Draft:
     def written(self, splits: Sequence[str] | None = None) -> pl.LazyFrame:
         """The rows as the files hold them, with their `split`."""
         parts = [
-            pl.scan_parquet(files, glob=False, hive_partitioning=False).with_columns(
-                split=pl.lit(split)
-            )
+            scan_files(files).with_columns(split=pl.lit(split))
             for split, files in self.files.items()
             if splits is None or split in splits
         ]

@@ -24,7 +24,7 @@ def validate_draft(context: Context, draft: Draft, tasks: Sequence[Task]) -> Val
         waived = "personal_data" in recipe.release.waivers
         suite.append(checks.no_personal_data("text", "warn" if waived else "stop"))
     suite += checks.from_recipe(recipe, "released")
-    files = [file for files in draft.files.values() for file in files]
+    files = draft.data_files
     validation = validate("released", suite, files, context.executor)
     save(suite, validation.result, context.out / "validation")
     records = draft.keys().select(record="id", id="released id")

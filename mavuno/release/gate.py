@@ -110,7 +110,7 @@ def check_personal_data(context: Context, draft: Draft) -> GateCheck:
         for output in draft.outputs
         if _PSEUDONYM_FIELDS & set(output.value.meta.root_names())
     ]
-    files = [file for files in draft.files.values() for file in files] + draft.vote_files
+    files = draft.data_files + draft.vote_files
     look = partial(_personal_data_in, draft.handles, pseudonyms)
     found = pl.concat(
         context.executor.map(look, files, "Looking for personal data", draft.is_small)

@@ -29,7 +29,7 @@ _HOLDS = {
 def check_sources(
     context: Context, draft: Draft, sources: Sequence[SharedSource], tasks: Sequence[Task]
 ) -> GateCheck:
-    files = [file for files in draft.files.values() for file in files] + draft.vote_files
+    files = draft.data_files + draft.vote_files
     look = partial(_private_values_in, draft.private)
     found = context.executor.map(look, files, "Comparing with the sources", draft.is_small)
     with_text = {source.name for source in sources if source.share == "text"}

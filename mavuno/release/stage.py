@@ -59,20 +59,16 @@ def run(context: Context) -> ReleaseSummary:
     summary.findings = sharing.consent_findings(recipe, collected.lacking_consent)
     summary.findings += sharing.sharing_findings(summary.sources)
     write_table(sharing.withheld_rows(rows, summary.sources), context.out / "decisions", DECISIONS)
-    if not _stopped(summary):
+    if not summary.stops:
         scratch = context.out / "draft"
         _release(context, summary, scratch)
         shutil.rmtree(scratch)
-    if not _stopped(summary):
+    if not summary.stops:
         folder = (context.workspace.releases / recipe.version).relative_to(context.workspace.root)
         sizes = ", ".join(f"{rows:,} {split}" for split, rows in summary.splits.items())
         summary.headline = f"{recipe.version}: {sizes}"
         summary.closing_lines = [f"datasets.load_dataset({json.dumps(folder.as_posix())})"]
     return summary
-
-
-def _stopped(summary: ReleaseSummary) -> bool:
-    return any(finding.level == "stop" for finding in summary.findings)
 
 
 def _release(context: Context, summary: ReleaseSummary, scratch: Path) -> None:
@@ -106,7 +102,7 @@ def _release(context: Context, summary: ReleaseSummary, scratch: Path) -> None:
     if refused.height:
         summary.checks.append(documents.result(context.recipe))
     _report(context, summary, [*checks, documents])
-    if not _stopped(summary):
+    if not summary.stops:
         summary.findings += put_in_place(context, draft, manifest)
     if not settings.card.is_file():
         message = f"The card has only its computed sections. Describe the data in {settings.card}."

@@ -43,7 +43,7 @@ class Report:
 
     @property
     def released(self) -> bool:
-        return "release" in self.run.stages and not verdict.stopped(self.chapters[-1].summary)
+        return "release" in self.run.stages and not self.chapters[-1].summary.stops
 
     @cached_property
     def funnel(self) -> list[verdict.FunnelStep]:

@@ -8,7 +8,7 @@ import polars as pl
 from mavuno.io.overrides import Overrides
 from mavuno.review.records import Records, among
 from mavuno.review.run import PipelineRun
-from mavuno.runtime.summary import Finding, Summary
+from mavuno.runtime.summary import Finding
 
 Tone = Literal["stop", "decide", "partial", "pass"]
 
@@ -129,7 +129,3 @@ def funnel(
     if len(records.stages) > 1:
         steps.append(FunnelStep("Released" if released else "Kept so far", left))
     return steps
-
-
-def stopped(summary: Summary) -> bool:
-    return any(finding.level == "stop" for finding in summary.findings)

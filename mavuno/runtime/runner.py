@@ -39,10 +39,6 @@ class Outcome:
     stamp: Stamp
     seconds: float | None  # None when the cached result stood
 
-    @property
-    def stops(self) -> list[str]:
-        return [finding.message for finding in self.summary.findings if finding.level == "stop"]
-
 
 class Runner:
     """Advances one dataset a stage at a time. The caller holds the workspace open."""

@@ -34,3 +34,8 @@ class Summary(Facts):
     findings: list[Finding] = []
     closing_lines: list[str] = []  # printed last, unwrapped, when the user named this stage
     can_buy_more: bool = False  # naming the stage then runs it again, even when it is cached
+
+    @property
+    def stops(self) -> list[str]:
+        """The messages of the findings that end the run."""
+        return [finding.message for finding in self.findings if finding.level == "stop"]

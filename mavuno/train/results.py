@@ -14,6 +14,7 @@ from mavuno.runtime.schemas import HOLDOUT, PREDICTIONS
 from mavuno.runtime.summary import Finding
 from mavuno.runtime.tables import conform
 from mavuno.tasks import Task
+from mavuno.text.wording import count
 from mavuno.train.inputs import SELECTION, Inputs
 from mavuno.train.jobs import TrainingJob
 from mavuno.train.learner import write_manifest
@@ -170,7 +171,7 @@ class TrainResults:
                 )
         names = [model.name for model in self._models.values() if not model.phase_of]
         folds = len(self._inputs.folds)
-        headline = f"{', '.join(names)} on {len(serving)} task{'s' * (len(serving) != 1)}"
+        headline = f"{', '.join(names)} on {count(len(serving), 'task')}"
         return TrainSummary(
             headline=headline + f", {folds} folds" * bool(folds)
             if names

@@ -169,6 +169,7 @@ class Project:
         """
         from mavuno.collect.source_log import SourceLog
         from mavuno.evaluate import joined
+        from mavuno.runtime.identity.exported import remember_export
 
         self.update("label")
         sources = joined.chosen_sources(self.recipe, source)
@@ -180,6 +181,7 @@ class Project:
         table = joined.labelled_files(self.workspace, files)
         if output is not None:
             joined.write_export(table, Path(output), self.recipe, self.workspace)
+            remember_export(self.workspace, Path(output), [each.name for each in sources])
         return table.to_pandas()
 
     def predict(

@@ -9,6 +9,7 @@ import pytest
 from collect.maintainer import SYLLABLES
 from standins.llm import LlmServer
 
+from mavuno import Project
 from mavuno.curate.rulings import load_overrides
 from mavuno.errors import CheckFailed, InputError
 from mavuno.recipe import load_recipe
@@ -362,3 +363,14 @@ def test_a_respondent_with_no_open_answer_can_be_forgotten(data):
     assert respondents() == ["final/1", "final/3"]
     rows = [("1", text(1)), ("2", text(2)), ("3", text(3))]
     assert [*data.survey(rows, name="final")] == [text(1), text(3)]
+
+
+def test_forget_lists_the_exports_that_hold_the_record(data, monkeypatch):
+    monkeypatch.chdir(data.root)
+    data.collect("id,text", numbered(1, 2))
+    Project(data.project.content, workers=1).export("early.csv")
+    data.collect("id,text", numbered(1, 2, 3))
+    for name in ("late.xlsx", "deleted.csv"):
+        Project(data.project.content, workers=1).export(name)
+    (data.root / "deleted.csv").unlink()
+    assert data.forget(posts=["3"]).still_held == ["source posts.csv", "export late.xlsx"]

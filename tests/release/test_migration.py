@@ -109,3 +109,20 @@ def test_a_withdrawal_holds_when_ids_authors_and_panels_are_read_anew(folder):
     assert not {*gone, "Wimbi la pili 0003"} & {*records["text"]}
     assert records.height == 40 + 12 + 24 + 23 - len(gone)
     assert {*project.workspace.vault.ledger().collect()["id"]} <= {*records["id"]}
+
+
+def test_a_ruling_holds_where_ids_titles_and_times_are_only_now_recognised(folder):
+    (folder / "forum.csv").write_text(
+        "subreddit,title,selftext,created_utc,permalink\n"
+        "Kenya,Giza,Stima imepotea tena leo,1756730236,https://reddit.com/r/a/comments/1kmhn87/\n"
+    )
+    then = "r6aa5cb48082dffce"  # as format 1 named it, by the body alone
+    with (folder / "overrides.csv").open("a") as rulings:
+        rulings.write(f"{then},drop,\n")
+    recipe = json.loads((folder / "kept.yaml").read_text())
+    recipe["sources"].append({"path": "forum.csv"})
+    (folder / "kept.yaml").write_text(json.dumps(recipe))
+    project = mavuno.Project(folder / "kept.yaml", workers=1)
+    project.run("collect")
+    records = scan(project.workspace.folder("collect") / "records").filter(source="forum").collect()
+    assert records.select("id", "platform_id").row(0) == (then, "1kmhn87")

@@ -6,12 +6,18 @@ from pathlib import Path
 
 import polars as pl
 
-from mavuno.collect.identity.adoption import inherit_withdrawals, ledger_entries
+from mavuno.collect.identity.adoption import (
+    as_first_read,
+    inherit_withdrawals,
+    ledger_entries,
+    old_hashes,
+    with_old_ids,
+)
 from mavuno.collect.identity.doubts import Stakes, settle
 from mavuno.collect.identity.matching import Matching
 from mavuno.collect.identity.people import find_people
 from mavuno.collect.identity.rows import marked_rows
-from mavuno.collect.spill import Reading, Spill
+from mavuno.collect.spill import Spill
 from mavuno.errors import InputError
 from mavuno.io.files.ids import first_ids, hashed_ids
 from mavuno.io.matches import refuse_unclear_ids
@@ -42,10 +48,17 @@ class Identifier:
         self._context, self._vault = context, context.vault
         self._marker, self._tombstones = Marker.of(context.vault), read_tombstones(context.vault)
         self._marked: list[pl.DataFrame] = []
+        self._old_hashes: list[pl.DataFrame] = []
+        self._has_past = not registry.stored_file(context.vault, "records").exists() and bool(
+            context.vault.description().first_format == 1 or context.vault.ledger_file()
+        )
 
     def add(self, records: pl.DataFrame, source: Source) -> None:
         self.batches.add(records)
-        inherited = was_withdrawn(self._vault, self._tombstones.inherited, records.drop("id"))
+        first = as_first_read(records)
+        if self._has_past:
+            self._old_hashes.append(old_hashes(first, source.name))
+        inherited = was_withdrawn(self._vault, self._tombstones.inherited, first.drop("id"))
         marked = marked_rows(records, source, self._marker)
         self._marked.append(marked.with_columns(was_withdrawn=inherited))
 
@@ -58,7 +71,7 @@ class Identifier:
                 schema={"id": pl.String, "person": pl.String, "was_post": pl.Boolean}
             )
         stored, aliases = registry.read_entries(vault), registry.read_aliases(vault)
-        matching = self._matching(stored)
+        matching = self._matching(stored, voted)
         freed = self._settle_doubts(matching, voted) if matching.doubts.height else ()
         binds = self._context.workspace.is_used
         people = find_people(vault, matching, aliases, tombstones.people, binds)
@@ -80,15 +93,15 @@ class Identifier:
             pl.when(stays).then("id"), "person", was_post=pl.col("post").eq_missing(pl.col("key"))
         )
 
-    def _read(self, rows: pl.Series, function: Reading) -> pl.DataFrame:
-        return self.batches.read(rows, ["text"], function, self._context.executor)
-
-    def _matching(self, stored: pl.DataFrame) -> Matching:
+    def _matching(self, stored: pl.DataFrame, voted: pl.Series) -> Matching:
         rows = self._with_wordings(pl.concat(self._marked).with_row_index("row"), stored)
         self._marked.clear()
-        if stored.is_empty() and self._vault.ledger_file():
-            entries, moved = ledger_entries(self._vault, rows, self._read)
-            return Matching(rows, entries.with_row_index("entry"), renumbered=moved).run()
+        if self._has_past:
+            hashes = pl.concat(self._old_hashes)
+            rows = with_old_ids(self._vault, rows, hashes, pl.concat(self._ids_in_use(voted)))
+            if self._vault.ledger_file():
+                entries, moved = ledger_entries(self._vault, rows, hashes["text_hash"])
+                return Matching(rows, entries.with_row_index("entry"), renumbered=moved).run()
         return Matching(rows, stored.with_row_index("entry")).run()
 
     def _with_wordings(self, rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
@@ -98,20 +111,29 @@ class Identifier:
         )
         known = stored.select("exact", *WORDING)
         if unseen.height:
-            made = self._read(unseen["row"], partial(_wordings, self._marker))
+            wordings, executor = partial(_wordings, self._marker), self._context.executor
+            made = self.batches.read(unseen["row"], ["text"], wordings, executor)
             known = pl.concat([known, unseen.select("exact").hstack(made)])
         places = known.select("exact").with_row_index("place").unique("exact", keep="first")
         places = rows.select("exact").join(places, on="exact", maintain_order="left")
         return rows.hstack(known.drop("exact")[places["place"]])
 
-    def _settle_doubts(self, matching: Matching, voted: pl.Series) -> pl.Series:
-        context, vault, cited = self._context, self._vault, [voted]
+    def _ids_in_use(self, voted: pl.Series) -> tuple[pl.Series, pl.Series]:
+        """Those that the maintainer's files cite, and those that the vault has stored."""
+        vault, cited = self._vault, [voted]
+        files = [self._context.recipe.curate.overrides]
+        if self._has_past and files[0].parent.name == "overrides":  # recipes then shared one file
+            files.append(files[0].parent.with_suffix(".csv"))
         with suppress(InputError):  # curate reports it
-            cited.append(read_overrides(context.recipe.curate.overrides).rows["id"])
+            cited += [read_overrides(file).rows["id"] for file in files]
         stored = [vault.ledger().select("id").collect()["id"], read_assignments(vault)["id"]]
-        if vault.part("llm").exists():
-            stored = [matching.entries["id"]]
-        stakes = Stakes(self._marker(pl.concat(cited)), self._marker(pl.concat(stored)))
+        return pl.concat(cited), pl.concat(stored)
+
+    def _settle_doubts(self, matching: Matching, voted: pl.Series) -> pl.Series:
+        context, (cited, stored) = self._context, self._ids_in_use(voted)
+        if self._vault.part("llm").exists():
+            stored = matching.entries["id"]
+        stakes = Stakes(self._marker(cited), self._marker(stored))
         places = partial(
             self.batches.read, columns=_PLACE, function=pl.DataFrame, executor=context.executor
         )

@@ -1,33 +1,75 @@
 """Finds, among today's rows, what a vault of format 1 released and withdrew."""
 
-from collections.abc import Callable
-
 import polars as pl
 
-from mavuno.collect.spill import Reading
-from mavuno.io.files.ids import MADE_ID, first_ids
+from mavuno.io.files.ids import (
+    ID_PARTS,
+    MADE_ID,
+    content_hashes,
+    first_ids,
+    hashed_ids,
+    occurrences,
+)
+from mavuno.io.files.post_values import TEXT_CELL
 from mavuno.runtime.identity.format_1 import released_rows, was_withdrawn
 from mavuno.runtime.identity.marks import WORDING, Marker
 from mavuno.runtime.identity.registry import ENTRIES, IN_SURVEY, among
 from mavuno.runtime.tables import conform
 from mavuno.runtime.vault import Vault, version_order
-from mavuno.runtime.withdrawals import Tombstones
+from mavuno.runtime.withdrawals import Tombstones, read_tombstones
 from mavuno.text.duplicates import signatures
 from mavuno.text.normalise import normalise
 
 _WIDEST_NUMBER = 8
 
 
-def _ledger_hashes(rows: pl.DataFrame) -> pl.DataFrame:
-    return signatures(normalise(rows["text"].fill_null(""))).select("text_hash")
+def as_first_read(records: pl.DataFrame) -> pl.DataFrame:
+    """Format 1 took a text as its cell had it, with no title and with any markup."""
+    return records.with_columns(text=pl.coalesce(f"^{TEXT_CELL}$", "text"))
+
+
+def old_hashes(records: pl.DataFrame, source: str) -> pl.DataFrame:
+    """Each row's `text_hash` in a ledger, and the hashes that format 1 may have made its id of.
+
+    That depends on whether it recognised the columns of authors and times.
+    """
+    made = (
+        content_hashes(
+            records.with_columns(records[n].clear(records.height) for n in unread), source, ID_PARTS
+        )
+        for unread in ([], ["author"], ["created_at"], ["author", "created_at"])
+    )
+    texts = signatures(normalise(records["text"].fill_null(""))).select("text_hash")
+    return texts.with_columns(hashes.alias(f"made_{n}") for n, hashes in enumerate(made))
+
+
+def with_old_ids(
+    vault: Vault, rows: pl.DataFrame, hashes: pl.DataFrame, cited: pl.Series
+) -> pl.DataFrame:
+    """Rows claim the ids under which they were released, ruled on, voted on or withdrawn.
+
+    The rest of a source are named in the way that explains most of those.
+    """
+    made = (hashed_ids(h, occurrences(h)) for h in hashes.drop("text_hash"))
+    inherited = read_tombstones(vault).inherited
+    ways = []
+    for ids in (first_ids(rows), *made):
+        is_known = ids.is_in(cited.implode()) | was_withdrawn(vault, inherited, ids.to_frame("id"))
+        way = rows.select("source", id=ids, is_known=is_known)
+        ways.append(way.with_columns(hits=pl.col("is_known").sum().over("source")))
+    most = pl.select(pl.max_horizontal(way["hits"] for way in ways)).to_series()
+    certain = (pl.when(way["is_known"]).then(way["id"]) for way in ways)
+    usual = (pl.when(way["hits"] == most).then(way["id"]) for way in ways)
+    rows = rows.with_columns(claim=pl.coalesce(*certain, *usual))
+    return rows.with_columns(claimant=pl.col("claim").hash())
 
 
 def ledger_entries(
-    vault: Vault, rows: pl.DataFrame, read: Callable[[pl.Series, Reading], pl.DataFrame]
+    vault: Vault, rows: pl.DataFrame, text_hashes: pl.Series
 ) -> tuple[pl.DataFrame, list[int]]:
     """An entry for each released record, and the sources whose own ids have moved since."""
     ledger = vault.ledger().select("id", released_hash="text_hash", person="author").collect()
-    rows = rows.with_columns(read(rows["row"], _ledger_hashes).to_series(), id=first_ids(rows))
+    rows = rows.with_columns(text_hashes, id=first_ids(rows))
     named = rows.join(ledger, on="id", maintain_order="left")
     is_local = pl.col("post").is_null() & ~pl.col("id").str.contains(MADE_ID)
     agrees = pl.col("text_hash").eq_missing(pl.col("released_hash"))

@@ -12,7 +12,7 @@ STATUS_URL = r"(?:twitter|x)\.com/(?:#!/)?(?:i/web|[A-Za-z0-9_]+)/status(?:es)?/
 
 MADE_ID = r"^r[0-9a-f]{16}(-[0-9]+)?$"
 
-_ID_PARTS = ("author", "created_at", "text")
+ID_PARTS = ("author", "created_at", "text")
 _EXPONENT = r"^[0-9](?:[.,][0-9]+)?[eE]\+?[0-9]{1,2}$"
 _SHORTEST = 10  # X's ids have had more digits since 2009; a shorter one in a table is a row number
 _SPREADSHEET_DIGITS = 15
@@ -146,7 +146,7 @@ def id_claims(records: pl.DataFrame, source: str) -> pl.DataFrame:
         claimant=pl.when(on_platform).then(post).otherwise(pl.struct("text", "author").hash()),
     )
     local = records.select(~on_platform).to_series().arg_true()
-    made = content_hashes(records.select(_ID_PARTS)[local], source, _ID_PARTS)
+    made = content_hashes(records.select(ID_PARTS)[local], source, ID_PARTS)
     return claims.with_columns(made=claims["claimant"].clone().scatter(local, made))
 
 

@@ -29,6 +29,7 @@ POST_SCHEMA = {
 }
 
 _COUNTS = ("like_count", "retweet_count", "reply_count", "quote_count")
+TEXT_CELL = "text cell"  # as the file has it, where a title was added or markup removed
 _ENTITIES = {
     "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&#x27;": "'",
     "&apos;": "'",
@@ -250,7 +251,8 @@ def typed(rows: Rows, file: WholeFile, log: FileLog) -> pl.DataFrame:
     if "label" in cells.columns:
         log.remark(f"had {NO_SPANS}", lines.filter(cells["label"].str.contains(SPANS)))
     cells = cells.with_columns(platform := _platforms(cells, file))
-    cells = cells.with_columns(_texts(cells, platform))
+    cell, text = cells["text"].fill_null("").str.replace_many(_ENTITIES), _texts(cells, platform)
+    cells = cells.with_columns(text, pl.when(cell != text).then(cell).alias(TEXT_CELL))
     ids, parsed = _ids(cells, judgement), _parsed(cells, lines, file.dates)
     lost = ids["ruined"] & ids["platform_id"].is_null()
     log.remark("had a rounded id, restored from the URL", lines.filter(ids["ruined"] & ~lost))
@@ -272,4 +274,5 @@ def typed(rows: Rows, file: WholeFile, log: FileLog) -> pl.DataFrame:
     posts = posts.with_columns(is_truncated=_truncated(posts))
     log.remark("had a text that X cut short", lines.filter(posts["is_truncated"]))
     extras = [name for name in cells.columns if name.startswith(EXTRA) or name == ANNOTATOR]
-    return conform(posts, POST_SCHEMA | dict.fromkeys(["given_id", *extras], pl.String)).drop("id")
+    added = dict.fromkeys(["given_id", TEXT_CELL, *extras], pl.String)
+    return conform(posts, POST_SCHEMA | added).drop("id")

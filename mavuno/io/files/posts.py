@@ -25,7 +25,7 @@ from mavuno.io.files.judge import (
     stream_cells,
 )
 from mavuno.io.files.log import FileLog
-from mavuno.io.files.post_values import EXTRA, POST_SCHEMA, WholeFile, typed
+from mavuno.io.files.post_values import EXTRA, POST_SCHEMA, TEXT_CELL, WholeFile, typed
 from mavuno.io.files.rows import Rows, trimmed
 from mavuno.io.files.small_files import Joined, Part, runs
 from mavuno.io.files.streams import read_ahead
@@ -215,5 +215,5 @@ def read_post_frame(
         logs += own_logs
     posts = pl.concat(batches, how="diagonal")
     ids = first_ids(id_claims(posts, default_name(pattern.name)))
-    posts = posts.with_columns(id=ids).drop("given_id")
+    posts = posts.with_columns(id=ids).drop("given_id", TEXT_CELL, strict=False)
     return posts.select("id", "text", pl.exclude("id", "text"))

@@ -74,7 +74,7 @@ clean: ## Delete the cache in work/; the vault and releases stay
 
 .venv-floors/.base: pyproject.toml
 	$(PYTHON) -m venv --clear .venv-floors
-	grep -oE '"[a-z0-9.-]+>=[0-9.]+' pyproject.toml | tr -d '"' | sed 's/>=/==/' > .venv-floors/floors.txt
+	grep -oE '"[]a-z0-9.[-]+>=[0-9.]+' pyproject.toml | sed 's/"//; s/\[.*]//; s/>=/==/' > .venv-floors/floors.txt
 	.venv-floors/bin/python -m pip install --quiet --constraint .venv-floors/floors.txt \
 		--editable ".[dev$(if $(EXTRAS),$(comma)$(EXTRAS))]"
 	@touch $@

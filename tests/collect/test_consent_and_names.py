@@ -18,7 +18,7 @@ R_2,2024-01-01,No,Siri
 def texts(project, files, name=None, **survey):
     for file, content in files.items():
         (project.root / file).write_text(content)
-    path = next(iter(files)) if len(files) == 1 else "w*"
+    path = next(iter(files)) if len(files) == 1 else "w*.*"
     source = {"path": path, "survey": {"questions": {"why": "Why"}} | survey}
     project.content["sources"] = [source | ({"name": name} if name else {})]
     project.run("collect")

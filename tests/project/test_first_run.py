@@ -1,6 +1,7 @@
 """What a newcomer does, through the real commands."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -26,7 +27,11 @@ def test_the_sample_releases_with_no_network_or_torch_and_loads(tmp_path, cli, m
     import datasets
 
     (tmp_path / "sitecustomize.py").write_text(GUARD)
-    released = cli("release", ROOT / "recipes/sample.yaml", PYTHONPATH=str(tmp_path))
+    # A project's folders lie beside its recipes.
+    shutil.copytree(ROOT / "recipes", tmp_path / "recipes")
+    for name in ("mavuno", "dataset_cards"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    released = cli("release", "recipes/sample.yaml", PYTHONPATH=str(tmp_path))
     assert released.returncode == 0, released.stderr
     assert released.stdout.splitlines() == [
         'datasets.load_dataset("releases/sample/1.0.0")',
@@ -39,7 +44,7 @@ def test_the_sample_releases_with_no_network_or_torch_and_loads(tmp_path, cli, m
     assert not [text for split in loaded.values() for text in split["text"] if "0700" in text]
     assert "synthetic" in (tmp_path / "releases/sample/1.0.0/README.md").read_text("utf-8")
 
-    again = cli("release", ROOT / "recipes/sample.yaml")
+    again = cli("release", "recipes/sample.yaml")
     assert [line.split()[0] for line in again.stderr.splitlines() if line[0] != " "] == ["release"]
     assert "(up to date)" in again.stderr
 

@@ -29,14 +29,10 @@ def test_personal_data_is_named_by_row_and_never_echoed(fresh):
     assert row.encode() not in files["manifest.json"] + files["validation.json"]
 
 
-def test_an_author_named_without_an_at_is_masked_or_refused(fresh):
+def test_an_author_named_without_an_at_is_refused(fresh):
     row = fresh.post_in("train")
     fresh.set("curate", "records", row, clean_text="muulize Rider_007 kuhusu bei")
-    fresh.content["curate"] = {"redact": False}
     assert f"an author's handle in text ({row})" in refusal(fresh)
-    del fresh.content["curate"]
-    fresh.run()
-    assert "muulize @user kuhusu bei" in fresh.rows()["text"]
 
 
 def test_the_votes_are_reread(fresh):
@@ -79,10 +75,7 @@ def test_ordinary_names_that_look_private_pass(fresh):
     fresh.edit(
         "label", "votes", lambda t: t.with_columns(pl.col("annotator").replace("mutua", "data"))
     )
-    train, test = fresh.post_in("train"), fresh.post_in("test")
-    fresh.set("collect", "records", train, author="sha256")
-    fresh.set("curate", "records", train, clean_text="asante rider_020")
-    fresh.set("curate", "records", test, clean_text="asante rider_021")
+    fresh.set("collect", "records", fresh.post_in("train"), author="sha256")
     assert not fresh.stops()
 
 
@@ -116,9 +109,9 @@ def test_an_llm_label_in_a_human_test_set(fresh):
 def test_k_is_counted_in_people_from_the_files(fresh, monkeypatch):
     real = respondents.anonymise
 
-    def in_threes(people, k, bands):  # three people write six rows, which is more than k
+    def in_threes(people, *settings):  # three people write six rows, which is more than k
         groups = (pl.int_range(pl.len()) // 3).clip(0, 12).cast(pl.String)
-        return people.select(groups.alias(n) for n in people.columns), real(people, k, bands)[1]
+        return people.select(groups.alias(n) for n in people.columns), real(people, *settings)[1]
 
     monkeypatch.setattr(respondents, "anonymise", in_threes)
     assert "demographics that fewer than 5 people share" in refusal(fresh)

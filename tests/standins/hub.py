@@ -13,6 +13,11 @@ import yaml
 TOKEN = "stand-in-token"
 
 
+def _is_private(asked):
+    """Older clients send `private`."""
+    return asked.get("visibility") == "private" or asked.get("private", False)
+
+
 class Hub:
     def __init__(self, repo="lab/demo"):
         self.repo = repo
@@ -88,7 +93,7 @@ class Hub:
     def create(self, request):
         status = 409 if self.exists else 200
         if not self.exists:
-            self.exists, self.private = True, request.json().get("visibility") == "private"
+            self.exists, self.private = True, _is_private(request.json())
         return status, {"url": f"{self.url}/datasets/{self.repo}"}
 
     def validate(self, request):
@@ -144,8 +149,8 @@ class Hub:
     def settings(self, request):
         asked = request.json()
         self.gated = asked.get("gated", self.gated)
-        if "visibility" in asked:
-            self.private = asked["visibility"] == "private"
+        if asked.keys() & {"visibility", "private"}:
+            self.private = _is_private(asked)
         return 200, {}
 
     def refs(self, request):

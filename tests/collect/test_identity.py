@@ -374,3 +374,11 @@ def test_forget_lists_the_exports_that_hold_the_record(data, monkeypatch):
         Project(data.project.content, workers=1).export(name)
     (data.root / "deleted.csv").unlink()
     assert data.forget(posts=["3"]).still_held == ["source posts.csv", "export late.xlsx"]
+
+
+def test_a_forgotten_post_of_emoji_stays_out_once_a_spreadsheet_has_lost_them(data):
+    times = ["2025-07-27 03:26", "2025-07-27 03:41"]
+    data.collect("created_at,text", [(times[0], "@kplc 😂😂"), (times[0], text(1))])
+    data.forget(posts=[data.records["id"][0]])
+    rows = [(times[0], "@kplc ??"), (times[0], text(1)), (times[1], "@kplc 😢")]
+    assert [*data.collect("created_at,text", rows)] == [text(1), "@kplc 😢"]

@@ -23,6 +23,8 @@ _AT_ONCE = 250_000
 
 _EVIDENCE = ("post", "source", "given", "writer", "minute", "question", "person", "panel")
 _NO_WRITER = pl.col("writer").is_null()
+_WORDLESS = pl.col("letters") == 0  # only emoji, which a spreadsheet may have turned into `??`
+_HAS_TIME_OF_DAY = pl.col("minute") % 60 > 0
 _ANY = pl.lit(True)
 # From the most to the least certain: the rows that take part, and what must be equal.
 _SAME_TEXT: Sequence[tuple[pl.Expr, Sequence[str]]] = (
@@ -33,6 +35,7 @@ _SAME_TEXT: Sequence[tuple[pl.Expr, Sequence[str]]] = (
     (~IN_SURVEY, ("content", "writer", "minute", "panel")),
     (~IN_SURVEY, ("content", "writer", "panel")),
     (IS_DISTINCTIVE | ~IN_SURVEY, ("content",)),
+    (~IN_SURVEY & _WORDLESS & _HAS_TIME_OF_DAY, ("letters", "minute", "writer", "source")),
     (IN_SURVEY & _NO_WRITER & ~IS_SILENT, ("content", "answers")),
 )
 _UNCHANGED = ("exact", "source", "given", "writer", "minute", "question", "response")

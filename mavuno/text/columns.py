@@ -7,12 +7,15 @@ import polars as pl
 Rewrite = Callable[[pl.Series], pl.Series]
 
 
+def where(cells: pl.Series, chosen: pl.Series, change: Rewrite) -> pl.Series:
+    """Change the chosen cells. Unlike `when`, it does no work on the others."""
+    places = chosen.arg_true()
+    return cells.clone().scatter(places, change(cells.gather(places))) if len(places) else cells
+
+
 def rewrite_matching(texts: pl.Series, trigger: str, rewrite: Rewrite) -> pl.Series:
     """A copy of the column, with the rows that contain the regex `trigger` rewritten."""
-    rows = texts.str.contains(trigger).arg_true()
-    if rows.is_empty():
-        return texts
-    return texts.clone().scatter(rows, rewrite(texts.gather(rows)))
+    return where(texts, texts.str.contains(trigger), rewrite)
 
 
 def each(function: Callable[[str], str]) -> Rewrite:

@@ -14,8 +14,9 @@ import polars as pl
 from mavuno.errors import InputError
 from mavuno.io.files.headers import HEAD_ROWS, MOST_COLUMNS, Row, header_of, known_count
 from mavuno.io.files.layout import Layout
-from mavuno.io.files.rows import MOST_CELL_BYTES, Rows, check_area, line_series, where
+from mavuno.io.files.rows import MOST_CELL_BYTES, Rows, check_area, line_series
 from mavuno.io.files.streams import text_blocks
+from mavuno.text.columns import where
 
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"  # for a table of one column

@@ -6,7 +6,7 @@ from math import log
 import polars as pl
 from xxhash import xxh3_64_intdigest
 
-from mavuno.io.files.rows import where
+from mavuno.text.columns import where
 
 STATUS_URL = r"(?:twitter|x)\.com/(?:#!/)?(?:i/web|[A-Za-z0-9_]+)/status(?:es)?/"
 

@@ -14,12 +14,13 @@ from mavuno.io.files.judge import NO_PLATFORM, Judgement, platform_called
 from mavuno.io.files.log import FileLog
 from mavuno.io.files.numbers import parse_counts, parse_numbers
 from mavuno.io.files.post_tables import names_x
-from mavuno.io.files.rows import Rows, where
+from mavuno.io.files.rows import Rows
 from mavuno.io.platforms import PLATFORMS
 from mavuno.io.platforms.table import COMMENTS, X_DUMP
 from mavuno.io.platforms.x import FIELDS
 from mavuno.runtime.schemas import RECORDS
 from mavuno.runtime.tables import conform
+from mavuno.text.columns import where
 from mavuno.text.normalise import without_tags
 
 EXTRA = "extra:"  # the prefix of a column that the caller asked for by its header

@@ -1,6 +1,6 @@
 """What every reader yields, and the limits that they share."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -88,14 +88,6 @@ def trimmed(cells: pl.Expr) -> pl.Expr:
     """Text without the space around it, and null when that leaves nothing."""
     bare = cells.str.strip_chars()
     return pl.when(bare != "").then(bare).name.keep()
-
-
-def where(
-    cells: pl.Series, chosen: pl.Series, change: Callable[[pl.Series], pl.Series]
-) -> pl.Series:
-    """Change the chosen cells. Unlike `when`, it does no work on the others."""
-    places = chosen.arg_true()
-    return cells.clone().scatter(places, change(cells.gather(places))) if len(places) else cells
 
 
 def line_series(lines: Sequence[int] | np.ndarray) -> pl.Series:

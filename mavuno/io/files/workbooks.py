@@ -16,8 +16,9 @@ from mavuno.errors import InputError, did_you_mean
 from mavuno.io.files.far_cells import STRAY, without_far_cells
 from mavuno.io.files.headers import HEAD_ROWS, find_column, find_header, header_of, known_count
 from mavuno.io.files.layout import Layout
-from mavuno.io.files.rows import Broken, EmptySheet, Rows, line_series, trimmed, where
+from mavuno.io.files.rows import Broken, EmptySheet, Rows, line_series, trimmed
 from mavuno.io.files.streams import open_bytes
+from mavuno.text.columns import where
 
 _FAR = "it has a stray cell far from the table"
 _MOST_LAST_BLANK_ROWS = 10_000  # a sheet may claim a million rows that it never used

@@ -6,7 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from mavuno.io.files.rows import Rows, trimmed, where
+from mavuno.io.files.rows import Rows, trimmed
+from mavuno.text.columns import where
 
 
 def _words(piece: Any) -> str:

@@ -27,7 +27,7 @@ def private_columns(profiles: Iterable[Profile], used: Collection[str]) -> dict[
     }
 
 
-class PrivateValues:
+class PrivateValueLog:
     def __init__(self, secret: bytes) -> None:
         self._secret = secret
         self._found = [pl.DataFrame(schema=PRIVATE_VALUES)]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from mavuno.collect.private_values import PrivateValues
+from mavuno.collect.private_values import PrivateValueLog
 from mavuno.collect.summary import ScoreDifference, SourceFacts
 from mavuno.errors import InputError
 from mavuno.io.files.download import fetch
@@ -29,7 +29,7 @@ class RecordBatch:
 class SourceLog:
     source: Source
     facts: SourceFacts
-    private: PrivateValues
+    private: PrivateValueLog
     logs: list[FileLog] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     differences: list[ScoreDifference] = field(default_factory=list)
@@ -41,7 +41,7 @@ class SourceLog:
     def of(cls, source: Source, secret: bytes) -> "SourceLog":
         origin = next((key for key in _ORIGINS if getattr(source, key)), "file")
         facts = SourceFacts.model_validate({"name": source.name, "origin": origin})
-        return cls(source, facts, PrivateValues(secret))
+        return cls(source, facts, PrivateValueLog(secret))
 
     @property
     def headers(self) -> list[str]:

@@ -173,6 +173,8 @@ class Subjects:
         value = _pasted(given)
         names = pl.Series([value, *(f"{source}/{value}" for source in self._sources)])
         answers = self._entries.filter(IN_SURVEY | pl.col("source").is_null())
+        # An earlier wording of an answer may name a source that its writer has since left.
+        answers = answers.unique("key", keep="first")
         found = answers.filter(self._has_own_id(value, "writer"))
         if found.is_empty():  # a released pseudonym, or a person whose row has no id
             named = pl.select(as_person(pl.lit(value), self._aliases)).item()

@@ -382,3 +382,14 @@ def test_a_forgotten_post_of_emoji_stays_out_once_a_spreadsheet_has_lost_them(da
     data.forget(posts=[data.records["id"][0]])
     rows = [(times[0], "@kplc ??"), (times[0], text(1)), (times[1], "@kplc 😢")]
     assert [*data.collect("created_at,text", rows)] == [text(1), "@kplc 😢"]
+
+
+def test_a_respondent_who_moved_to_another_source_is_not_named_by_the_old_one(data):
+    data.survey([("1", text(1)), ("2", text(2))])
+    data.survey([("1", text(1))])
+    (data.root / "w2.csv").write_text(f"respondent_id,why\n1,{text(2)}!\n")
+    sources = data.project.content["sources"]
+    sources.append(sources[0] | {"path": "w2.csv"})
+    data.again()
+    data.forget(respondents=["poll/1"])
+    assert [*data.again()] == [text(2) + "!"]

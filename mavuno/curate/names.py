@@ -171,13 +171,15 @@ def _found(texts: pl.Series, phrases: Iterable[str]) -> pl.DataFrame:
 
 
 def _outside_placeholders(texts: pl.Series, spans: pl.DataFrame) -> pl.DataFrame:
+    if spans.is_empty():
+        return spans
     since = (pl.col("start").cast(pl.Int64) - 1).clip(0)
     around = pl.lit(texts.gather(spans["row"]).cast(pl.Binary)).bin.slice(
         since, pl.col("end") - since + 1
     )
     is_placeholder = around.bin.starts_with(b"<") & around.bin.ends_with(b">")
     is_placeholder |= around.bin.starts_with(b"@user") & (pl.col("end") - since == len("@user"))
-    return spans.filter(~is_placeholder) if spans.height else spans
+    return spans.filter(~is_placeholder)
 
 
 def _row_rulings(rows: pl.DataFrame, rulings: pl.DataFrame) -> dict[str, pl.DataFrame]:

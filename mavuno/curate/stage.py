@@ -11,6 +11,7 @@ from mavuno.curate.clean import Cleaner
 from mavuno.curate.curation import Curation, Folders
 from mavuno.curate.decisions import Decisions
 from mavuno.curate.demographics import canonical_spellings, respelt
+from mavuno.curate.findings import findings
 from mavuno.curate.finish import Finisher
 from mavuno.curate.names import CorpusNames, corpus_names
 from mavuno.curate.private import find_private_values
@@ -45,9 +46,13 @@ def run(context: Context) -> CurateSummary:
     dropped = pl.col("id").is_in(overrides.rows.filter(action="drop")["id"].to_list())
     check = partial(validate, executor=context.executor, cache=cache)
     raw_checks, screen_checks = suites.raw_suite(recipe), suites.curated_screen(recipe)
-    names = _clean(context, folders, overrides, lexicons)
+    collected = shards(folders.collected / "records")
+    with context.executor.meanwhile(
+        partial(check, "raw", raw_checks, collected, skip=dropped)
+    ) as checked:
+        names = _clean(context, folders, overrides, lexicons)
+        raw = checked()
     decisions = Decisions(folders.rows, overrides.rows, settings.protect_test)
-    raw = check("raw", raw_checks, shards(folders.collected / "records"), skip=dropped)
     screen = check("curated", screen_checks, shards(folders.rows), skip=dropped)
     curation = Curation(context, folders, decisions, [raw, screen], names.public)
     for step in STEPS:
@@ -55,15 +60,21 @@ def run(context: Context) -> CurateSummary:
     _write(curation)
 
     final_checks = suites.curated_suite(recipe, decisions.ruled_keep)
-    final = check("curated", final_checks, shards(folders.out / "records"))
+    written = shards(folders.out / "records")
+    with context.executor.meanwhile(partial(check, "curated", final_checks, written)) as checked:
+        summary = summarise(curation, overrides.rows, lexicons, recipe)
+        final = checked()
     for validation in (raw, screen, final):
         validation.write_listings(folders.out)
     curated = SuiteResult(name="curated", checks=screen.result.checks + final.result.checks)
     save(raw_checks, raw.result, folders.out / "validation")
     save(screen_checks + final_checks, curated, folders.out / "validation")
-    results = [raw.result, curated, *_check_votes(context, folders, curation.moved_votes.votes)]
-
-    summary = summarise(curation, results, overrides.rows, lexicons, recipe)
+    summary.suites = [
+        raw.result,
+        curated,
+        *_check_votes(context, folders, curation.moved_votes.votes),
+    ]
+    summary.findings = findings(summary)
     shutil.rmtree(folders.scratch)
     cache.drop_unused()
     return summary

@@ -7,18 +7,15 @@ from mavuno.curate import counts, samples
 from mavuno.curate.clean import FOUND
 from mavuno.curate.curation import Curation
 from mavuno.curate.effects import filter_effects
-from mavuno.curate.findings import findings
 from mavuno.curate.listings import write_listings
 from mavuno.curate.summary import CurateSummary
 from mavuno.recipe import Recipe
 from mavuno.runtime.schemas import TAXONOMY
-from mavuno.runtime.validation.results import SuiteResult
 from mavuno.text.lexicons import Lexicons
 
 
 def summarise(
     curation: Curation,
-    suites: list[SuiteResult],
     overrides: pl.DataFrame,
     lexicons: Lexicons,
     recipe: Recipe,
@@ -32,7 +29,6 @@ def summarise(
         collected=len(decisions.removed_by),
         kept=kept,
         removed=dict(zip(decisions.steps, removed, strict=True)),
-        suites=suites,
         reasons=counts.reasons(curation.made, decisions.steps),
         listed=write_listings(curation, unmatched),
         surveyed=curation.surveyed,
@@ -47,7 +43,6 @@ def summarise(
     steps = ", ".join(f"{step} {rows:,}" for step, rows in summary.removed.items() if rows)
     summary.headline = f"{kept:,} of {summary.collected:,} records kept"
     summary.headline += f"; removed: {steps}" if steps else ""
-    summary.findings = findings(summary)
     return summary
 
 

@@ -150,6 +150,15 @@ class Executor:
         if self.workers > 1 and not self._scheduler:
             _RESIDENT.start(function)
 
+    @contextmanager
+    def meanwhile(self, function: Callable[[], R]) -> Iterator[Callable[[], R]]:
+        """Run a function beside the block. What is yielded gives its result."""
+        if self.workers == 1 or self._scheduler:
+            yield function
+            return
+        with ThreadPoolExecutor(1) as pool:
+            yield pool.submit(function).result
+
     def _on_threads(self, function: Callable[[T], R], work: list[T]) -> Iterator[R]:
         with ThreadPoolExecutor(self.workers) as pool:
             yield from pool.map(function, work)

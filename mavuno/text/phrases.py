@@ -7,6 +7,7 @@ import polars as pl
 
 # What may not stand against a whole word. The last three open the accented Latin letters.
 _LETTER_BYTES = [bytes([byte]) for byte in f"{ascii_letters}{digits}_".encode() + b"\xc3\xc4\xc5"]
+_FOUND = {"row": pl.UInt32, "start": pl.UInt32, "end": pl.UInt32, "phrase": pl.String}
 
 
 def find_phrases(texts: pl.Series, phrases: Iterable[str]) -> pl.DataFrame:
@@ -15,6 +16,8 @@ def find_phrases(texts: pl.Series, phrases: Iterable[str]) -> pl.DataFrame:
     A phrase that ends in * may go on with more letters.
     """
     listed = pl.DataFrame({"phrase": sorted(set(phrases))}, {"phrase": pl.String})
+    if listed.is_empty():
+        return pl.DataFrame(schema=_FOUND)
     plain = pl.col("phrase").str.strip_suffix("*").str.replace_all(r"\s+", " ").str.strip_chars()
     # The search ignores only ASCII case, so other letters are looked for in each usual form.
     cases = [plain.str.to_lowercase(), plain.str.to_uppercase(), plain.str.to_titlecase()]

@@ -7,6 +7,7 @@ from standins.x_api import XStandIn, make_post, serving
 
 from mavuno.errors import InputError
 from mavuno.release.hydrate import hydrate
+from mavuno.text.redaction import redact_column
 
 POSTS = make_posts(120)
 
@@ -20,9 +21,7 @@ def ids_only(evaluated, tmp_path_factory):
 
 
 def test_a_dump_gives_the_text_and_what_is_missing_by_label(ids_only, cli, tmp_path, load):
-    kept = [
-        post | {"rawContent": post["rawContent"] + " nipigie 0712345678"} for post in POSTS[::2]
-    ]
+    kept = [post | {"rawContent": post["rawContent"] + " 0712345678"} for post in POSTS[::2]]
     write_posts(tmp_path / "dump.jsonl", [*kept, *kept, *make_posts(5, start=900)])
     result = cli("hydrate", ids_only.folder, "--dump", "dump.jsonl", "--output", "text")
     assert result.returncode == 0, result.stderr
@@ -34,7 +33,9 @@ def test_a_dump_gives_the_text_and_what_is_missing_by_label(ids_only, cli, tmp_p
     assert train.startswith(f"train {yes} of {yes + no} missing")  # not the survey's own text
     dataset = load(tmp_path / "text")
     texts = {row["id"]: row["text"] for split in dataset.values() for row in split}
-    wanted = {str(post["id"]): post["rawContent"] + " nipigie <phone>" for post in POSTS[::2]}
+    redacted = redact_column(pl.Series([post["rawContent"] for post in kept]))["text"]
+    assert redacted.str.ends_with(" <phone>").all()
+    wanted = {str(post["id"]): text for post, text in zip(kept, redacted, strict=True)}
     answers = dict(ids_only.rows().filter(source="survey").select("id", "text").rows())
     assert texts == {id: wanted[id] for id in posts["id"] if id in wanted} | answers
     assert dataset["train"].features["happy"].names == ["no", "yes"]

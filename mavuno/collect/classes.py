@@ -9,6 +9,7 @@ import polars as pl
 from mavuno.errors import InputError
 from mavuno.tasks import BLANKS, NO_LABELS, NUMBER, Task, folded, label_parts
 from mavuno.text.column_values import mentions_name
+from mavuno.text.label_presets import PRESETS
 from mavuno.votes.values import MOST_CLASSES
 
 _CODE = re.compile(r"-(?:1|[6-9]|9+[6-9]|([5-8])\1+)|9{2,}[89]|99")
@@ -66,6 +67,8 @@ def is_note(label: str) -> bool:
 
 def rare_classes(classes: Counter[str]) -> list[str]:
     """Those with a row or two, which are as often a slip or a remark as a class."""
+    if any(set(map(folded, classes)) <= preset.labels.keys() for preset in PRESETS.values()):
+        return []  # a rare `neutral` among positives and negatives is neither
     has_common = max(classes.values(), default=0) >= _FEWEST_COMMON_ROWS
     rare = [label for label, count in classes.items() if count <= _MOST_RARE_ROWS]
     return [label for label in rare if has_common or is_note(label)]

@@ -10,9 +10,11 @@ import polars as pl
 
 from mavuno.curate.curation import Folders
 from mavuno.io.private import PrivateIndex, Settled, as_phrase, index_private_values
+from mavuno.runtime.content_cache import ContentCache
+from mavuno.runtime.fingerprints import content_hash, hash_of
 from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
 from mavuno.runtime.stage import Context
-from mavuno.runtime.tables import read_shard
+from mavuno.runtime.tables import read_shard, shards
 from mavuno.text.names.figures import shipped_figures
 
 _SPANS = {"row": pl.UInt32, "start": pl.UInt32, "end": pl.UInt32, "shown": pl.String}
@@ -59,7 +61,9 @@ def find_private_values(
         return [PrivateValues(index, [])] * len(work)
     figures = (name.replace("*", "") for name in shipped_figures())
     index = replace(index, public=frozenset(map(as_phrase, [*kept, *figures, *_groups(records)])))
-    look = partial(_uses, index)
+    sought = [content_hash(file) for file in shards(folders.collected / "private")]
+    inputs = [sought, index.columns, index.public]
+    look = partial(_remembered_uses, index, context.cache("curate"), hash_of(inputs))
     found = context.executor.map(look, work, "Looking for private values", place="threads")
     # Where many write a public profile's name, it is what they talk about.
     closed = [column.source for column in index.columns if column.is_confidential]
@@ -77,6 +81,16 @@ def _groups(records: pl.LazyFrame) -> list[str]:
     columns = with_prefix(records.collect_schema(), ATTRIBUTE)
     distinct = (records.select(pl.col(c).drop_nulls().unique().sort()).collect() for c in columns)
     return [value for found in distinct for value in found.to_series().head(_MOST_GROUPS)]
+
+
+def _remembered_uses(
+    index: PrivateIndex, cache: ContentCache, index_hash: str, paths: tuple[Path, Path]
+) -> pl.DataFrame:
+    def make(folder: Path) -> None:
+        _uses(index, paths).write_ipc(folder / "uses")
+
+    # The first pass's folder is named after the shard's content.
+    return pl.read_ipc((cache.entry([index_hash, paths[1].name], make) / "uses").read_bytes())
 
 
 def _uses(index: PrivateIndex, paths: tuple[Path, Path]) -> pl.DataFrame:

@@ -5,7 +5,7 @@ of private values can be kept without the values. The hashes take a secret, with
 nobody can try names or phone numbers against them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from hashlib import blake2b
 
@@ -15,6 +15,7 @@ import polars as pl
 WORD = r"[^\W_0-9]+|[0-9]+"
 MOST_WORDS = 8  # a longer phrase is known by this many
 
+_MOST_TABLE_BITS = 26
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -53,11 +54,19 @@ def phrase_keys(phrases: pl.Series, secret: bytes) -> pl.DataFrame:
     return pl.DataFrame({"first": hashes[firsts], "key": keys[positions[firsts]]})
 
 
-def _among(wanted: np.ndarray, known: np.ndarray) -> np.ndarray:
-    # In order, the searches stay in the processor's cache however many keys are known.
-    order, found = np.argsort(wanted), np.empty(len(wanted), bool)
-    found[order] = known.take(np.searchsorted(known, wanted[order]), mode="clip") == wanted[order]
-    return found
+def _membership(known: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """A test of hashes against sorted ones. A table of their first bits rules most out at once."""
+    shift = np.uint64(64 - min(len(known).bit_length() + 5, _MOST_TABLE_BITS))
+    table = np.zeros(1 << 64 - int(shift), bool)
+    table[(known >> shift).view(np.int64)] = True
+
+    def among(wanted: np.ndarray) -> np.ndarray:
+        found = table[(wanted >> shift).view(np.int64)]
+        likely = wanted[found]
+        found[found] = known.take(np.searchsorted(known, likely), mode="clip") == likely
+        return found
+
+    return among
 
 
 def find_phrases(
@@ -67,11 +76,19 @@ def find_phrases(
     found = [pl.DataFrame(schema={"position": pl.UInt32, "key": pl.UInt64, "phrase": pl.String})]
     if not len(keys):
         return found[0]
-    words, hashes = _words(texts, secret)
-    positions = words["position"].to_numpy()
-    for length, starts, run in _runs(positions, hashes, np.flatnonzero(_among(hashes, firsts))):
-        known = _among(run, keys)
-        parts = [words["word"].gather(starts[known] + step) for step in range(length)]
+    from mavuno.text import splitting  # Numba is slow to import
+
+    # Words are found and hashed once for each distinct piece between spaces.
+    pieces, distinct, _ = splitting.split(texts)
+    words, hashes = _words(distinct, secret)
+    opening = np.searchsorted(words["position"].to_numpy(), np.arange(len(distinct) + 1))
+    numbers = np.arange(len(words))
+    rows, ids, _ = splitting.expand(pieces, opening, numbers, np.zeros_like(numbers))
+    positions, is_key = rows.view(np.uint32), _membership(keys)
+    possible = np.flatnonzero(_membership(firsts)(hashes)[ids])
+    for length, starts, run in _runs(positions, hashes[ids], possible):
+        known = is_key(run)
+        parts = [words["word"].gather(ids[starts[known] + step]) for step in range(length)]
         matches = pl.DataFrame({"position": positions[starts[known]], "key": run[known]})
         found.append(matches.with_columns(phrase=pl.concat_str(parts, separator=" ")))
     return pl.concat(found)

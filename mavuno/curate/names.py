@@ -126,7 +126,9 @@ def _no_authors(counts: pl.LazyFrame, records: pl.LazyFrame) -> dict[str, int]:
         pl.col("author").str.replace_all(r"\P{L}", "").str.replace_many(["ĩ", "ũ"], ["i", "u"])
     )
     spelt = public.select(name, letters=pl.concat_list(forms)).explode("letters").lazy()
-    own = author_keys(records).select(letters=letters).join(spelt, on="letters").select(name)
+    own = (
+        author_keys(records).unique().select(letters=letters).join(spelt, on="letters").select(name)
+    )
     return dict(public.join(own.unique().collect(), "name", "anti", maintain_order="left").rows())
 
 

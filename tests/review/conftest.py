@@ -17,7 +17,7 @@ _FLAGS = [
 
 @pytest.fixture(scope="session")
 def markup():
-    return '</td></script><img src=x onerror=document.title=1><b id=mine>{{ 7 * 7 }}</b> "nzuri" &'
+    return '</td></script><img src=x onerror=document.title=1><b id=mine>{{ 7 * 7 }} "nzuri" &'
 
 
 @pytest.fixture(scope="package")

@@ -22,7 +22,8 @@ class Spill:
     def add(self, frame: pl.DataFrame) -> None:
         self._files.append(self._folder / f"{len(self._files)}.arrow")
         self._starts.append(self._starts[-1] + frame.height)
-        frame.write_ipc(self._files[-1], compression="lz4")
+        # As views, strings that were taken from a long column would bring all of it along.
+        frame.write_ipc(self._files[-1], compression="lz4", compat_level=pl.CompatLevel.oldest())
 
     def read(
         self, rows: pl.Series, columns: list[str], function: Reading, executor: Executor

@@ -1,13 +1,16 @@
 import os
+import random
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
 from mavuno import pipeline
 from mavuno.recipe import parse_recipe
+from mavuno.runtime import vault
 from mavuno.runtime.workspace import Workspace
 
 os.environ.update(
@@ -17,6 +20,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Ids, splits and sketches follow from a vault's key, so each test seeds its keys."""
+    vault.secrets = SimpleNamespace(token_bytes=random.Random(item.nodeid).randbytes)
 
 
 @pytest.fixture(scope="session")

@@ -50,8 +50,8 @@ def replacing(path: Path) -> Iterator[Path]:
 def replacing_folder(path: Path) -> Iterator[Path]:
     """Yield an empty folder, which becomes `path` if the block succeeds."""
     aside, old = _aside(path), _aside(path)
-    aside.mkdir()
     try:
+        aside.mkdir()
         with _naming_a_full_disk(path):
             yield aside
         if path.exists():

@@ -101,7 +101,9 @@ def test_a_file_that_starts_its_numbers_again_holds_new_records(data):
     assert data.collect("id,text", numbered(4, 3, 2, 1), "renamed") == first
 
 
-def test_two_edits_that_fit_equally_well_are_asked_about(data):
+@pytest.mark.parametrize("seed", [0, 22, 85])  # the last two miscount by two triples
+def test_two_edits_that_fit_equally_well_are_asked_about(data, monkeypatch, seed):
+    monkeypatch.setattr(Marker, "of", lambda vault: Marker(seed))
     data.collect("text", [(text(1) + " aa",), (text(2),)])
     data.release()
     with pytest.raises(CheckFailed, match="may be edits of known records, or new ones: 2"):

@@ -16,7 +16,9 @@ _EDITED_WITH_SUPPORT = 0.45  # where the id, or the writer and time, agree too
 _EDITED_BY_ANOTHER = 0.8  # where the writer's name has changed too
 _SAME_LETTERS = 0.99
 _DOUBTFUL = 0.55
-_TIE = 0.03
+_SUPPORT = 0.1  # what other evidence adds to a pair's score; it always breaks a tie
+# A sketch can miscount a text by a few triples, which weigh more in a short one.
+_TIE = (5 / pl.col("letters")).clip(0.03, 0.9 * _SUPPORT)
 _FEWEST_LETTERS = 15  # in a shorter text, a changed letter or two can make another text
 _ROUNDS = 8
 _AT_ONCE = 250_000
@@ -231,11 +233,11 @@ def _judged(rows: pl.DataFrame, entries: pl.DataFrame, places: pl.DataFrame) -> 
         same_id | (alike >= _EDITED_WITH_SUPPORT),
     )
     return pairs.select(
-        *("row", "entry", "key", "content", "content_known"),
+        *("row", "entry", "key", "content", "content_known", "letters"),
         has_same_id=same_id,
         is_near=alike >= _EDITED_WITH_SUPPORT,
         is_sure=alike >= least,
-        score=alike + 0.1 * supported.cast(pl.Float64),
+        score=alike + _SUPPORT * supported.cast(pl.Float64),
         in_turn=pl.col("turn") == pl.col("turn_known"),
     )
 

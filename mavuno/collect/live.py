@@ -15,7 +15,8 @@ from mavuno.errors import InputError
 from mavuno.io.files.log import FileLog
 from mavuno.io.files.posts import ReadOptions, stream_dump
 from mavuno.io.files.rows import Rows
-from mavuno.io.x.client import TOKEN_VARIABLE, Stopped, XClient, has_token
+from mavuno.io.paged import Stopped
+from mavuno.io.x.client import X_API, XClient
 from mavuno.io.x.pages import PageStore, Span
 from mavuno.io.x.search import FEWEST_RESULTS, RECENT_SECONDS, Buyer
 from mavuno.io.x.spending import OUT_OF_BUDGET, Prices, Spending, dollars, micros
@@ -85,8 +86,8 @@ def _buy(
     prices = Prices(micros(search.post_price), micros(search.user_price))
     if left() < FEWEST_RESULTS * prices.most_a_result:
         raise Stopped(OUT_OF_BUDGET)
-    if not has_token() and any(store.cursors for store in stores):
-        source_log.warn(f"{TOKEN_VARIABLE} is not set, so only the stored pages were read.")
+    if not X_API.secret and any(store.cursors for store in stores):
+        source_log.warn(f"{X_API.secret_variable} is not set, so only the stored pages were read.")
         return
     with closing(XClient()) as client:
         say(

@@ -14,8 +14,8 @@ import msgspec
 
 from mavuno.errors import InputError
 from mavuno.io.files.json_values import Values, decoded
+from mavuno.io.paged import Stopped
 from mavuno.io.platforms.x import Post, whole_text
-from mavuno.io.x.client import Stopped
 from mavuno.io.x.pages import Page, PageStore, Span
 from mavuno.io.x.search import covered_from
 

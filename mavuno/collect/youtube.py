@@ -8,8 +8,8 @@ from pathlib import Path
 from mavuno.collect.source_log import SourceLog
 from mavuno.io.files.log import FileLog
 from mavuno.io.files.rows import Rows
-from mavuno.io.x.client import Stopped
-from mavuno.io.youtube.client import KEY_VARIABLE, Quota, YouTubeClient, has_key
+from mavuno.io.paged import Stopped
+from mavuno.io.youtube.client import YOUTUBE_API, Quota, YouTubeClient
 from mavuno.io.youtube.pages import Comment, CommentStore, comment_posts
 from mavuno.recipe.sources_live import YouTubeComments
 from mavuno.runtime.progress import say, track
@@ -29,8 +29,8 @@ def _in_turn(stores: Sequence[CommentStore], client: YouTubeClient) -> Iterator[
 
 def _fetch(stores: Sequence[CommentStore], quota: Quota, source_log: SourceLog) -> str | None:
     """Fetch what is missing, and give the reason if that ended early."""
-    if not has_key() and any(store.progress for store in stores):
-        return f"{KEY_VARIABLE} is not set, so only the stored pages were read"
+    if not YOUTUBE_API.secret and any(store.progress for store in stores):
+        return f"{YOUTUBE_API.secret_variable} is not set, so only the stored pages were read"
     with closing(YouTubeClient(quota)) as client:
         say(f"{source_log.source.name}: asking YouTube, with {quota.left:,} units left for today.")
         try:

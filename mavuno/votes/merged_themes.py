@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from mavuno.errors import InputError
+from mavuno.errors import InputError, damaged
 from mavuno.runtime.atomic import write_durably
 from mavuno.runtime.vault import Vault
 from mavuno.tasks import Task, folded
@@ -21,7 +21,7 @@ def check_merges(known: pl.DataFrame, tasks: Mapping[str, Task], vault: Vault) -
     try:
         passed = set(map(tuple, json.loads(file.read_bytes()))) if file.exists() else set()
     except (ValueError, TypeError) as error:
-        raise InputError(f"{file} is damaged. Restore it from a backup.") from error
+        raise damaged(file) from error
     new = set()
     for name, task in tasks.items():
         if task.type != "multi":

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from standins.llm import LlmServer
 
-from mavuno.io.llm import endpoint
+from mavuno.io import retries
 from mavuno.io.llm.client import ask
 from mavuno.io.llm.prompts import Prompt
 from mavuno.label import stage
@@ -126,7 +126,7 @@ def desk(project):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(endpoint, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(retries, "backoff", lambda _: 0.001)
     with LlmServer() as running:
         yield running
 

@@ -51,7 +51,7 @@ class AnswerBuyer:
                 settled = self._settled(pool, deque(jobs))
                 return bool(sum(track(settled, f"Asking {self._endpoint.model}", total)))
             finally:  # requests in flight are paid for, so they finish and are kept
-                self._connection.stop.set()
+                self._connection.retries.stop.set()
 
     def _settled(self, pool: ThreadPoolExecutor, queue: deque[Job]) -> Iterator[bool]:
         """Yields once for each answer that is stored."""

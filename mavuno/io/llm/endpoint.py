@@ -1,12 +1,10 @@
 """One chat completion: what to retry, what to wait for and what to stop on."""
 
 import os
-import random
 import re
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from threading import Event
 from typing import Any
 
 import httpx2
@@ -17,15 +15,12 @@ from mavuno.io.llm.account import BYTES_PER_TOKEN, Account
 from mavuno.io.llm.cache import FILTERED, TOO_LONG, LlmSpending
 from mavuno.io.llm.replies import Reply, read_completion
 from mavuno.io.llm.requests import Messages, size_of
+from mavuno.io.retries import MOST_FAULTS, Amended, PassingFault, RateLimit, Retries
 from mavuno.recipe.llm import Endpoint
 from mavuno.runtime.progress import say
 
 KEPT = "The answers so far are in the vault."
-FIRST_WAIT = 1.0
-_LONGEST_BACKOFF = 60.0
 _LONGEST_WAIT = 900.0
-_MOST_FAULTS = 5  # in a row, for one request
-_MOST_RATE_LIMITS = 12  # in a row, for one request
 _NO_QUOTA = ("insufficient_quota", "billing_hard_limit")
 _REFUSALS = {
     FILTERED: re.compile(
@@ -41,13 +36,12 @@ _OTHER_NAMES = {"response_format": ("json_schema", "structured output")}
 
 
 class Connection:
-    """Shared by the threads of one run. Setting `stop` makes each give up at its next request."""
+    """Shared by the threads of one run."""
 
     def __init__(self, account: Account) -> None:
-        self.stop = Event()
+        self.retries = Retries("the endpoint")
         self._endpoint, self._account = account.endpoint, account
         self._dropped: set[str] = set()
-        self._resume_at = 0.0
         self._key = _key_of(self._endpoint)
         self._http = network.client_for(self._endpoint.base_url, self._key, self._endpoint.timeout)
 
@@ -59,39 +53,39 @@ class Connection:
         self, messages: Messages, schema: dict[str, Any], answers: int, max_tokens: int
     ) -> Reply | None:
         """The reply, or None when the budget has no room for it or the run is stopping."""
-        faults, limits, size = 0, 0, size_of(messages, schema)
-        while not self.stop.wait(max(0, self._resume_at - time.monotonic())):
-            if not (charged := self._account.reserve(answers, size, max_tokens)):
-                return None
-            body = self._body(messages, schema, max_tokens)
-            response = self._send(body, charged)
-            if isinstance(response, str):
-                fault = response
-            elif response.is_success and (reply := read_completion(response.content)):
-                guess = (round(n / BYTES_PER_TOKEN) for n in (size, len(reply.content)))
-                read, written = reply.tokens or guess
-                self._account.settle(charged, self._account.usage(read, written, answers))
-                return reply
-            elif refusal := self._refusal(response, charged):
-                return refusal
-            elif response.is_success:
-                fault = f"its reply is not a chat completion ({self._complaint(response)})"
-            elif response.status_code < 500 and response.status_code not in (408, 409, 429):
-                self._drop_refused_parameter(response, body)
-                continue
-            elif response.status_code in (429, 503) and limits < _MOST_RATE_LIMITS:
-                self._pause(_asked_wait(response) or _backoff(limits))
-                limits += 1
-                continue
-            else:
-                fault = f"it answers {response.status_code} ({self._complaint(response)})"
-            if (faults := faults + 1) == _MOST_FAULTS:
-                raise CheckFailed(
-                    f"{self._endpoint.base_url} failed {faults} times in a row: {fault}. Check "
-                    f"`base_url` and the server, then run again. {KEPT}"
-                )
-            self.stop.wait(_backoff(faults - 1))
-        return None
+        try:
+            return self.retries.run(lambda: self._attempt(messages, schema, answers, max_tokens))
+        except PassingFault as fault:
+            often = "many" if isinstance(fault, RateLimit) else MOST_FAULTS
+            raise CheckFailed(
+                f"{self._endpoint.base_url} failed {often} times in a row: {fault}. Check "
+                f"`base_url` and the server, then run again. {KEPT}"
+            ) from None
+
+    def _attempt(
+        self, messages: Messages, schema: dict[str, Any], answers: int, max_tokens: int
+    ) -> Reply | None:
+        size = size_of(messages, schema)
+        if not (charged := self._account.reserve(answers, size, max_tokens)):
+            return None
+        body = self._body(messages, schema, max_tokens)
+        response = self._send(body, charged)
+        if response.is_success and (reply := read_completion(response.content)):
+            guess = (round(n / BYTES_PER_TOKEN) for n in (size, len(reply.content)))
+            read, written = reply.tokens or guess
+            self._account.settle(charged, self._account.usage(read, written, answers))
+            return reply
+        if refusal := self._refusal(response, charged):
+            return refusal
+        status, complaint = response.status_code, self._complaint(response)
+        if response.is_success:
+            raise PassingFault(f"its reply is not a chat completion ({complaint})")
+        if status < 500 and status not in (408, 409, 429):
+            self._drop_refused_parameter(response, body)
+            raise Amended
+        if is_busy := status in (429, 503):
+            self._pause(_asked_wait(response) or 0)
+        raise (RateLimit if is_busy else PassingFault)(f"it answers {status} ({complaint})")
 
     def _body(self, messages: Messages, schema: dict[str, Any], max_tokens: int) -> dict[str, Any]:
         endpoint = self._endpoint
@@ -109,18 +103,19 @@ class Connection:
             body["max_completion_tokens"] = max_tokens
         return {"model": endpoint.model, "messages": messages, **body}
 
-    def _send(self, body: dict[str, Any], charged: LlmSpending) -> httpx2.Response | str:
-        """The response, or what went wrong. A request that cannot have been billed is refunded."""
+    def _send(self, body: dict[str, Any], charged: LlmSpending) -> httpx2.Response:
+        """A request that cannot have been billed is refunded."""
         url = self._endpoint.base_url
         try:
             return self._http.post(f"{url}/chat/completions", json=body)
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             self._account.settle(charged, LlmSpending())
-            return network.why_unreachable(url, error)
+            raise PassingFault(network.why_unreachable(url, error)) from error
         except httpx2.RequestError as error:
             self._account.settle(charged, charged._replace(answers=1))
             late = f"no answer came in {self._endpoint.timeout:g} s (see `timeout`)"
-            return late if isinstance(error, httpx2.TimeoutException) else "the connection broke"
+            timed_out = isinstance(error, httpx2.TimeoutException)
+            raise PassingFault(late if timed_out else "the connection broke") from error
 
     def _refusal(self, response: httpx2.Response, charged: LlmSpending) -> Reply | None:
         """Settle a failed request. Returns a refusal that a text may have caused."""
@@ -165,15 +160,12 @@ class Connection:
         return " ".join(text.split())[:200] or "no reason given"
 
     def _pause(self, seconds: float) -> None:
-        """Hold every thread back: the limit is the account's, not one request's."""
         if seconds > _LONGEST_WAIT:
             raise CheckFailed(
                 f"{self._endpoint.base_url} asks for a wait of {seconds / 60:.0f} minutes. "
                 f"Run again then. {KEPT}"
             )
-        if seconds > 5 and self._resume_at < time.monotonic():
-            say(f"The endpoint is busy; waiting {seconds:.0f} s.")
-        self._resume_at = max(self._resume_at, time.monotonic() + seconds)
+        self.retries.pause(seconds)
 
 
 def _key_of(endpoint: Endpoint) -> str:
@@ -183,10 +175,6 @@ def _key_of(endpoint: Endpoint) -> str:
     if not key or not key.isascii() or not key.isprintable():
         raise InputError(f"Set {endpoint.api_key_env} to the key for {endpoint.base_url}.")
     return key
-
-
-def _backoff(earlier_tries: int) -> float:
-    return min(FIRST_WAIT * 2**earlier_tries, _LONGEST_BACKOFF) * random.uniform(0.75, 1)
 
 
 def _asked_wait(response: httpx2.Response) -> float | None:

@@ -12,7 +12,8 @@ import polars as pl
 from mavuno.io.files.json_values import Values
 from mavuno.io.files.log import FileLog
 from mavuno.io.files.posts import ReadOptions, stream_dump
-from mavuno.io.x.client import LOOKUP, Stopped, XClient
+from mavuno.io.paged import Stopped
+from mavuno.io.x.client import LOOKUP, XClient
 from mavuno.io.x.spending import PageMeter, Prices, Spending, dollars, micros
 
 _MOST_IDS = 100
@@ -33,7 +34,7 @@ def most_cost(ids: int) -> float:
 
 
 def look_up(ids: Sequence[str], budget: float) -> Iterator[Found]:
-    """Yield each answer as it comes. Raises `client.Stopped` if the budget or X ends it early."""
+    """Yield each answer as it comes. Raises Stopped if the budget or X ends it early."""
     spending, start, failed = Spending(), 0, 0
 
     def left() -> int:

@@ -9,8 +9,8 @@ import msgspec
 import polars as pl
 
 from mavuno.io.files.json_values import Values, as_text
+from mavuno.io.paged import Stored, load
 from mavuno.io.platforms.x import FIELDS, Includes, Lookup, Post, flatten
-from mavuno.io.x.stored import Stored, load
 from mavuno.runtime.atomic import sweep, write_durably
 from mavuno.runtime.vault import Vault
 from mavuno.runtime.withdrawals import has_withdrawals, is_withdrawn

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from mavuno.io.x.client import ARCHIVE_SEARCH, RECENT_SEARCH, BadCursor, Stopped, XClient
+from mavuno.io.paged import BadCursor, Stopped
+from mavuno.io.x.client import ARCHIVE_SEARCH, RECENT_SEARCH, XClient
 from mavuno.io.x.pages import Page, PageStore, Span
 from mavuno.io.x.spending import PageMeter, Prices, Spending
 

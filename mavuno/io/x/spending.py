@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mavuno.io.x.client import Stopped
-from mavuno.io.x.stored import Stored, load
+from mavuno.io.paged import Stopped, Stored, load
 from mavuno.runtime.atomic import write_durably
 from mavuno.runtime.vault import Vault
 

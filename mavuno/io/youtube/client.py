@@ -1,26 +1,22 @@
 """Requests to the YouTube Data API v3, each counted against the day's quota."""
 
-import os
-import re
 from datetime import datetime
-from time import sleep
 from typing import Any
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 import httpx2
 
 from mavuno.errors import InputError
-from mavuno.io.x.client import BadCursor, Stopped
-from mavuno.io.x.stored import Stored, load
+from mavuno.io.paged import Api, BadCursor, Stopped, Stored, json_object, load
+from mavuno.io.retries import PassingFault, Retries
 from mavuno.runtime.atomic import write_durably
 from mavuno.runtime.vault import Vault
 
-KEY_VARIABLE = "YOUTUBE_API_KEY"
-URL_VARIABLE = "MAVUNO_YOUTUBE_URL"  # not a recipe key, or a shared recipe could divert the key
+YOUTUBE_API = Api(
+    "YouTube", "https://www.googleapis.com", "MAVUNO_YOUTUBE_URL", "key", "YOUTUBE_API_KEY"
+)
 OUT_OF_QUOTA = "the day's quota ran out"
 
-_MOST_ATTEMPTS = 5
 _UNAVAILABLE = {
     "commentsDisabled": "has its comments turned off",
     "videoNotFound": "was not found",
@@ -61,33 +57,10 @@ class Quota:
         write_durably(self._file, self._used.model_dump_json().encode())
 
 
-def has_key() -> bool:
-    return bool(os.environ.get(KEY_VARIABLE, "").strip())
-
-
-def _body(reply: httpx2.Response) -> dict[str, Any]:
-    try:
-        body = reply.json()
-    except ValueError:
-        return {}
-    return body if isinstance(body, dict) else {}
-
-
 class YouTubeClient:
     def __init__(self, quota: Quota) -> None:
-        self._quota, self._key = quota, os.environ.get(KEY_VARIABLE, "").strip()
-        if not re.fullmatch(r"[!-~]+", self._key):
-            raise InputError(
-                f"The YouTube API needs your key, alone, in the variable {KEY_VARIABLE}."
-            )
-        url = os.environ.get(URL_VARIABLE) or "https://www.googleapis.com"
-        parts = urlsplit(url)
-        if parts.scheme != "https" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
-            raise InputError(
-                f"{URL_VARIABLE} must start with https://, or the key travels in clear."
-            )
-        # In a header, the key stays out of addresses, and so out of logs.
-        self._http = httpx2.Client(base_url=url, headers={"X-Goog-Api-Key": self._key}, timeout=30)
+        self._quota, self._http = quota, YOUTUBE_API.connect("X-Goog-Api-Key")
+        self._retries = Retries("YouTube")
 
     def close(self) -> None:
         self._http.close()
@@ -98,33 +71,38 @@ class YouTubeClient:
         if "parentId" not in request:
             path, asked = "commentThreads", {"part": "snippet,replies", "order": "time"}
         asked |= {"maxResults": "100", "textFormat": "plainText"} | request
-        for attempt in range(_MOST_ATTEMPTS):
-            sleep(2**attempt - 1)
-            self._quota.book()
-            try:
-                reply = self._http.get(f"/youtube/v3/{path}", params=asked)
-            except httpx2.HTTPError:
-                continue
-            body = _body(reply)
-            if reply.status_code == 200 and isinstance(body.get("items"), list):
-                return body
-            if reply.status_code not in (200, 408, 429) and not reply.is_server_error:
-                self._handle_refusal(reply.status_code, body, "pageToken" in request)
-        raise Stopped("YouTube kept failing")
+        try:
+            return self._retries.run(lambda: self._attempt(path, asked)) or {}
+        except PassingFault:
+            raise Stopped("YouTube kept failing") from None
 
-    def _handle_refusal(self, status: int, body: dict[str, Any], had_token: bool) -> None:
-        """Return if the request is worth repeating; raise otherwise."""
-        error = body["error"] if isinstance(body.get("error"), dict) else {}
-        reason = next((e.get("reason") for e in error.get("errors", ())), None)
-        if reason in ("quotaExceeded", "dailyLimitExceeded"):
-            raise Stopped(OUT_OF_QUOTA)
-        if reason in _UNAVAILABLE:
-            raise Unavailable(_UNAVAILABLE[reason])
-        if had_token and reason in ("invalidPageToken", "processingFailure"):
-            raise BadCursor
-        if reason not in ("rateLimitExceeded", "userRateLimitExceeded", "processingFailure"):
-            said = str(error.get("message", "nothing")).replace(self._key, "<key>")[:300]
-            raise InputError(
-                f"YouTube refused the request with status {status}. It said: {said} Check the key "
-                f"in {KEY_VARIABLE}, and that its project has the YouTube Data API turned on."
-            )
+    def _attempt(self, path: str, asked: dict[str, str]) -> dict[str, Any]:
+        self._quota.book()
+        try:
+            reply = self._http.get(f"/youtube/v3/{path}", params=asked)
+        except httpx2.HTTPError as error:
+            raise PassingFault from error
+        body = json_object(reply) or {}
+        if reply.status_code == 200 and isinstance(body.get("items"), list):
+            return body
+        if reply.status_code in (200, 408, 429) or reply.is_server_error:
+            raise PassingFault
+        raise _refusal(reply.status_code, body, "pageToken" in asked)
+
+
+def _refusal(status: int, body: dict[str, Any], had_token: bool) -> Exception:
+    error = body["error"] if isinstance(body.get("error"), dict) else {}
+    reason = next((e.get("reason") for e in error.get("errors", ())), None)
+    if reason in ("quotaExceeded", "dailyLimitExceeded"):
+        return Stopped(OUT_OF_QUOTA)
+    if reason in _UNAVAILABLE:
+        return Unavailable(_UNAVAILABLE[reason])
+    if had_token and reason in ("invalidPageToken", "processingFailure"):
+        return BadCursor()
+    if reason in ("rateLimitExceeded", "userRateLimitExceeded", "processingFailure"):
+        return PassingFault()
+    said = str(error.get("message", "nothing")).replace(YOUTUBE_API.secret, "<key>")[:300]
+    return InputError(
+        f"YouTube refused the request with status {status}. It said: {said} Check the key in "
+        f"{YOUTUBE_API.secret_variable}, and that its project has the YouTube Data API turned on."
+    )

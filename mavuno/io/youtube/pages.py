@@ -13,10 +13,9 @@ from mavuno.io.files.judge import Judgement, ReadOptions
 from mavuno.io.files.log import FileLog
 from mavuno.io.files.posts import stream_judged
 from mavuno.io.files.rows import Rows
+from mavuno.io.paged import BadCursor, Stopped, Stored, load
 from mavuno.io.platforms import PLATFORMS
 from mavuno.io.platforms.table import YOUTUBE_API
-from mavuno.io.x.client import BadCursor, Stopped
-from mavuno.io.x.stored import Stored, load
 from mavuno.io.youtube.client import Unavailable, YouTubeClient
 from mavuno.runtime.atomic import write_durably
 from mavuno.runtime.vault import Vault

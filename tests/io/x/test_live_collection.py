@@ -15,7 +15,8 @@ from standins.x_api import TOKEN, XStandIn, make_post, serving, user_id
 from mavuno.collect import live, scraper
 from mavuno.collect.report import sections
 from mavuno.errors import CheckFailed, InputError
-from mavuno.io.x import client
+from mavuno.io import paged
+from mavuno.io.retries import Retries
 from mavuno.io.x.lookup import look_up
 from mavuno.io.x.pages import scrub
 
@@ -32,7 +33,7 @@ def rides(count, since=MARCH, first=1000, word="uber"):
 
 @pytest.fixture
 def waits(monkeypatch):
-    monkeypatch.setattr(client, "sleep", (slept := []).append)
+    monkeypatch.setattr(Retries, "stops_within", staticmethod((slept := []).append))
     return slept
 
 
@@ -118,7 +119,7 @@ def test_a_small_budget_is_shared_among_the_keywords(project, x):
 
 
 def test_passing_faults_are_waited_out(project, x, waits, monkeypatch):
-    monkeypatch.setattr(client, "TIMEOUT_SECONDS", 0.4)
+    monkeypatch.setattr(paged, "TIMEOUT_SECONDS", 0.4)
     faults = ["rate-limit", "unavailable", "empty", "partial", "errors-only", "garbage", "hang"]
     x.faults = dict(enumerate(faults, start=2))
     summary = collect(project)
@@ -229,7 +230,7 @@ def test_a_lookup_asks_a_hundred_at_a_time_within_its_budget(x):
     assert found["platform_id"].to_list() == [post["id"] for post in x.posts]
     assert len(x.requests) == 3
     x.billed = 0
-    with pytest.raises(client.Stopped, match="budget"):
+    with pytest.raises(paged.Stopped, match="budget"):
         list(look_up(wanted[100:], budget=0.1))
     assert 0 < x.billed <= 0.1
 

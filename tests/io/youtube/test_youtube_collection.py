@@ -2,6 +2,7 @@ import pytest
 from standins.youtube_api import CHANNEL, KEY, YouTubeStandIn, refusal, serving
 
 from mavuno.errors import CheckFailed, InputError
+from mavuno.io import retries
 from mavuno.io.youtube import client
 
 VIDEO, OTHER = "demoVideo01", "demoVideo02"
@@ -14,9 +15,9 @@ def youtube(monkeypatch):
     for number in range(10):
         stand_in.write(VIDEO, f"maoni {number}", f"mtu{number}")
     with serving(stand_in) as url:
-        monkeypatch.setenv(client.URL_VARIABLE, url)
-        monkeypatch.setenv(client.KEY_VARIABLE, KEY)
-        monkeypatch.setattr(client, "sleep", lambda _: None)
+        monkeypatch.setenv("MAVUNO_YOUTUBE_URL", url)
+        monkeypatch.setenv("YOUTUBE_API_KEY", KEY)
+        monkeypatch.setattr(retries, "backoff", lambda _: 0)
         yield stand_in
 
 
@@ -83,10 +84,10 @@ def test_a_video_without_comments_does_not_stop_the_others(project, youtube):
 def test_a_wrong_key_address_or_video_gets_a_message(project, youtube, monkeypatch):
     with pytest.raises(InputError, match="is not a video's id or address"):
         collect(project, videos=["habari"])
-    monkeypatch.setenv(client.KEY_VARIABLE, "wrong-key")
+    monkeypatch.setenv("YOUTUBE_API_KEY", "wrong-key")
     with pytest.raises(InputError, match=r"not valid: <key>\. Check the key"):
         collect(project)
-    monkeypatch.setenv(client.URL_VARIABLE, "ftp://127.0.0.2")
+    monkeypatch.setenv("MAVUNO_YOUTUBE_URL", "ftp://127.0.0.2")
     with pytest.raises(InputError, match="must start with https"):
         collect(project)
 

@@ -1,10 +1,17 @@
 """What every section of a recipe shares: strict keys and paths relative to the recipe."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationInfo,
+    model_validator,
+)
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import SkipJsonSchema
 
@@ -14,6 +21,16 @@ T = TypeVar("T")
 
 _DERIVED = SkipJsonSchema()
 Derived = Annotated[T, _DERIVED]  # a field that a run fills in, and no recipe may set
+# A class or an answer. YAML reads a bare true or false as a boolean.
+Label = Annotated[str, BeforeValidator(lambda v: str(v).lower() if isinstance(v, bool) else v)]
+
+
+def _listed(given: Any) -> Any:
+    is_one = isinstance(given, str | dict | BaseModel) or not isinstance(given, Iterable)
+    return [given] if is_one else given
+
+
+OneOrMore = Annotated[list[T], BeforeValidator(_listed)]
 
 
 class Settings(BaseModel):

@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 import math
 import re
-import unicodedata
 from collections.abc import Iterable
 from itertools import compress
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import BeforeValidator, FiniteFloat, model_validator
+from pydantic import FiniteFloat, model_validator
 
 from mavuno.errors import InputError, did_you_mean
-from mavuno.settings import Derived, Settings
+from mavuno.settings import Derived, Label, OneOrMore, Settings
+from mavuno.text.cells import BLANKS, NO_LABELS, NUMBER, YES, folded, label_parts
 from mavuno.text.label_presets import PRESETS
 
 if TYPE_CHECKING:  # a recipe is validated without loading these
@@ -23,34 +23,14 @@ if TYPE_CHECKING:  # a recipe is validated without loading these
 VoteKind = Literal["human", "llm", "survey", "unstated"]
 TaskType = Literal["single", "multi", "continuous"]
 
-NO_LABELS = "none"  # how a person says that no label of a multi-label task applies
-SKIPPED = "(skipped)"  # the value of a vote that an annotator passed over on purpose
 VALUE, HIGH = 0, 1  # the columns of a continuous task's matrix
 
-BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "<na>", SKIPPED}
-SEPARATORS = re.compile(r"[,;|\n]")
-NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _HARM = re.compile(
     r"\b(?:hate|hateful|hatespeech|abus|offensi|toxic|harass|threat|insult|(?:cyber)?bully"
     r"|racis|sexis|misogyn|tribalis|profan|obscen|incit|chuki|matusi|uchochezi)"
 )
 _DENIAL = re.compile(r"\b(?:no|not|non|neither|without|counter|anti|si|sio|siyo|hakuna|bila)\b")
-
-# YAML reads a bare true or false as a boolean.
-Label = Annotated[str, BeforeValidator(lambda v: str(v).lower() if isinstance(v, bool) else v)]
-
-
-def folded(label: str) -> str:
-    """A label or header without the differences that typing and spreadsheets introduce."""
-    visible = unicodedata.normalize("NFKC", label).replace("\u200b", "").replace("\ufeff", "")
-    plain = " ".join(visible.casefold().replace("_", " ").split())
-    whole, _, fraction = plain.partition(".")
-    return whole if whole.lstrip("-").isdecimal() and not fraction.strip("0") else plain
-
-
-def _listed(given: Any) -> Any:
-    return given if isinstance(given, list) else [given]
 
 
 class NotAValue(ValueError):
@@ -100,7 +80,7 @@ class Task(Settings):
     """The sources that annotators and LLMs label. Left out: those with its columns, or all."""
     random_sample: bool = False
     """The rows with human votes were drawn at random, so they correct the LLM's class shares."""
-    harmful: Annotated[list[Label], BeforeValidator(_listed)] | None = None
+    harmful: OneOrMore[Label] | None = None
     """The class, or classes, that it hurts to be given wrongly, such as hate. The fairness audit
     leads with it, and the card warns of it. Left out, it is any class whose name says so."""
     ties: Literal["high", "low"] = "high"
@@ -126,7 +106,7 @@ class Task(Settings):
             return [label for label in self.labels if folded(label) in map(folded, self.harmful)]
         names = {label: folded(label) for label in self.labels}
         if len(names) == 2 and _HARM.search(folded(self.name)):
-            yes = [label for label in names if names[label] in ("1", "yes", "true", "ndio")]
+            yes = [label for label in names if names[label] in YES]
             names |= dict.fromkeys(yes, folded(self.name).partition("(")[0])
         return [label for label, n in names.items() if _HARM.search(n) and not _DENIAL.search(n)]
 
@@ -307,16 +287,6 @@ def is_coded(codebooks: pl.Series, label: str) -> pl.Series:
     """Which votes or labels were cast when this label could be chosen."""
     lacking = [each for each in codebooks.drop_nulls().unique() if label not in json.loads(each)]
     return ~codebooks.is_in(lacking).fill_null(False)
-
-
-def label_parts(typed: str) -> list[str]:
-    try:
-        listed = json.loads(typed)
-    except (ValueError, RecursionError):
-        listed = None
-    if isinstance(listed, list):
-        return [str(part) for part in listed]
-    return [part.strip(" '\"") for part in SEPARATORS.split(typed.strip().strip("[]"))]
 
 
 def _score(typed: str, bounds: tuple[float, float] | None) -> float:

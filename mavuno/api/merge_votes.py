@@ -9,7 +9,7 @@ from pandas.api.types import infer_dtype, is_list_like, is_numeric_dtype
 
 from mavuno.errors import InputError, did_you_mean
 from mavuno.recipe.label import MergeMethod
-from mavuno.tasks import folded
+from mavuno.text.cells import folded
 from mavuno.votes.merge import PRECEDENCE, RULING, merge_classes, merge_scores
 from mavuno.votes.skill import Codes
 from mavuno.votes.values import MOST_CLASSES

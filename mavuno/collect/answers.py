@@ -5,10 +5,9 @@ from collections.abc import Iterable
 import polars as pl
 
 from mavuno.io.files.numbers import parse_numbers, without_code
+from mavuno.text.cells import NO, YES
 from mavuno.text.column_values import is_missing
 
-YES = ("yes", "y", "1", "true", "ndio", "ndiyo")
-NO = ("no", "n", "0", "false", "hapana", "la")
 _LONGEST_CODE = 60
 
 

@@ -7,10 +7,11 @@ from collections.abc import Mapping
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.tasks import BLANKS, NO_LABELS, NUMBER, Task, folded, label_parts
+from mavuno.tasks import Task
+from mavuno.text.cells import BLANKS, NUMBER, folded
 from mavuno.text.column_values import mentions_name
 from mavuno.text.label_presets import PRESETS
-from mavuno.votes.values import MOST_CLASSES
+from mavuno.votes.values import MOST_CLASSES, class_counts
 
 _CODE = re.compile(r"-(?:1|[6-9]|9+[6-9]|([5-8])\1+)|9{2,}[89]|99")
 _SIGNED = re.compile(r"(?i)sentiment|polarity|valence|stance|hisia")
@@ -45,20 +46,6 @@ def _fills_a_split(votes: pl.DataFrame, keys: Mapping[str, str]) -> bool:
     hidden = pl.col("value").is_in([value for value, key in keys.items() if key == "-1"])
     splits = votes.group_by("official_split").agg(some=hidden.any(), every=hidden.all())
     return splits["some"].equals(splits["every"], check_names=False)
-
-
-def class_counts(task: Task, counts: Mapping[str, int]) -> Counter[str]:
-    """Rows by class, under each class's commonest spelling."""
-    aliases = {folded(alias): label for alias, label in task.aliases.items()}
-    ignored = BLANKS | ({NO_LABELS} if task.type == "multi" else set())
-    spellings: dict[str, str] = {}
-    classes: Counter[str] = Counter()
-    for value, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
-        for part in label_parts(value) if task.type == "multi" else [value]:
-            label = aliases.get(folded(part), part) or ""
-            if (key := folded(label)) not in ignored:
-                classes[spellings.setdefault(key, key if NUMBER.fullmatch(key) else label)] += count
-    return classes
 
 
 def is_note(label: str) -> bool:

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import polars as pl
 
-from mavuno.collect.answers import NO, YES, is_among, without_missing
+from mavuno.collect.answers import is_among, without_missing
 from mavuno.errors import InputError
 from mavuno.io.files.headers import require_column
 from mavuno.io.files.numbers import parse_numbers, without_code
 from mavuno.io.files.rows import Rows
 from mavuno.recipe.sources_survey import Consent, ConsentStatement
+from mavuno.text.cells import NO, YES
 from mavuno.text.column_headers import header_words, without_numbering
 
 USUAL_CONSENT = ("consent", "informed_consent", "consented", "opt_in", "idhini", "ridhaa")

@@ -6,13 +6,14 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from mavuno.collect.answers import NO, YES, is_among, without_missing
+from mavuno.collect.answers import is_among, without_missing
 from mavuno.errors import InputError
 from mavuno.io.files.headers import find_column, require_column
 from mavuno.io.files.log import FileLog
 from mavuno.io.files.numbers import parse_numbers
 from mavuno.io.files.rows import Rows
 from mavuno.recipe.sources import Source
+from mavuno.text.cells import NO, YES
 from mavuno.text.column_headers import without_numbering
 from mavuno.text.column_values import is_missing
 

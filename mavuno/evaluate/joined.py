@@ -17,7 +17,8 @@ from mavuno.runtime.spreadsheets import write_csv
 from mavuno.runtime.tables import scan
 from mavuno.runtime.workspace import Workspace
 from mavuno.settings import paths_in
-from mavuno.tasks import NO_LABELS, Task
+from mavuno.tasks import Task
+from mavuno.text.cells import NO_LABELS
 
 _NOT_COLLECTED = "not collected"  # blank, unreadable, withdrawn, or without consent
 

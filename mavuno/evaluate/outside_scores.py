@@ -1,7 +1,6 @@
 """One task's scores from an outside file: a list a row, a column a label, or plain answers."""
 
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -11,14 +10,14 @@ from mavuno.errors import InputError, did_you_mean
 from mavuno.io.files.headers import find_column, require_column
 from mavuno.io.files.numbers import parse_numbers
 from mavuno.recipe.evaluate import OutsidePredictions
+from mavuno.runtime.spreadsheets import unguarded
 from mavuno.tasks import NotAValue, Task
+from mavuno.text.cells import NO_ANSWER
 
 _SCORES = pl.List(pl.Float64)
-_UNGUARD = re.compile(r"^'(?=[=+\-@])")  # as `predict` writes a label such as +ve
 _PREDICTED = ("pred", "preds", "predicted", "prediction", "predictions")
 _PREDICTED_LABEL = ("y_pred", "pred_label", "predicted_label", "label_pred")
 _PROBABILITY_PREFIXES = ("prob_", "proba_", "probability_", "p_", "score_")
-_NO_ANSWER = ["-", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class PredictionFile:
         cells = self.cells[column]
         numbers = parse_numbers(cells)
         if numbers.null_count() > cells.null_count():
-            faulty = numbers.is_null() & ~cells.str.to_lowercase().is_in(_NO_ANSWER)
+            faulty = numbers.is_null() & ~cells.str.to_lowercase().is_in([*NO_ANSWER, "none"])
             self.refuse(faulty, column, "this is not a number. Fix it, or leave it blank.")
         if self.cells.height and (percent := cells.str.ends_with("%")).any():
             numbers = (numbers / 100).zip_with(percent.fill_null(False), numbers)
@@ -151,7 +150,7 @@ def _from_answers(file: PredictionFile, spec: Task, column: str) -> pl.Series:
     readings: dict[str, list[float] | None] = {}
     for typed in cells.drop_nulls().unique(maintain_order=True):
         try:
-            value = spec.read(_UNGUARD.sub("", typed))
+            value = spec.read(unguarded(typed))  # `predict` guards a label such as +ve
         except NotAValue:
             hint = did_you_mean(typed, spec.labels)
             file.refuse(cells == typed, column, f"this is not a label of {spec.name}. {hint}")

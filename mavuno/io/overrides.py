@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -16,6 +15,7 @@ from mavuno.io.files.ids import exact_or_null
 from mavuno.io.files.streams import format_of, open_text, refuse_if_not_utf8
 from mavuno.io.files.tables import read_rows
 from mavuno.recipe.curate import country_code, county_name, language_code
+from mavuno.runtime.spreadsheets import unguarded
 from mavuno.runtime.summary import FINDING_PREFIX
 
 ACTIONS = ("keep", "drop", "reviewed")
@@ -26,7 +26,6 @@ WORD_SEPARATOR = ";"
 
 _SEPARATORS = ",;\t|"
 _MISSPELT = 0.65  # a header this like one of ours is taken for a slip
-_GUARDED = re.compile(r"^'(?='*[=+\-@])")  # the apostrophe that keeps a cell from being a formula
 
 
 def _one_of(choices: tuple[str, ...]) -> Callable[[str], str]:
@@ -104,7 +103,7 @@ class Sheet:
 
 def value_at(line: Line, position: int) -> str | None:
     typed = line.cells[position].strip() if position < len(line.cells) else ""
-    return _GUARDED.sub("", typed) or None
+    return unguarded(typed) or None
 
 
 def words_in(cell: str | None) -> list[str]:

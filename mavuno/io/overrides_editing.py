@@ -24,8 +24,8 @@ from mavuno.io.overrides import (
     words_in,
 )
 from mavuno.runtime.atomic import write_durably
+from mavuno.runtime.spreadsheets import guarded
 
-_FORMULA = re.compile(r"'*[=+\-@]")
 _FREE_TEXT = (*WORD_COLUMNS, "new_text")
 _OPPOSITE = {"mask": "unmask", "unmask": "mask"}
 
@@ -224,4 +224,4 @@ class _Editor:
 def _put(line: Line, position: int, value: str | None) -> None:
     line.cells += [""] * (position + 1 - len(line.cells))
     text = re.sub(r"\r\n?", "\n", value or "")
-    line.cells[position], line.typed = f"'{text}" if _FORMULA.match(text) else text, None
+    line.cells[position], line.typed = guarded(text), None

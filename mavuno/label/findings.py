@@ -11,7 +11,8 @@ from mavuno.label.summary import InvalidVotes, LabelSummary, TaskReport
 from mavuno.recipe import Recipe
 from mavuno.recipe.label import LabelSettings
 from mavuno.runtime.summary import Finding
-from mavuno.tasks import Task, folded
+from mavuno.tasks import Task
+from mavuno.text.cells import folded
 from mavuno.text.redaction import redact_column
 
 _MOST_VALUES = 50

@@ -15,7 +15,8 @@ from mavuno.label.order import Order
 from mavuno.label.picking import Picker
 from mavuno.runtime.progress import say
 from mavuno.stats.label_errors import disputed_classes, disputed_labels, disputed_scores
-from mavuno.tasks import HIGH, VALUE, Task, folded
+from mavuno.tasks import HIGH, VALUE, Task
+from mavuno.text.cells import folded
 from mavuno.votes.merge import RULING, TIE
 
 # A model's scores for some texts, once it has learnt a task from rows with a `value`.

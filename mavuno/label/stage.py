@@ -17,7 +17,8 @@ from mavuno.recipe.label import LabelSettings
 from mavuno.runtime import schemas, tables
 from mavuno.runtime.listings import write_listing
 from mavuno.runtime.stage import Context
-from mavuno.tasks import SKIPPED, Task
+from mavuno.tasks import Task
+from mavuno.text.cells import SKIPPED
 from mavuno.votes.annotators import PERSON
 from mavuno.votes.assignments import RULING_PICKS, read_assignments
 from mavuno.votes.codebooks import known_codebooks, with_codebooks

@@ -12,7 +12,7 @@ from mavuno.label.themes import Theme, unused
 from mavuno.recipe import Recipe
 from mavuno.runtime.progress import say
 from mavuno.runtime.vault import Vault
-from mavuno.tasks import BLANKS, NO_LABELS, SEPARATORS, folded
+from mavuno.text.cells import BLANKS, NO_LABELS, SEPARATORS, folded
 from mavuno.text.wording import one_line
 
 _INSTRUCTIONS = (

@@ -1,13 +1,13 @@
 """The recipe: one YAML file that describes a dataset, validated before any work starts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 from ruamel.yaml import YAML, YAMLError
 
-from mavuno.errors import InputError
+from mavuno.errors import InputError, did_you_mean
 from mavuno.recipe.curate import CurateSettings
 from mavuno.recipe.evaluate import EvaluateSettings
 from mavuno.recipe.label import LabelSettings
@@ -68,6 +68,12 @@ class Recipe(Settings):
             if check := getattr(section, "check_against", None):
                 check(self)
         return self
+
+    def check_tasks(self, names: Iterable[str | None], place: str) -> None:
+        for name in names:
+            if name is not None and name not in self.tasks:
+                hint = did_you_mean(name, self.tasks)
+                raise ValueError(f"{place}: there is no task {name!r}. {hint}")
 
 
 def load_recipe(path: Path) -> Recipe:

@@ -7,7 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from mavuno.errors import did_you_mean
 from mavuno.recipe.expectations import expectation_types, is_row_wise
-from mavuno.settings import RecipePath, Settings
+from mavuno.settings import OneOrMore, RecipePath, Settings
 from mavuno.text.lexicons import LexiconName
 from mavuno.text.tags import LANGUAGES
 
@@ -109,24 +109,18 @@ class SurveySettings(Settings):
 class KeywordSettings(Settings):
     """The keyword filter. It reads each text before redaction, and ignores case."""
 
-    keep: list[str] = []
+    keep: OneOrMore[str] = []
     """Keep only texts with one of these words or phrases. `kenya*` also matches Kenyans."""
     keep_file: RecipePath | None = None
     """More words to keep, one on each line."""
-    keep_patterns: list[str] = []
+    keep_patterns: OneOrMore[str] = []
     """Regular expressions that also keep a text."""
-    drop: list[str] = []
+    drop: OneOrMore[str] = []
     """Remove texts with one of these words or phrases, even if they have one to keep."""
     drop_file: RecipePath | None = None
     """More words to drop, one on each line."""
-    drop_patterns: list[str] = []
+    drop_patterns: OneOrMore[str] = []
     """Regular expressions that also remove a text."""
-
-    @field_validator("keep", "drop", "keep_patterns", "drop_patterns", mode="before")
-    @classmethod
-    def _as_texts(cls, given: Any) -> Any:
-        listed = given if isinstance(given, list) else [given]
-        return [str(entry) if type(entry) is int else entry for entry in listed]
 
     @field_validator("keep", "drop")
     @classmethod
@@ -157,11 +151,11 @@ class KeywordSettings(Settings):
 class CurateSettings(Settings):
     """Filters, redaction, duplicates and validation."""
 
-    countries: list[str] = []
+    countries: OneOrMore[str] = []
     """Keep only these countries (ISO codes such as KE, or `unknown`). Empty keeps all."""
-    counties: list[str] = []
+    counties: OneOrMore[str] = []
     """Keep only these Kenyan counties (or `unknown`). Empty keeps all."""
-    languages: list[str] = []
+    languages: OneOrMore[str] = []
     """Keep only these languages (codes such as sw, `sheng`, or `unknown`). Empty keeps all."""
     language_model: Literal["mavuno", "langdetect"] = "mavuno"
     """What names each text's language. `langdetect` is slow, and repeats RideKE's method."""
@@ -169,9 +163,9 @@ class CurateSettings(Settings):
     """Word lists that extend the shipped ones, by the name of the list, such as sheng."""
     redact: bool = True
     """Replace personal data with placeholders."""
-    keep_handles: list[str] = []
+    keep_handles: OneOrMore[str] = []
     """Handles of brands and public figures, which stay in the text."""
-    keep_names: list[str] = []
+    keep_names: OneOrMore[str] = []
     """Names of public figures, which stay in the text like those in the shipped list."""
     public_name_authors: int | None = Field(default=5, ge=2)
     """A name that so many authors write in public posts stays. With null, no name stays for how
@@ -185,13 +179,6 @@ class CurateSettings(Settings):
     """Checks to add to the generated suites."""
     overrides: RecipePath = Path("overrides.csv")
     """The maintainer's rulings on single rows."""
-
-    @field_validator(
-        "countries", "counties", "languages", "keep_handles", "keep_names", mode="before"
-    )
-    @classmethod
-    def _one_value_is_a_list(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str) else given
 
     @field_validator("countries", "counties", "languages")
     @classmethod

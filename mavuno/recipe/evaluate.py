@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mavuno.errors import did_you_mean
 from mavuno.settings import RecipePath, Settings
 
 if TYPE_CHECKING:
@@ -115,8 +114,4 @@ class EvaluateSettings(Settings):
 
     def check_against(self, recipe: "Recipe") -> None:
         for index, outside in enumerate(self.predictions):
-            if outside.task is not None and outside.task not in recipe.tasks:
-                raise ValueError(
-                    f"evaluate.predictions[{index}].task: there is no task {outside.task!r}. "
-                    + did_you_mean(outside.task, recipe.tasks)
-                )
+            recipe.check_tasks([outside.task], f"evaluate.predictions[{index}].task")

@@ -8,8 +8,7 @@ from pydantic import Field, model_validator
 
 from mavuno.errors import did_you_mean
 from mavuno.recipe.llm import Endpoint
-from mavuno.settings import Settings
-from mavuno.tasks import Label
+from mavuno.settings import Label, Settings
 
 if TYPE_CHECKING:
     from mavuno.recipe import Recipe
@@ -80,16 +79,8 @@ class LabelSettings(Settings):
 
     def check_against(self, recipe: Recipe) -> None:
         for index, llm in enumerate(self.llms):
-            for task in [*llm.tasks, *llm.guidelines]:
-                if task not in recipe.tasks:
-                    raise ValueError(
-                        f"label.llms[{index}]: there is no task {task!r}. "
-                        + did_you_mean(task, recipe.tasks)
-                    )
-        for task in self.codebooks.keys() - recipe.tasks.keys():
-            raise ValueError(
-                f"label.codebooks: there is no task {task!r}. {did_you_mean(task, recipe.tasks)}"
-            )
+            recipe.check_tasks([*llm.tasks, *llm.guidelines], f"label.llms[{index}]")
+        recipe.check_tasks(self.codebooks, "label.codebooks")
         sources = [source.name for source in recipe.sources]
         for name, settings in recipe.tasks.items():
             for source in settings.sources:

@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, Field, computed_field, field_validator, mo
 from mavuno.errors import did_you_mean
 from mavuno.recipe.sources_live import Scrape, XSearch, YouTubeComments
 from mavuno.recipe.sources_survey import ConsentStatement, Flags, Survey
-from mavuno.settings import RecipePath, Settings
+from mavuno.settings import OneOrMore, RecipePath, Settings
 
 if TYPE_CHECKING:
     from mavuno.recipe import Recipe
@@ -61,7 +61,7 @@ class Source(Settings):
     """A search with snscrape."""
     youtube: YouTubeComments | None = None
     """Comments through the YouTube Data API."""
-    sheet: Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list) else [v])] = []
+    sheet: OneOrMore[str] = []
     """A workbook's sheet, or several to be joined. Left out: the one with the needed columns."""
     columns: dict[str, str | None] = {}
     """Record fields to headers, where a header is not recognised. Null ignores a field."""

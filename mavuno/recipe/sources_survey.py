@@ -5,15 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
 
-from mavuno.settings import RecipePath, Settings
-
-
-def _answer(given: Any) -> Any:
-    return str(given).lower() if isinstance(given, bool) else given
-
-
-def _listed(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given]
+from mavuno.settings import Label, OneOrMore, RecipePath, Settings
 
 
 def _column_alone(given: Any) -> Any:
@@ -22,8 +14,6 @@ def _column_alone(given: Any) -> Any:
 
 ELSEWHERE = "elsewhere"
 
-AnswerText = Annotated[str, BeforeValidator(_answer)]
-Answers = Annotated[list[AnswerText], BeforeValidator(_listed)]
 Flags = dict[Literal["code_mixing", "sheng", "tribal", "loanwords"], str]
 
 
@@ -52,7 +42,7 @@ class Consent(Settings):
 
     column: str
     """The header."""
-    accept: Answers = []
+    accept: OneOrMore[Label] = []
     """The answers that give consent. Left out: yes, ndio, ndiyo, 1, true, agree and the like."""
 
 
@@ -83,7 +73,7 @@ class AttentionCheck(Settings):
 
     column: str
     """The header."""
-    accept: Answers = Field(min_length=1)
+    accept: OneOrMore[Label] = Field(min_length=1)
     """The answers that pass."""
 
 
@@ -96,9 +86,9 @@ class Scale(Settings):
     """The lowest and highest rating. An answer outside it is reported and counts as missing."""
     reverse: list[str] = []
     """The items that are worded the other way round."""
-    values: dict[AnswerText, FiniteFloat] = {}
+    values: dict[Label, FiniteFloat] = {}
     """The rating that each worded answer stands for, such as `Strongly agree: 5`."""
-    key: dict[str, Answers] = {}
+    key: dict[str, OneOrMore[Label]] = {}
     """For a test: each item's right answer. The score is the share of right answers."""
     subscales: dict[str, "Scale"] = {}
     """Scales whose mean is this one."""
@@ -159,9 +149,9 @@ class Survey(Settings):
     """The header of the stratum that each respondent was sampled from."""
     cluster: str | None = None
     """The header of each respondent's primary sampling unit, such as an enumeration area."""
-    attention: Annotated[list[AttentionCheck], BeforeValidator(_listed)] = []
+    attention: OneOrMore[AttentionCheck] = []
     """Attention checks. Failing one flags the respondent."""
-    refusals: Answers = []
+    refusals: OneOrMore[Label] = []
     """Codes and words that mean "no answer" in any column, such as 98. NA, -99 and
     the like need not be listed."""
     scales: dict[str, Scale] = {}

@@ -120,9 +120,4 @@ class TrainSettings(Settings):
 
     def check_against(self, recipe: Recipe) -> None:
         for model in self.listed:
-            for task in model.tasks:
-                if task not in recipe.tasks:
-                    raise ValueError(
-                        f"train.models: {model.name} names the unknown task {task!r}. "
-                        + did_you_mean(task, recipe.tasks)
-                    )
+            recipe.check_tasks(model.tasks, f"train.models, {model.name}")

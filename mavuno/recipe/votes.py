@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mavuno.errors import did_you_mean
 from mavuno.settings import RecipePath, Settings
 from mavuno.tasks import VoteKind
 
@@ -59,8 +58,4 @@ class VoteSettings(Settings):
 
     def check_against(self, recipe: Recipe) -> None:
         for index, file in enumerate(self.files):
-            if file.task and file.task not in recipe.tasks:
-                raise ValueError(
-                    f"votes.files[{index}].task: there is no task {file.task!r}. "
-                    + did_you_mean(file.task, recipe.tasks)
-                )
+            recipe.check_tasks([file.task or None], f"votes.files[{index}].task")

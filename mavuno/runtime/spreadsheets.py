@@ -1,17 +1,27 @@
 """CSV files that people will open in a spreadsheet."""
 
+import re
 from pathlib import Path
 
 import polars as pl
 
 from mavuno.runtime.atomic import replacing
 
-_FORMULA_START = r"^\s*[=+\-@]|^[\t\r]"
+_FORMULA_START = r"(?:\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^[+-]?[0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?$"
 
 
+def guarded(text: str) -> str:
+    """With the apostrophe that keeps a cell from running as a formula."""
+    return f"'{text}" if re.match(f"'*{_FORMULA_START}", text) else text
+
+
+def unguarded(cell: str) -> str:
+    return re.sub(f"^'(?='*{_FORMULA_START})", "", cell)
+
+
 def _as_text(cells: pl.Series) -> pl.Series:
-    runs = cells.str.contains(_FORMULA_START) & ~cells.str.contains(_NUMBER)
+    runs = cells.str.contains(f"^{_FORMULA_START}") & ~cells.str.contains(_NUMBER)
     return pl.select(pl.when(runs).then("'" + cells).otherwise(cells).alias(cells.name)).to_series()
 
 

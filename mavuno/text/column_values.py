@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Literal
 
+from mavuno.text.cells import NO_ANSWER
 from mavuno.text.names.lookup import is_known_name, is_listed_name, is_strange
 
 Content = Literal[
@@ -42,7 +43,8 @@ LOG_LINE = (
 )
 
 _MISSING = re.compile(
-    r"(?i)n\.? ?a\.?|#?n/a|<na>|nan|null|[-._?]+|(?:-[0-9]{1,4}|9{1,3}[789]|8{2,4}|7{2,4})(?:\.0+)?"
+    rf"(?i){'|'.join(NO_ANSWER)}|n\.? ?a\.?|[-._?]+"
+    r"|(?:-[0-9]{1,4}|9{1,3}[789]|8{2,4}|7{2,4})(?:\.0+)?"
     r"|-?[0-9]+ - (?:missing|refused.*|not applicable|don.t know.*|no answer|not asked.*)"
 )
 _LABELLED_CODE = re.compile(r"-?[0-9]+ - \S")

@@ -7,7 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.tasks import NO_LABELS, SKIPPED, Task
+from mavuno.tasks import Task
+from mavuno.text.cells import NO_LABELS, SKIPPED
 
 FORMAT = 2  # 1 had no columns for themes, no skip and no note
 SKIP, NOTE, EARLIER, CONTEXT = "skip", "note", "earlier votes", "question or parent post"

@@ -11,14 +11,14 @@ import polars as pl
 from mavuno.errors import InputError
 from mavuno.io.files.headers import find_column, first_column
 from mavuno.io.files.rows import Rows
-from mavuno.tasks import BLANKS, NO_LABELS, SKIPPED, NotAValue, Task, folded, label_parts
+from mavuno.tasks import NotAValue, Task
+from mavuno.text.cells import BLANKS, NO, NO_LABELS, SKIPPED, YES, folded, label_parts
 from mavuno.votes.batch import CONTEXT, NOTE, SKIP, UNASKED, theme_header
 from mavuno.votes.tables import VoteTable
 
 Codebooks = Mapping[str, Sequence[str]]  # by task
 
-_TICKS = {"x", "1", "y", "yes", "true", "ndio", "ndiyo", "✓", "✔", "√"}
-_CROSSES = {"0", "n", "no", "false", "hapana", "la", "-"}
+_TICKS, _CROSSES = {*YES, "x", "✓", "✔", "√"}, {*NO, "-"}
 _UNNAMED = re.compile(r"column [0-9]+|notes?|comments?", re.IGNORECASE)
 _TO_READ = ("text", CONTEXT)
 _FEWEST_OVER_TEXTS = 3

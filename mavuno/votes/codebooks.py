@@ -11,7 +11,8 @@ import polars as pl
 
 from mavuno.recipe import Recipe
 from mavuno.runtime.vault import Vault
-from mavuno.tasks import Task, encode_labels, folded
+from mavuno.tasks import Task, encode_labels
+from mavuno.text.cells import folded
 from mavuno.votes.annotators import PERSON
 from mavuno.votes.assignments import read_first_seen, write_first_seen
 from mavuno.votes.values import with_todays_codebooks

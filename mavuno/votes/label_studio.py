@@ -15,7 +15,8 @@ from mavuno.io.files.json_values import PARSE_ERRORS, repaired, stream_values
 from mavuno.io.files.streams import format_of
 from mavuno.recipe.votes import VoteFile
 from mavuno.runtime.schemas import VOTES
-from mavuno.tasks import SKIPPED, Task
+from mavuno.tasks import Task
+from mavuno.text.cells import SKIPPED
 from mavuno.votes.batch import FORMAT, SKIP, Workload, check_format, choices, how_to_vote
 from mavuno.votes.tables import ID_HEADERS, only_task
 

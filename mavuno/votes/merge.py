@@ -13,8 +13,9 @@ import polars as pl
 from mavuno.recipe.label import MergeMethod
 from mavuno.runtime.schemas import VOTES, Schema
 from mavuno.runtime.tables import conform
+from mavuno.stats.bootstrap import Floats
 from mavuno.tasks import Task, encode_labels, is_coded
-from mavuno.votes.skill import Ballots, Floats, anchored_scores, peer_scores, softmax
+from mavuno.votes.skill import Ballots, anchored_scores, peer_scores, softmax
 
 RULING = "adjudicator"
 PRECEDENCE = (RULING, "human", "survey", "unstated", "llm")

@@ -12,7 +12,8 @@ import polars as pl
 from mavuno.errors import InputError, damaged
 from mavuno.runtime.atomic import write_durably
 from mavuno.runtime.vault import Vault
-from mavuno.tasks import Task, folded
+from mavuno.tasks import Task
+from mavuno.text.cells import folded
 
 
 def check_merges(known: pl.DataFrame, tasks: Mapping[str, Task], vault: Vault) -> None:

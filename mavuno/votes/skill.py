@@ -11,7 +11,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from mavuno.stats.bootstrap import Floats
+
 Codes = NDArray[np.int64]
 
 _ROUNDS = 25

@@ -10,7 +10,8 @@ import polars as pl
 from mavuno.errors import InputError
 from mavuno.runtime.schemas import VOTES
 from mavuno.runtime.tables import conform
-from mavuno.tasks import BLANKS, NO_LABELS, NUMBER, SEPARATORS, NotAValue, Task, folded, label_parts
+from mavuno.tasks import NotAValue, Task
+from mavuno.text.cells import BLANKS, NO_LABELS, NUMBER, SEPARATORS, folded, label_parts
 
 MOST_CLASSES = 200
 
@@ -52,24 +53,33 @@ def _usual_range(votes: pl.DataFrame) -> tuple[float, float] | None:
     return (0.0, 1.0) if outside <= (0 if trusted.height else len(scores) / 10) else None
 
 
-def _classes(votes: pl.DataFrame, name: str, task: Task) -> list[str]:
-    """The commonest spelling of every class that was voted for."""
+def class_counts(task: Task, counts: Mapping[str, int]) -> Counter[str]:
+    """From the counts of typed values to those of classes, each in its commonest spelling."""
     aliases = {folded(alias): label for alias, label in task.aliases.items()}
     ignored = BLANKS | ({NO_LABELS} if task.type == "multi" else set())
     spellings: dict[str, Counter[str]] = {}
-    trusted = set()
-    counted = votes.group_by("value", by_llm=pl.col("kind") == "llm").len()
-    for value, by_llm, count in counted.iter_rows():
+    for value, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
         for part in label_parts(value) if task.type == "multi" else [value]:
             spelling = " ".join((aliases.get(folded(part), part) or "").split())
             if (key := folded(spelling)) not in ignored:
                 shown = key if NUMBER.fullmatch(key) else spelling  # 1, never a spreadsheet's 1.0
                 spellings.setdefault(key, Counter())[shown] += count
-                trusted.update([] if by_llm else [key])
+    return Counter(
+        {max(sorted(own), key=own.__getitem__): own.total() for own in spellings.values()}
+    )
+
+
+def _classes(votes: pl.DataFrame, name: str, task: Task) -> list[str]:
+    """Every class that was voted for, bar the odd answers of LLMs that others voted beside."""
+    everyones, peoples = (
+        class_counts(task, dict(own["value"].value_counts().iter_rows()))
+        for own in (votes, votes.filter(pl.col("kind") != "llm"))
+    )
+    trusted = set(map(folded, peoples))
     classes = [
-        max(sorted(counts), key=counts.__getitem__)
-        for key, counts in spellings.items()
-        if not trusted or key in trusted or counts.total() >= _FEWEST_VOTES_FOR_AN_LLM_CLASS
+        label
+        for label, count in everyones.items()
+        if not trusted or folded(label) in trusted or count >= _FEWEST_VOTES_FOR_AN_LLM_CLASS
     ]
     if len(classes) > MOST_CLASSES:
         raise InputError(

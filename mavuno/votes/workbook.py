@@ -8,7 +8,8 @@ import polars as pl
 
 from mavuno.io.files.headers import find_column
 from mavuno.io.files.tables import read_table, sheet_names
-from mavuno.tasks import NO_LABELS, Task
+from mavuno.tasks import Task
+from mavuno.text.cells import NO_LABELS
 from mavuno.votes.batch import (
     CONTEXT,
     EARLIER,

@@ -7,13 +7,15 @@ from typing import Any
 
 import polars as pl
 
-from mavuno.collect.classes import class_counts, is_note, missing_codes, rare_classes
+from mavuno.collect.classes import is_note, missing_codes, rare_classes
 from mavuno.collect.init.proposal import Answer, Choice, Proposal, key_for
 from mavuno.collect.profiles import Profile
 from mavuno.io.files.numbers import parse_numbers
-from mavuno.tasks import NUMBER, Task, folded
+from mavuno.tasks import Task
+from mavuno.text.cells import NO, NUMBER, YES, folded
 from mavuno.text.column_headers import header_words
 from mavuno.text.label_presets import PRESETS
+from mavuno.votes.values import class_counts
 
 BySplit = Callable[[Sequence[str]], pl.DataFrame]  # columns' distinct `value` and `official_split`
 
@@ -44,7 +46,6 @@ _USUAL_CLASSES = {
     *("hate", "offensive", "abusive", "toxic", "neither", "normal", "spam", "ham", "mixed"),
     *("disgust", "favor", "favour", "against", "none", "other"),
 }
-_YES_OR_NO = {"yes", "no", "true", "false", "y", "n"}
 
 
 def _shape(profile: Profile) -> Task | None:
@@ -64,7 +65,7 @@ def _shape(profile: Profile) -> Task | None:
 def _class_words(profile: Profile) -> set[str]:
     """Its classes that are words, and so say more than 0 and 1 or yes and no do."""
     keys = {folded(value) for value in profile.answers if not is_note(value)}
-    return {key for key in keys if not NUMBER.fullmatch(key)} - _YES_OR_NO
+    return {key for key in keys if not NUMBER.fullmatch(key)} - {*YES, *NO}
 
 
 def _has_usual_classes(profile: Profile) -> bool:

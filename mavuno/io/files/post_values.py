@@ -20,6 +20,7 @@ from mavuno.io.platforms.table import COMMENTS, X_DUMP
 from mavuno.io.platforms.x import FIELDS
 from mavuno.runtime.schemas import RECORDS
 from mavuno.runtime.tables import conform
+from mavuno.text.cells import YES
 from mavuno.text.columns import where
 from mavuno.text.normalise import without_tags
 
@@ -102,7 +103,7 @@ def _people() -> dict[str, pl.Expr]:
     needed = pl.when(author.is_null()).then("url")
     linked = needed.str.extract(r"(?:twitter|x)\.com/([A-Za-z0-9_]{2,})/status")
     retweeted = text.str.extract(r"^RT @([A-Za-z0-9_]+)\b")
-    flagged = pl.col("is_retweet").cast(pl.String).str.to_lowercase().is_in(["true", "1", "yes"])
+    flagged = pl.col("is_retweet").cast(pl.String).str.to_lowercase().is_in(YES)
     is_retweet = flagged.fill_null(False) | retweeted.is_not_null()
     return {
         "author": pl.coalesce(written_out, author.str.strip_prefix("@"), linked),

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from mavuno.tasks import NotAValue, Task, folded
+from mavuno.tasks import NotAValue, Task
+from mavuno.text.cells import folded
 
 MOST_CHARACTERS = 8000  # of one text; the rest of a long article is not sent
 _FIELDS = {"single": "label", "multi": "labels", "continuous": "score"}

@@ -11,7 +11,7 @@ from mavuno.io.llm.replies import read_completion
 from mavuno.io.llm.requests import Request, Row
 from mavuno.recipe.llm import Endpoint
 from mavuno.runtime.fingerprints import hash_of
-from mavuno.tasks import folded
+from mavuno.text.cells import folded
 
 
 class LlmQuery:

@@ -50,7 +50,7 @@ def human_minus_model(rows: LabelledRows, run: Run) -> Floats:
     stated = run.scores if run.probabilities else run.predicted.astype(np.float64)
     if rows.spec.type == "single":
         return 1 - stated[rows.truth]
-    return np.abs(rows.truth - stated).mean(axis=1)
+    return np.abs(rows.truth - stated).mean(axis=1, where=rows.coded)
 
 
 def correct_p_values(fits: list[Regression]) -> None:

@@ -39,7 +39,7 @@ class Auditor:
 
     def __init__(self, settings: EvaluateSettings) -> None:
         self._resamples = settings.resamples
-        self._fewest_in_class = settings.min_group // 3
+        self._min_group, self._fewest_in_class = settings.min_group, settings.min_group // 3
         self._test = MaximumTest(settings.resamples)
         self._rng = np.random.default_rng([settings.seed, 2])
         self._pending: list[tuple[list[Comparison], Measure, Floats]] = []
@@ -61,16 +61,22 @@ class Auditor:
             group_scores=group_scores(scored_split, models, paired, bootstrap),
         )
         permutations = None
-        for index in rows.audited if paired else []:
+        for index in rows.audited:
+            coded, own, compared = rows.coded[:, index], rows, paired
+            if not coded.all():
+                parts = (each.among(coded, rows.persons, self._min_group) for each in paired)
+                own, compared = rows.where(coded), [part for part in parts if part.pairs]
+            if not compared:
+                continue
             if permutations is None or rows.spec.type == "multi":
-                permutations = self._permutations(rows, index, paired)
-            truth = rows.truth[:, index].copy()
+                permutations = self._permutations(own, index, compared)
+            truth, resamples = rows.truth[coded, index], bootstrap.of_rows(coded)
             for model in models:
                 run = scored_split.models[model][0]
-                ranking = Ranking(truth, run.scores[:, index].copy(), bootstrap)
-                predicted = run.predicted[:, index].copy()
+                ranking = Ranking(truth, run.scores[coded, index], resamples)
+                predicted = run.predicted[coded, index]
                 question = _Question(model, rows.labels[index], truth, predicted, ranking)
-                comparisons = self._compare(question, paired, bootstrap, audit)
+                comparisons = self._compare(question, compared, resamples, audit)
                 self._enter(question, comparisons, permutations)
         return audit
 

@@ -1,6 +1,6 @@
 """The ways a task's rows are divided for the audit: by who wrote them, and by whom they name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -37,6 +37,24 @@ class Division:
     grouping: Grouping
     groups: Groups
     pairs: list[Pair]
+
+    def among(self, chosen: Mask, persons: Integers, min_group: int) -> "Division":
+        """Of the chosen rows alone, with the pairs whose groups are still large enough."""
+        groups, codes = self.groups, self.groups.codes[chosen]
+
+        def people(levels: Mask) -> int:
+            return len(np.unique(persons[chosen][levels[codes]]))
+
+        pairs = [
+            replace(pair, people=people(own), against_people=people(other))
+            for pair, own, other in zip(
+                self.pairs, groups.privileged, groups.protected, strict=True
+            )
+        ]
+        kept = [n for n, p in enumerate(pairs) if min(p.people, p.against_people) >= min_group]
+        sides = groups.privileged[kept], groups.protected[kept]
+        groups = Groups(codes, groups.population, groups.subgroups, *sides)
+        return Division(self.grouping, groups, [pairs[n] for n in kept])
 
 
 def divisions(rows: LabelledRows, factors: Factors, settings: EvaluateSettings) -> list[Division]:

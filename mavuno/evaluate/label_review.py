@@ -34,7 +34,7 @@ def disputed(rows: LabelledRows, predictions: pl.DataFrame, model: str | None) -
     if not answered.any():
         return pl.DataFrame(schema=DISPUTED)
     rows = rows.where(answered)
-    run = as_run(rows, scores[answered])
+    run = as_run(rows, scores[answered]).where_coded(rows)
     label = rows.frame["value"]
     if run.values is not None:
         found, margins = disputed_scores(rows.values, run.values)

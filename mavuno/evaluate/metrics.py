@@ -40,7 +40,7 @@ class Judged:
     @cached_property
     def aucs(self) -> Floats:
         truth, scores = self.audited
-        ranks = np.zeros_like(scores) if self.trivial else scores
+        ranks = 0 * scores if self.trivial else scores
         return metrics.class_aucs(truth, ranks, self.bootstrap)
 
     @cached_property

@@ -11,6 +11,7 @@ from mavuno.runtime.schemas import ATTRIBUTE, TAXONOMY, Schema, with_prefix
 from mavuno.runtime.tables import scan, shards
 from mavuno.runtime.workspace import Workspace
 from mavuno.stats.bootstrap import Floats, Integers, Mask
+from mavuno.stats.permutation import combine, first_rows
 from mavuno.tasks import Task, encode_labels, is_coded
 from mavuno.text.mentions import ATTRIBUTES, mentions
 from mavuno.votes.merge import TIE
@@ -40,18 +41,26 @@ class LabelledRows:
         training = self.coded[(self.frame["split"] == "train").to_numpy()]
         return ~training.any(axis=0) & bool(len(training))
 
-    def fully_coded(self, left_out: Mask | None = None) -> "LabelledRows":
-        """The labels that at least half the rows were coded for, on the rows coded for them all.
+    def scorable(self, left_out: Mask | None = None) -> "LabelledRows":
+        """The labels that at least half the rows were coded for, each on the rows coded for it.
 
         So the first few rows with a new label do not stand for all the others.
         """
         coded = self.coded if left_out is None else self.coded & ~left_out
         if coded.all():
             return self
-        judged = coded.mean(axis=0) >= 0.5
-        codebook = encode_labels(compress(self.labels, judged), self.labels)
-        rows = self.where(np.asarray(self.coded[:, judged].all(axis=1))).frame
-        return LabelledRows(self.spec, rows.with_columns(codebook=pl.lit(codebook)))
+        coded = coded & (coded.mean(axis=0) >= 0.5)
+        kinds = combine(*coded.T)
+        books = [
+            encode_labels(compress(self.labels, c), self.labels) for c in coded[first_rows(kinds)]
+        ]
+        rows = self.frame.with_columns(codebook=pl.Series(books).gather(kinds))
+        return LabelledRows(self.spec, rows.filter(coded.any(axis=1)))
+
+    @property
+    def shares(self) -> Floats:
+        """Each class's share of the rows that were coded for it."""
+        return self.truth.sum(axis=0) / self.coded.sum(axis=0).clip(1)
 
     @property
     def labels(self) -> list[str]:

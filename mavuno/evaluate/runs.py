@@ -26,6 +26,11 @@ class Run:
     probabilities: bool
     unanswered: int = 0
 
+    def where_coded(self, rows: LabelledRows) -> "Run":
+        """With no answer, and NaN for a score, where a row was not coded for a label."""
+        scores = np.where(rows.coded, self.scores, np.nan)
+        return replace(self, scores=scores, predicted=self.predicted & rows.coded)
+
 
 @dataclass(frozen=True)
 class ScoredSplit:
@@ -59,15 +64,15 @@ def scored_splits(rows: LabelledRows, predictions: pl.DataFrame) -> list[ScoredS
 def _scored_split(
     scope: Scope, rows: LabelledRows, predictions: pl.DataFrame, untrained: Mask | None = None
 ) -> ScoredSplit | None:
-    if (rows := rows.fully_coded(untrained)).frame.is_empty():
+    if (rows := rows.scorable(untrained)).frame.is_empty():
         return None
     by_model = aligned(rows, predictions)
     trivial = by_model.pop(TRIVIAL, [None])[0]
     if trivial is None or np.isnan(trivial).any():
         trivial = _commonest_answer(rows)
-    baselines = {TRIVIAL: [as_run(rows, trivial)]}
+    baselines = {TRIVIAL: [as_run(rows, trivial).where_coded(rows)]}
     if name := ALWAYS_YES.get(rows.spec.type):
-        always = as_run(rows, np.ones_like(trivial))
+        always = as_run(rows, np.ones_like(trivial)).where_coded(rows)
         if not np.array_equal(always.predicted, baselines[TRIVIAL][0].predicted):
             baselines[name] = [replace(always, values=None)]
     models = {
@@ -95,7 +100,7 @@ def aligned(rows: LabelledRows, predictions: pl.DataFrame) -> dict[str, list[Flo
 
 
 def _commonest_answer(rows: LabelledRows) -> Floats:
-    shares = rows.truth.mean(axis=0)
+    shares = rows.shares
     answer = [rows.values.mean(), shares[1]] if rows.spec.type == "continuous" else shares
     return np.tile(answer, (rows.frame.height, 1))
 
@@ -105,7 +110,7 @@ def _completed(rows: LabelledRows, scores: Floats, trivial: Floats) -> Run:
     missing = np.isnan(scores[:, 0])
     stated = as_run(rows, scores[~missing]).probabilities
     filled = as_run(rows, np.where(missing[:, None], trivial[:, : scores.shape[1]], scores))
-    return replace(filled, probabilities=stated, unanswered=int(missing.sum()))
+    return replace(filled.where_coded(rows), probabilities=stated, unanswered=int(missing.sum()))
 
 
 def as_run(rows: LabelledRows, scores: Floats) -> Run:

@@ -86,7 +86,7 @@ def evaluate(context: Context) -> EvaluateSummary:
         predictions = pl.concat([own, outside.lazy()]).filter(task=spec.name).collect()
         if results := evaluator.task(rows, predictions):
             summary.tasks.append(results)
-            doubts.append(disputed(rows.fully_coded(), predictions, results.chosen))
+            doubts.append(disputed(rows.scorable(), predictions, results.chosen))
         summary.findings += _uncoded(rows)
         summary.findings += _unscored(spec.name, predictions, results)
         summary.findings += _flawless(results, set(outside["model"].unique()), settings.min_group)
@@ -197,7 +197,7 @@ def _main_label(rows: LabelledRows) -> str:
         if folded(name) not in known:
             hint = did_you_mean(name, spec.labels)
             raise InputError(f"tasks.{spec.name}.harmful: {name!r} is not a label. {hint}")
-    shares = dict(zip(spec.labels, rows.fully_coded().truth.mean(axis=0), strict=True))
+    shares = dict(zip(spec.labels, rows.scorable().shares, strict=True))
     harmful = spec.harmful_labels
 
     def priority(label: str) -> tuple[bool, ...]:
@@ -272,8 +272,8 @@ def _flawless(results: TaskResults | None, outside: set[str], fewest: int) -> li
 def _uncoded(rows: LabelledRows) -> list[Finding]:
     late = ", ".join(compress(rows.labels, (~rows.coded).sum(axis=0)))
     message = (
-        f"Some rows of {rows.spec.name} are uncoded for {late}. Scores leave those rows out or, "
-        "where they are the majority, the label. `annotate --pick uncoded` assigns them again."
+        f"Some rows of {rows.spec.name} are uncoded for {late}. Such a label is scored on the "
+        "other rows, if they are at least half. `annotate --pick uncoded` assigns them again."
     )
     if untrained := ", ".join(compress(rows.labels, rows.untrained)):
         message += f" No training row is coded for {untrained}, so held-out scores omit that too."

@@ -32,6 +32,11 @@ MOST_AUDIT_ROWS = 500  # of comparisons, of violations and of scores by group, i
 FAIRNESS, VIOLATIONS, GROUP_SCORES, SHARE_LIST = "fairness", "violations", "group-scores", "shares"
 
 
+def _in_tens(facts: Facts, *counts: str) -> dict[str, int]:
+    """Exact sizes of the large groups, taken from the total, would give a small one's."""
+    return {name: (getattr(facts, name) + 5) // 10 * 10 for name in counts}
+
+
 class Spread(Facts):
     mean: float
     deviation: float  # the sample standard deviation
@@ -110,6 +115,11 @@ class Grouping(Facts):
     small_names: list[str] = []  # those of them that may be named in public
     withheld: list[str] = []  # large groups whose figures would show a small one's by subtraction
 
+    def public(self) -> Self:
+        groups = [own.model_copy(update=_in_tens(own, "people")) for own in self.groups]
+        sizes = _in_tens(self, "people", "left_out")
+        return self.model_copy(update={"groups": groups, "small_groups": [], **sizes})
+
 
 class Comparison(Facts):
     """One group, taken as privileged, against another, for one class of one model."""
@@ -141,7 +151,8 @@ class Comparison(Facts):
         }
         # Unlike the rates, a figure of ranks does not add up to a total, so it is always shown.
         ranks = {"delta_xauc": self.delta_xauc.rounded(GROUP_DIGITS)}
-        return self.model_copy(update=_coarse(vars(self), withheld) | rates | ranks)
+        sizes = _in_tens(self, "people", "against_people")
+        return self.model_copy(update=_coarse(vars(self), withheld) | rates | ranks | sizes)
 
 
 class Depth(Facts):
@@ -209,10 +220,9 @@ class Audit(Facts):
     flagged: int = 0
 
     def public(self) -> Self:
-        groupings = [own.model_copy(update={"small_groups": []}) for own in self.groupings]
         withheld = {own.name: set(own.withheld) for own in self.groupings}
         parts = {
-            "groupings": groupings,
+            "groupings": [own.public() for own in self.groupings],
             "comparisons": [
                 own.public(not withheld[own.grouping].isdisjoint((own.group, own.against)))
                 for own in self.comparisons
@@ -223,7 +233,7 @@ class Audit(Facts):
                 for own in self.violations
             ],
             "group_scores": [
-                own.model_copy(update={"metrics": _coarse(own.metrics)})
+                own.model_copy(update={"metrics": _coarse(own.metrics), **_in_tens(own, "people")})
                 for own in self.group_scores
                 if own.group not in withheld[own.grouping]
             ],
@@ -303,7 +313,8 @@ class Share(Facts):
 
     def public(self) -> Self:
         raw = self.uncorrected and round(self.uncorrected, GROUP_DIGITS)
-        return self.model_copy(update=_coarse(vars(self)) | {"uncorrected": raw})
+        size = {} if self.by == OVERALL else _in_tens(self, "people")
+        return self.model_copy(update=_coarse(vars(self)) | {"uncorrected": raw, **size})
 
 
 class Picture(Facts):

@@ -3,6 +3,7 @@
 "Draws" are arrays whose first row is the observed figure and whose other rows are resamples.
 """
 
+from copy import copy
 from functools import lru_cache
 from typing import Any
 
@@ -38,6 +39,12 @@ class Bootstrap:
         self.units = min(len(distinct), MOST_UNITS)
         self.unit = np.random.default_rng(seed).permutation(len(distinct))[person] % MOST_UNITS
         self.weights = _weights(self.units, resamples, seed)
+
+    def of_rows(self, chosen: Mask) -> "Bootstrap":
+        """The same resamples, for figures that rest on only some of the rows."""
+        part = copy(self)
+        part.unit = self.unit[chosen]
+        return part
 
     def by_unit(self, keys: Integers, size: int, values: Floats | Mask | None = None) -> Floats:
         """Each unit's count of rows, or sum of `values`, under each key: (units, size)."""

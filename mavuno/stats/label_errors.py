@@ -24,9 +24,11 @@ def disputed_labels(truth: Mask, probabilities: Floats) -> tuple[Integers, Float
     """The same for several labels a row, each as yes or no. A row takes its widest margin."""
     widest = np.zeros(len(truth))
     for given, stated in zip(truth.T, probabilities.T, strict=True):
-        rows, margins = disputed_classes(
-            np.column_stack([~given, given]), np.column_stack([1 - stated, stated])
+        known = np.flatnonzero(~np.isnan(stated))
+        places, margins = disputed_classes(
+            np.column_stack([~given, given])[known], np.column_stack([1 - stated, stated])[known]
         )
+        rows = known[places]
         widest[rows] = np.maximum(widest[rows], margins)
     rows = np.flatnonzero(widest)
     return rows, widest[rows]

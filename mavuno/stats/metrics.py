@@ -1,7 +1,10 @@
 """Performance figures as bootstrap draws, with scikit-learn's definitions.
 
 Classes are columns: `truth` and `predicted` are boolean and `scores` real, all (rows, classes).
+A score is NaN where nobody judged the row for that class, and the row then counts only for others.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -43,10 +46,18 @@ def accuracy(truth: Mask, predicted: Mask, bootstrap: Bootstrap) -> Floats:
     return bootstrap.means((truth == predicted).all(axis=1))[0]
 
 
+def _judged(
+    truth: Mask, scores: Floats, bootstrap: Bootstrap
+) -> Iterator[tuple[Mask, Floats, Bootstrap]]:
+    """Each class, on the rows that have a score for it."""
+    for own, given in zip(truth.T, scores.T, strict=True):
+        known = ~np.isnan(given)
+        yield own[known], given[known], bootstrap.of_rows(known)
+
+
 def class_aucs(truth: Mask, scores: Floats, bootstrap: Bootstrap) -> Floats:
     """Each class's AUC against the rest. It is NaN unless there are rows on both sides."""
-    columns = zip(truth.T.copy(), scores.T.copy(), strict=True)
-    return np.column_stack([Ranking(own, ranks, bootstrap).auc() for own, ranks in columns])
+    return np.column_stack([Ranking(*own).auc() for own in _judged(truth, scores, bootstrap)])
 
 
 def regression(truth: Floats, predicted: Floats, bootstrap: Bootstrap) -> dict[str, Floats]:
@@ -63,7 +74,7 @@ def _centred(values: Floats) -> Floats:
 
 def brier(truth: Mask, probabilities: Floats, bootstrap: Bootstrap) -> Floats:
     """The mean squared error of the probabilities, over rows and classes."""
-    return bootstrap.means(((probabilities - truth) ** 2).mean(axis=1))[0]
+    return bootstrap.means(np.nanmean((probabilities - truth) ** 2, axis=1))[0]
 
 
 def _bins(probabilities: Floats) -> Integers:
@@ -73,8 +84,8 @@ def _bins(probabilities: Floats) -> Integers:
 def calibration_error(happened: Mask, probabilities: Floats, bootstrap: Bootstrap) -> Floats:
     """Expected calibration error over equal-width bins (Naeini et al. 2015), columns pooled."""
     tallies = [
-        bootstrap.tally(_bins(stated), CALIBRATION_BINS, stated - outcome)
-        for outcome, stated in zip(happened.T, probabilities.T, strict=True)
+        own.tally(_bins(stated), CALIBRATION_BINS, stated - outcome)
+        for outcome, stated, own in _judged(happened, probabilities, bootstrap)
     ]
     counts, gaps = np.sum(tallies, axis=0)
     return np.abs(gaps).sum(axis=1) / counts.sum(axis=1)
@@ -82,9 +93,10 @@ def calibration_error(happened: Mask, probabilities: Floats, bootstrap: Bootstra
 
 def reliability(happened: Mask, probabilities: Floats) -> list[tuple[float, float, int]]:
     """For each bin in use: the mean probability, the share that happened, and the count."""
-    bins = _bins(probabilities.ravel())
+    known = ~np.isnan(probabilities)
+    bins = _bins(probabilities[known])
     stated, seen, counts = (
-        np.bincount(bins, weights) for weights in (probabilities.ravel(), happened.ravel(), None)
+        np.bincount(bins, weights) for weights in (probabilities[known], happened[known], None)
     )
     return [
         (float(stated[i] / counts[i]), float(seen[i] / counts[i]), int(counts[i]))

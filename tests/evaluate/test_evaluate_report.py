@@ -1,3 +1,5 @@
+import re
+
 import matplotlib
 import numpy as np
 import polars as pl
@@ -91,6 +93,18 @@ def test_subtracting_published_groups_does_not_reveal_a_small_one(upstream):
 
     assert the_one_other(summary) == pytest.approx(truth[0])
     assert the_one_other(summary.public()) != pytest.approx(truth[0], abs=0.05)
+
+
+def test_public_sizes_are_the_same_whether_a_small_group_has_one_person_or_four(upstream):
+    def sizes(other):
+        genders = ["Other"] * other + ["Female"] * (302 - other) + ["Male"] * 300
+        data = upstream(602, attr_gender=genders)
+        data.task("topic", data.rng.choice(["a", "b"], 602), labels=["a", "b"])
+        data.model("ngram", "topic", data.rng.dirichlet([1, 1], 602))
+        public = data.evaluate().public().model_dump_json()
+        return sorted(re.findall(r'(?:people|left_out)":[0-9]+', public))
+
+    assert sizes(1) == sizes(4) and {'people":300', 'people":602'} <= set(sizes(1))
 
 
 def test_results_repeat_exactly_and_survive_being_stored(posts):

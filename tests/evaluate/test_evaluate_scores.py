@@ -153,8 +153,8 @@ def test_one_person_and_one_class_give_reasons_and_no_false_certainty(upstream, 
     assert "undefined: only one class occurs" in repr(sections(summary, public=False))
 
 
-@pytest.mark.parametrize(("recoded", "scored"), [(0, 120), (3, 120), (80, 80)])
-def test_a_label_is_scored_only_on_rows_that_were_coded_for_it(upstream, recoded, scored):
+@pytest.mark.parametrize("recoded", [0, 3, 80])
+def test_a_label_is_scored_only_on_rows_that_were_coded_for_it(upstream, recoded):
     data, row = upstream(120), np.arange(120)
     themes = [["old"] * (n % 3 == 0) + ["new"] * (n % 2 == 0 and n < recoded) for n in range(120)]
     data.task("themes", themes, "multi", ["old", "new"])
@@ -163,8 +163,38 @@ def test_a_label_is_scored_only_on_rows_that_were_coded_for_it(upstream, recoded
     data.model("ngram", "themes", np.column_stack([row % 3 == 0, row % 2 == 0]))
     summary = data.evaluate()
     board = summary.tasks[0].boards[0]
-    assert (board.rows, board.scores("ngram").metrics["macro_f1"].value) == (scored, 1)
+    assert (board.rows, board.scores("ngram").metrics["macro_f1"].value) == (120, 1)
     assert any("uncoded for new" in finding.message for finding in summary.findings)
+
+
+def test_each_label_of_partly_coded_rows_gets_the_figures_of_its_own_rows(upstream):
+    def results(rows, coded):
+        rng, labels = np.random.default_rng(5), np.array(["old", "new"])
+        truth, noise = rng.random((300, 2)) < 0.4, rng.random((300, 2))
+        truth[coded:, 1] = False
+        data = upstream(rows, attr_tribe=(["Luo", "Kamba"] * 130 + ["Meru"] * 40)[:rows])
+        data.task("themes", [list(labels[own]) for own in truth[:rows]], "multi", list(labels))
+        codebooks = pl.Series([None if n < coded else '["old"]' for n in range(rows)], dtype=str)
+        data.labels[0] = data.labels[0].with_columns(codebook=codebooks)
+        scores = (0.3 * truth + 0.7 * noise)[:rows]
+        data.model("ngram", "themes", scores)
+        task = data.evaluate().tasks[0]
+        errors = (scores - truth[:rows]) ** 2
+        errors[coded:, 1] = errors[coded:, 0]
+        ngram = task.boards[0].scores("ngram")
+        assert ngram.metrics["brier"].value == pytest.approx(errors.mean())
+        classes = [(c.rows, c.f1.value, c.auc.value) for c in ngram.classes]
+        gaps = {
+            (c.label, c.group): (c.people, c.true_positive_rates, c.false_positive_rates)
+            for c in task.audits[0].comparisons
+        }
+        return classes, gaps
+
+    (old, new), gaps = results(300, 270)
+    assert old == results(300, 300)[0][0] and gaps["old", "Meru"][0] == 40
+    classes, alone = results(270, 270)
+    assert new == classes[1] and gaps["new", "Luo"] == alone["new", "Luo"]
+    assert ("new", "Meru") not in gaps  # only ten of them were coded for it
 
 
 def test_a_label_that_no_training_row_was_coded_for_is_not_averaged_in(upstream):

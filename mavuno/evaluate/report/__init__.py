@@ -85,8 +85,9 @@ def _fairness(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
             "attribute are left out of its comparisons. A word list finds the groups that a text "
             "names, so it misses slurs and code words. "
             + (
-                "A large group's figures are withheld where subtraction would show a small "
-                "group's. results.json has the other models and labels."
+                "Groups' sizes are rounded to tens, and a large group's figures are withheld where "
+                "subtraction would show a small group's. results.json has the other models and "
+                "labels."
                 if public
                 else "fairness.csv, in the evaluate folder, has every comparison."
             )

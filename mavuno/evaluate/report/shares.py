@@ -14,6 +14,7 @@ from mavuno.evaluate.summary import (
 from mavuno.runtime.blocks import Block, Cell, Paragraph, Table
 from mavuno.text.wording import listed
 
+_EVERY_GROUP = " Every group is in shares.csv, in the evaluate folder."
 METHODS: dict[ShareMethod, str] = {
     "as labelled": "from the labelled rows",
     "human sample": "from the rows that humans coded at random",
@@ -32,8 +33,7 @@ def share_blocks(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
         "and for one person's several rows. They are not corrected for the number of groups. "
         f"Groups of under {summary.min_group} people are left out, and so is the next smallest "
         "where subtraction would give them away."
-        + " Every group is in shares.csv, in the evaluate folder."
-        * (not public)
+        + (" Groups' sizes are rounded to tens." if public else _EVERY_GROUP)
     )
     tables: dict[tuple[str, str], list[Share]] = {}
     for share in summary.shares:

@@ -37,8 +37,9 @@ def hydrate(
         typer.echo("".join(filter(str.isprintable, line)))
     if result.gone or result.not_found:
         typer.echo(
-            f"Left out: {result.gone:,} gone from X, and {result.not_found:,} that no dump has and "
-            f"X was not asked for. {output / hydrating.MISSING_FILE} lists them."
+            f"Left out: {result.gone:,} gone from X or changed, and {result.not_found:,} that no "
+            "dump has as they were labelled and X was not asked for. "
+            f"{output / hydrating.MISSING_FILE} lists them."
         )
     if result.cut_short:
         raise CheckFailed(

@@ -10,14 +10,13 @@ from mavuno.io.overrides import Overrides
 from mavuno.text.names.features import keys_of
 from mavuno.text.names.figures import figures
 from mavuno.text.names.finder import PLACEHOLDER, SURE
-from mavuno.text.phrases import find_phrases
+from mavuno.text.names.spans import SPAN, merged, own_phrase_spans, phrase_spans
 
 _FEWEST_PLAIN_USES = 5
 _PLAIN_MAJORITY = 3  # plain uses for each other one, to clear a word
 # The odds that a lone word needs in a chatty public post, if it is a listed name and if not.
 _LONE_ODDS = (0.0, 1.5)
 _CROWD_MAJORITY = 4  # authors who write a name alone, for each use of it as a private person's
-_SPAN = ("row", "start", "end")
 
 
 @dataclass(frozen=True)
@@ -147,41 +146,23 @@ def spans_to_mask(
     chats = rows.select(is_chat()).to_series()
     names = pl.concat(
         [
-            mentions.select(_SPAN),
-            _found(texts, authors.names),
-            _found(texts.set(~chats, None) if authors.chat_names else texts, authors.chat_names),
+            mentions.select(SPAN),
+            phrase_spans(texts, authors.names),
+            phrase_spans(
+                texts.set(~chats, None) if authors.chat_names else texts, authors.chat_names
+            ),
         ]
     )
-    names = _without(names, _found(texts, overrides.unmasked))
-    names = _without(pl.concat([names, _found(texts, overrides.masked)]), ruled["unmask"])
+    names = _without(names, phrase_spans(texts, overrides.unmasked))
+    names = _without(pl.concat([names, phrase_spans(texts, overrides.masked)]), ruled["unmask"])
     spans = pl.concat(
         [
-            _found(texts, authors.handles).with_columns(shown=pl.lit("@user")),
+            phrase_spans(texts, authors.handles).with_columns(shown=pl.lit("@user")),
             private,
             pl.concat([names, ruled["mask"]]).with_columns(shown=pl.lit(PLACEHOLDER)),
         ]
-    ).sort("row", "start", maintain_order=True)
-    # As one number, so that a running maximum starts again in each row.
-    start, end = (pl.col("row").cast(pl.UInt64) * 2**32 + pl.col(edge) for edge in _SPAN[1:])
-    apart = (start > end.cum_max().shift()).fill_null(True)
-    merged = spans.group_by(apart.cum_sum().alias("span"), maintain_order=True)
-    return merged.agg(pl.col("row", "start", "shown").first(), pl.col("end").max())
-
-
-def _found(texts: pl.Series, phrases: Iterable[str]) -> pl.DataFrame:
-    return _outside_placeholders(texts, find_phrases(texts, phrases)).select(_SPAN)
-
-
-def _outside_placeholders(texts: pl.Series, spans: pl.DataFrame) -> pl.DataFrame:
-    if spans.is_empty():
-        return spans
-    since = (pl.col("start").cast(pl.Int64) - 1).clip(0)
-    around = pl.lit(texts.gather(spans["row"]).cast(pl.Binary)).bin.slice(
-        since, pl.col("end") - since + 1
     )
-    is_placeholder = around.bin.starts_with(b"<") & around.bin.ends_with(b">")
-    is_placeholder |= around.bin.starts_with(b"@user") & (pl.col("end") - since == len("@user"))
-    return spans.filter(~is_placeholder)
+    return merged(spans)
 
 
 def _row_rulings(rows: pl.DataFrame, rulings: pl.DataFrame) -> dict[str, pl.DataFrame]:
@@ -189,11 +170,7 @@ def _row_rulings(rows: pl.DataFrame, rulings: pl.DataFrame) -> dict[str, pl.Data
     for column in ("mask", "unmask"):
         wanted = rulings.select("id", phrase=column).explode("phrase").drop_nulls()
         wanted = rows.select("id").with_row_index("row").join(wanted, on="id")
-        places = wanted["row"].unique()
-        spans = find_phrases(rows["clean_text"].gather(places), wanted["phrase"])
-        spans = spans.with_columns(row=places.gather(spans["row"]))
-        spans = spans.join(wanted, on=["row", "phrase"], how="semi")
-        found[column] = _outside_placeholders(rows["clean_text"], spans).select(_SPAN)
+        found[column] = own_phrase_spans(rows["clean_text"], wanted)
     return found
 
 
@@ -211,6 +188,6 @@ def _without(spans: pl.DataFrame, stay: pl.DataFrame) -> pl.DataFrame:
                 end=pl.when(last >= end, first < end).then(first.clip(1) - 1).otherwise(end).min(),
             )
             .filter(start < end)
-            .select(_SPAN)
+            .select(SPAN)
         )
     return spans

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -13,6 +14,7 @@ from mavuno.release import sharing
 from mavuno.release.columns import Output, label_field, plan_columns, task_outputs
 from mavuno.release.diff import index_rows, row_digests
 from mavuno.release.further import further_columns
+from mavuno.release.masks import MASKS_FILE, find_masks
 from mavuno.release.personal import Handles, forgotten_handles
 from mavuno.release.respondents import describe_respondents
 from mavuno.release.schema import (
@@ -105,6 +107,8 @@ class _Staging:
     vault: Vault
     sources: Sequence[SharedSource]
     splits: Path
+    collected: Path
+    curation: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -163,10 +167,15 @@ def _labels_by_row(context: Context, tasks: Sequence[Task]) -> pl.DataFrame:
 
 
 def write_rows(context: Context, draft: Draft, sources: Sequence[SharedSource]) -> None:
-    splits = context.workspace.folder("label") / "splits"
-    staging = _Staging(draft, context.vault, sources, splits)
-    records = shards(context.workspace.folder("curate") / "records")
+    folder = context.workspace.folder
+    splits, collected = folder("label") / "splits", folder("collect") / "records"
+    curation = context.recipe.curate.model_dump(include={"redact", "keep_handles", "keep_names"})
+    staging = _Staging(draft, context.vault, sources, splits, collected, curation)
+    records = shards(folder("curate") / "records")
     context.executor.map(partial(_stage, staging), records, "Preparing rows")
+    if shards(draft.scratch / "masks"):
+        masks = scan(draft.scratch / "masks").sort("id").collect()
+        write_shard(masks.rechunk(), draft.folder / MASKS_FILE)
     parts = _parts(draft)
     context.executor.map(partial(_write_part, draft), parts, "Writing files", draft.is_small)
 
@@ -182,6 +191,11 @@ def _stage(staging: _Staging, shard: Path) -> None:
     ):
         rows = rows.join(table.filter(nearby).collect(), on="row", how="left")
     rows = rows.filter(sharing.is_released(staging.sources))
+    if (posts := rows.filter(~sharing.shares_text(staging.sources))).height:
+        raw = scan(staging.collected).filter(nearby).select("row", "text").collect()
+        posts = posts.select("row", "clean_text", id="platform_id").join(raw, on="row")
+        if (masks := find_masks(posts, staging.curation)).height:
+            write_shard(masks, draft.scratch / "masks" / shard.name)
     shared = pl.when(sharing.shares_text(staging.sources))
     ids, texts = rows.select(shared.then("id"), shared.then("clean_text")).get_columns()
     opaque = pl.lit(sharing.opaque_ids(staging.vault, ids))

@@ -1,7 +1,8 @@
 """Fetches the text of a release that shares ids, from the user's dumps or the X API."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,25 +17,25 @@ from mavuno.recipe.release import ReleaseSettings
 from mavuno.release.card_header import card_header
 from mavuno.release.diff import label_names
 from mavuno.release.manifest import Manifest, listed_files, open_release
+from mavuno.release.masks import MASKS, MASKS_FILE, as_curated
 from mavuno.release.prose import Prose
 from mavuno.release.schema import TEXT_COLUMN, part_name, write_parquet
 from mavuno.runtime.atomic import replacing_folder, sweep
 from mavuno.runtime.progress import say, track
 from mavuno.runtime.spreadsheets import write_csv
 from mavuno.runtime.tables import read_shard, scan, shard_path, shards, write_shard
-from mavuno.text.normalise import normalise
-from mavuno.text.redaction import redact_column
 
 MISSING_FILE = "missing.csv"
 _ANSWERS = ".answers"  # what X was paid for: each id with its text, or null if the post is gone
 _TEXTS = {"id": pl.String, "text": pl.String}
+_Redactor = Callable[[pl.DataFrame], pl.DataFrame]
 _NOTICE = "A private copy with the posts' text. X's terms do not allow passing it on."
 
 
 @dataclass(frozen=True)
 class Hydration:
     counts: pl.DataFrame  # split, task, label, rows and missing; task is null for a whole split
-    gone: int  # X says that they no longer exist, or may not be seen
+    gone: int  # X says that they no longer exist, may not be seen, or have other words now
     not_found: int  # in no dump, and X was not asked
     cut_short: str | None
 
@@ -54,12 +55,14 @@ def hydrate(release: Path, output: Path, dumps: Sequence[Path], budget: float | 
             f"DOLLARS for the X API, where {len(wanted):,} posts cost up to "
             f"${most_cost(len(wanted)):,.2f}."
         )
+    masks = read_shard(release / MASKS_FILE) if MASKS_FILE in manifest.files else MASKS.to_frame()
+    redact = partial(_redacted, manifest, masks)
     with TemporaryDirectory(dir=answers, prefix=".", suffix=".aside") as scratch:
         dumped = Path(scratch)
-        _read_dumps(dump_files, wanted, dumped, manifest)
+        _read_dumps(dump_files, wanted, dumped, redact)
         known = pl.concat([scan(dumped), *([scan(answers)] if shards(answers) else [])])
         unknown = wanted.filter(~wanted.is_in(known.select("id").collect().to_series().implode()))
-        cut_short = _ask_x(unknown, budget, answers, manifest) if budget and len(unknown) else None
+        cut_short = _ask_x(unknown, budget, answers, redact) if budget and len(unknown) else None
         # X's answer comes first: a post that it calls gone stays gone.
         texts = pl.concat([*([scan(answers)] if shards(answers) else []), scan(dumped)])
         counts, missing = _write_copy(release, output, manifest, texts)
@@ -83,16 +86,12 @@ def _prepare(output: Path) -> Path:
     return answers
 
 
-def _cleaned(posts: pl.DataFrame, manifest: Manifest) -> pl.DataFrame:
-    curation = manifest.recipe.get("curate", {})
-    texts = normalise(posts["text"])
-    if curation.get("redact", True):
-        handles, names = curation.get("keep_handles", ()), curation.get("keep_names", ())
-        texts = redact_column(texts, handles, names)["text"]
-    return pl.DataFrame({"id": posts["platform_id"], "text": texts}, _TEXTS)
+def _redacted(manifest: Manifest, masks: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
+    posts = pl.DataFrame({"id": posts["platform_id"], "text": posts["text"]}, _TEXTS)
+    return posts.with_columns(text=as_curated(posts, manifest.recipe.get("curate", {}), masks))
 
 
-def _read_dumps(files: list[Path], wanted: pl.Series, table: Path, manifest: Manifest) -> None:
+def _read_dumps(files: list[Path], wanted: pl.Series, table: Path, redact: _Redactor) -> None:
     write_shard(pl.DataFrame(schema=_TEXTS), shard_path(table, 0))
     wanted, written = wanted.sort(), 0
     for file in track(files, "Reading dumps"):
@@ -102,12 +101,12 @@ def _read_dumps(files: list[Path], wanted: pl.Series, table: Path, manifest: Man
             places = wanted.search_sorted(posts["platform_id"]).clip(0, len(wanted) - 1)
             posts = posts.filter(wanted.gather(places) == posts["platform_id"])
             written += 1
-            write_shard(_cleaned(posts, manifest), shard_path(table, written))
+            write_shard(redact(posts).drop_nulls(), shard_path(table, written))
         for message in log.messages():
             say(f"warning: {message}", style="yellow")
 
 
-def _ask_x(ids: pl.Series, budget: float, answers: Path, manifest: Manifest) -> str | None:
+def _ask_x(ids: pl.Series, budget: float, answers: Path, redact: _Redactor) -> str | None:
     """Store each answer before the next is bought. Returns why it ended early, if it did."""
     most = min(budget, most_cost(len(ids)))
     say(f"Asking X for {len(ids):,} posts. This run spends ${most:,.2f} at most.")
@@ -115,7 +114,7 @@ def _ask_x(ids: pl.Series, budget: float, answers: Path, manifest: Manifest) -> 
     try:
         for index, found in enumerate(track(look_up(ids.to_list(), budget), "Asking X"), first):
             gone = pl.DataFrame({"id": found.gone, "text": [None] * len(found.gone)}, _TEXTS)
-            answered = pl.concat([_cleaned(found.posts, manifest), gone])
+            answered = pl.concat([redact(found.posts), gone])
             write_shard(answered, shard_path(answers, index))
     except Stopped as stopped:
         return str(stopped)

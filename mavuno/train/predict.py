@@ -10,13 +10,17 @@ import polars as pl
 
 from mavuno.errors import InputError, did_you_mean
 from mavuno.io.files.json_values import as_text
+from mavuno.io.overrides import Overrides, read_overrides
 from mavuno.recipe import Recipe
 from mavuno.runtime.atomic import replacing
 from mavuno.runtime.progress import say, track
 from mavuno.runtime.spreadsheets import write_csv
+from mavuno.runtime.tables import scan
 from mavuno.runtime.workspace import Workspace
 from mavuno.settings import paths_in
 from mavuno.tasks import HIGH, NO_LABELS, VALUE, Task
+from mavuno.text.names.finder import mask
+from mavuno.text.names.spans import merged, phrase_spans
 from mavuno.text.normalise import normalise
 from mavuno.text.redaction import redact_column
 from mavuno.train.examples import Examples, labelled
@@ -63,6 +67,8 @@ class Predictor:
     recipe: Recipe
     models: list[tuple[Learner | Average, list[Task]]]  # each with the tasks that it serves
     with_scores: bool
+    overrides: Overrides
+    rewritten: dict[str, str]  # texts that have a ruling of their own, as curation left them
 
     @classmethod
     def open(
@@ -86,7 +92,8 @@ class Predictor:
             models.append(
                 (model, [task for task in model.tasks if serving.get(task.name) == chosen])
             )
-        return cls(recipe, models, with_scores)
+        overrides = read_overrides(recipe.curate.overrides)
+        return cls(recipe, models, with_scores, overrides, _rewritten(workspace, overrides))
 
     @property
     def credits(self) -> str:
@@ -174,9 +181,11 @@ class Predictor:
     def _cleaned(self, texts: pl.Series) -> pl.Series:
         """As curation leaves the texts that the models learnt from."""
         curate, natural = self.recipe.curate, normalise(texts.fill_null(""))
-        if not curate.redact:
-            return natural
-        return redact_column(natural, curate.keep_handles, curate.keep_names)["text"]
+        clean, kept = natural, [*curate.keep_names, *self.overrides.unmasked]
+        if curate.redact:
+            clean = redact_column(natural, curate.keep_handles, kept)["text"]
+        clean = mask(clean, merged(phrase_spans(clean, self.overrides.masked)))
+        return natural.replace_strict(self.rewritten, default=clean, return_dtype=pl.String)
 
     def _answers(self, task: Task, scores: np.ndarray) -> Iterator[pl.Series]:
         if task.type == "continuous":
@@ -192,6 +201,17 @@ class Predictor:
             detail = dict(zip(task.labels, scores.T, strict=True))
         if self.with_scores:
             yield from (pl.Series(f"{task.name}: {name}", p.round(4)) for name, p in detail.items())
+
+
+def _rewritten(workspace: Workspace, overrides: Overrides) -> dict[str, str]:
+    ruled = overrides.rows.filter(
+        pl.any_horizontal(pl.col("mask", "unmask", "new_text").is_not_null())
+    )
+    curated = pl.concat(scan(workspace.folder("curate") / name) for name in ("removed", "records"))
+    curated = curated.filter(pl.col("id").is_in(ruled["id"].implode())).select("row", "clean_text")
+    raw = scan(workspace.folder("collect") / "records").select("row", "text")
+    texts = curated.join(raw, on="row").sort("row").drop_nulls().collect(engine="streaming")
+    return dict(zip(normalise(texts["text"]), texts["clean_text"], strict=True))
 
 
 def _names_aside(headers: list[str], taken: list[str]) -> dict[str, str]:

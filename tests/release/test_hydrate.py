@@ -5,6 +5,7 @@ import pytest
 from release.made_up import make_posts, write_posts
 from standins.x_api import XStandIn, make_post, serving
 
+from mavuno import pipeline
 from mavuno.errors import InputError
 from mavuno.release.hydrate import hydrate
 from mavuno.text.redaction import redact_column
@@ -42,6 +43,32 @@ def test_a_dump_gives_the_text_and_what_is_missing_by_label(ids_only, cli, tmp_p
     missing = pl.read_csv(tmp_path / "text/missing.csv", infer_schema=False)
     assert set(missing["id"]) == set(posts["id"]) - set(wanted)
     assert json.dumps("text") in result.stdout
+
+
+def test_what_curation_hid_stays_hidden_and_the_release_does_not_say_it(fresh, tmp_path):
+    said = ["@fulani duka la Tumbo Kubwa, nyumba 417, tumbo", "poa mama mboga wa kona", "sawa kona"]
+    posts = [p | {"rawContent": text} for p, text in zip(POSTS, said, strict=False)] + POSTS[3:]
+    ids = [str(post["id"]) for post in posts]
+    write_posts(fresh.root / "posts.jsonl", posts)
+    rulings = (
+        f"id,mask,new_text\n*,tumbo kubwa,\n{ids[0]},417,\n{ids[1]},,poa mama\n{ids[2]},kona,\n"
+    )
+    (fresh.root / "overrides.csv").write_text(rulings)
+    del fresh.content["sources"][0]["share"]
+    pipeline.run(fresh.recipe, fresh.workspace, "release", pipeline.Options(workers=1))
+    masks = pl.read_parquet(fresh.folder / "tables/masks.parquet")
+    assert masks.rows() == [(ids[0], 7, [2, 3, 5, 6]), (ids[1], 5, [2, 3, 4]), (ids[2], 2, [1])]
+
+    posts[0]["rawContent"] = "@mwingine " + said[0] + " https://t.co/abc"
+    posts[2]["rawContent"] = "ni sawa kona"  # its second word is no longer the one to hide
+    write_posts(tmp_path / "dump.jsonl", posts)
+    assert hydrate(fresh.folder, tmp_path / "text", [tmp_path / "dump.jsonl"], None).not_found == 1
+    texts = dict(pl.read_parquet(tmp_path / "text/data").select("id", "text").rows())
+    assert [texts.get(id) for id in ids[:3]] == [
+        "@user @user duka la <name> <name>, nyumba <name>, <name> <url>",
+        "poa mama <name> <name> <name>",
+        None,
+    ]
 
 
 def test_the_api_stays_within_the_budget_and_sells_nothing_twice(ids_only, tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ from openpyxl import Workbook
 
 from mavuno import Project
 from mavuno.errors import InputError
+from mavuno.train.learner import Learner
 
 TEXTS = ["@dereva  rude mbaya wizi ", None, "", "=poa asante sana"]
 MOODS = ["negative", "-", "-", "positive"]
@@ -72,3 +73,18 @@ def test_a_file_in_a_named_encoding_keeps_its_letters(trained):
     Path("new.csv").write_text("text\npoa asante café\n", encoding="cp1252")
     trained.predict_file("new.csv", "out.csv", encoding="cp1252")
     assert pl.read_csv("out.csv").row(0)[:2] == ("poa asante café", "positive")
+
+
+def test_a_model_never_reads_what_a_ruling_masked(trained, monkeypatch):
+    id, ruled = trained.records().loc[0, ["id", "raw_text"]]
+    Path("overrides.csv").write_text(f"id,mask,new_text\n*,duka la tumbo,\n{id},,poa sana\n")
+    trained.run("train")
+    read, predict = [], Learner.predict
+
+    def spy(self, examples, wanted):
+        read.extend(examples.texts)
+        return predict(self, examples, wanted)
+
+    monkeypatch.setattr(Learner, "predict", spy)
+    trained.predict(["wizi kwa Duka la tumbo leo", ruled], model="ngram")
+    assert read == ["wizi kwa <name> leo", "poa sana"]

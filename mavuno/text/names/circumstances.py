@@ -28,15 +28,14 @@ _OFFICES = (
     "|dig|justice|judge|jaji|president|rais|minister|waziri|speaker|spika|msanii|ambassador|balozi"
     "|prophet|nabii|mtume|archbishop|cardinal|pope"
 )
-_POLITICS = (
-    rf"\b(?:{_OFFICES}|bbi|odm|uda|jubilee|azimio|nasa|kanu|iebc|senate|parliament|bunge|cabinet"
-    r"|presiden\w+|politic\w+|siasa|elections?|uchaguzi|referendum|judiciary|tangatanga)\b"
-)
+_BALLOT = r"\b(?:vot(?:ed?|ing)(?: for)?|elect|impeach|endors\w+|chagua|kura kwa) $"
+# Not God's name, which is in every prayer for a sick friend.
 _SCRIPTURE = (
-    r"\b(?:god|mungu|lord|jesus|yesu|christ|bible|biblia|biblical|scriptures?|quran|prophets?"
+    r"\b(?:bible|biblia|biblical|scriptures?|quran|prophets?"
     r"|nabii|apostles?|disciples?|israel\w*|egypt\w*|misri|pharaoh?|canaan|commandments?|red sea"
     r"|promised land|wilderness|genesis|exodus|psalms?|proverbs|testament)\b"
 )
+_CALLED = r"\b(?:god|lord|jesus|mungu|yesu) (?:sent|told|said to|alimtuma|alimwambia) $"
 _MUSIC = r"#np\b|\bnow ?playing|\b(?:songs?|music|album|lyrics|wimbo|ngoma)\b|🎵|🎶|🎤|🎸"
 _THINGS_TOO = ["jan", "april", "may", "june", "august", "ramadhan", "ramadan", "chelsea", "karen"]
 
@@ -46,7 +45,8 @@ def with_circumstances(mentions: pl.DataFrame, texts: pl.Series, listed: Figures
 
     It is `addressed` after a greeting or a kin word, `personal` then or in a text that does
     business, and a `customer`'s where such a text greets it. It is `notable` if it is
-    an office holder's, or a figure's in a text on their field.
+    an office holder's, a candidate's, an artist's or from scripture. That a text is on politics
+    shows nothing, since anyone's neighbour may share a politician's first name.
     """
     name, text, start = pl.col("name"), pl.col("text"), pl.col("start")
     before = text.cast(pl.Binary).bin.slice(0, start).cast(pl.String).str.tail(_REACH)
@@ -55,10 +55,10 @@ def with_circumstances(mentions: pl.DataFrame, texts: pl.Series, listed: Figures
         return words.str.contains(f"(?i-u){pattern}")
 
     titled = has(pl.col("before"), rf"\b(?:{_OFFICES})\.? +$") | has(name, f"^(?:{_OFFICES}) ")
-    in_field = pl.col("company") | has(text, f"{_POLITICS}|{_MUSIC}")
-    figure = name.is_in(listed.words.implode()) & in_field
+    candidate = name.is_in(listed.words.implode()) & has(pl.col("before"), _BALLOT)
     artist = has(pl.col("before"), r"(?:[-~]|\bby) *$") & has(text, _MUSIC)
-    scriptural = name.is_in(shipped("scriptural_names")) & has(text, _SCRIPTURE)
+    retold = has(text, _SCRIPTURE) | has(pl.col("before"), _CALLED)
+    scriptural = name.is_in(shipped("scriptural_names")) & retold
     found = mentions.with_columns(text=texts.gather(mentions["row"])).with_columns(before=before)
     found = found.with_columns(
         addressed=has(pl.col("before"), _ADDRESSED), trade=has(text, _BUSINESS)
@@ -66,5 +66,5 @@ def with_circumstances(mentions: pl.DataFrame, texts: pl.Series, listed: Figures
     return found.with_columns(
         personal=pl.col("addressed") | pl.col("trade"),
         customer=pl.col("trade") & has(pl.col("before"), r"\b(?:hi|hello|dear)(?:,? sorry)? $"),
-        notable=titled | figure | artist | scriptural | name.is_in(_THINGS_TOO),
-    ).drop("text", "before", "company", "trade")
+        notable=titled | candidate | artist | scriptural | name.is_in(_THINGS_TOO),
+    ).drop("text", "before", "trade")

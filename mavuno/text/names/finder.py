@@ -38,8 +38,7 @@ class Names:
     is_name: np.ndarray  # per token: it names a person, public or not
     # The private names in order: `row`, the bytes `start` and `end`, `name` (its words' keys),
     # `odds` (its best word's), `listed` (a word of it is a known name), and `masked`, which is
-    # false for a word that is only possibly a name. Its text may be `chatty`, and it has
-    # `company` if that text names a figure.
+    # false for a word that is only possibly a name. Its text may be `chatty`.
     mentions: pl.DataFrame
     # Per form that could be a name: its key (`name`), its `uses`, how many of those are `sure` to
     # be a name and how many a `plain` word, how many are `famed`, in a figure's full name, and
@@ -189,8 +188,6 @@ def _runs(
     runs = runs.with_columns(masked=pl.col("odds") > LIKELY)
     likely = runs.filter("masked")
     named = between(likely["first"].to_numpy(), likely["last"].to_numpy() + 1)
-    figured = np.concatenate([in_full, likely.filter("public")["first"].to_numpy()])
-    runs = runs.with_columns(company=_among(rows[runs["first"].to_numpy()], rows[figured]))
     return runs.filter(~pl.col("public")), np.concatenate([named, in_full])
 
 

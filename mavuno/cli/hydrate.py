@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from mavuno.errors import CheckFailed, InputError
+from mavuno.text.wording import printable
 
 
 def hydrate(
@@ -34,7 +35,7 @@ def hydrate(
     width = max(map(len, names))
     for name, (*_, rows, missing) in zip(names, counts, strict=True):
         line = f"{name:<{width}}{missing:>10,} of {rows:,} missing ({missing / rows:.1%})"
-        typer.echo("".join(filter(str.isprintable, line)))
+        typer.echo(printable(line))
     if result.gone or result.not_found:
         typer.echo(
             f"Left out: {result.gone:,} gone from X or changed, and {result.not_found:,} that no "

@@ -11,10 +11,10 @@ import polars as pl
 from mavuno.errors import InputError
 from mavuno.io.files.log import FileLog
 from mavuno.io.files.posts import data_files, stream_posts
-from mavuno.io.x.client import Stopped
+from mavuno.io.paged import Stopped
 from mavuno.io.x.lookup import look_up, most_cost
 from mavuno.recipe.release import ReleaseSettings
-from mavuno.release.card_header import card_header
+from mavuno.release.card_header import as_yaml, card_header
 from mavuno.release.diff import label_names
 from mavuno.release.manifest import Manifest, listed_files, open_release
 from mavuno.release.masks import MASKS, MASKS_FILE, as_curated
@@ -147,7 +147,7 @@ def _write_copy(
         "votes": 0,
     }
     header = card_header(manifest.model_copy(update=update), ReleaseSettings(), Prose(), [], [])
-    (output / "README.md").write_bytes(f"{header}\n\n{_NOTICE}\n".encode())
+    (output / "README.md").write_bytes(f"{as_yaml(header)}\n\n{_NOTICE}\n".encode())
     totals = pl.concat(counts).group_by("split", "task", "label", maintain_order=True).sum()
     return totals, pl.concat(missing)
 

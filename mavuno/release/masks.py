@@ -16,7 +16,7 @@ from mavuno.text.redaction import redact_column
 
 MASKS_FILE = "tables/masks.parquet"
 # How many `words` the post has, and the places of those that are `hidden`.
-MASKS = pl.Schema({"id": pl.String, "words": pl.UInt32, "hidden": pl.List(pl.UInt32)})
+MASKS = pl.Schema({"id": pl.String(), "words": pl.UInt32(), "hidden": pl.List(pl.UInt32)})
 _NO_WORD = r"https?://\S+|@\w+|<[a-z]+>"  # exports differ in links and in the handles replied to
 
 

@@ -40,6 +40,7 @@ def test_a_dump_gives_the_text_and_what_is_missing_by_label(ids_only, cli, tmp_p
     answers = dict(ids_only.rows().filter(source="survey").select("id", "text").rows())
     assert texts == {id: wanted[id] for id in posts["id"] if id in wanted} | answers
     assert dataset["train"].features["happy"].names == ["no", "yes"]
+    assert (tmp_path / "text/README.md").read_text().startswith("---\n")
     missing = pl.read_csv(tmp_path / "text/missing.csv", infer_schema=False)
     assert set(missing["id"]) == set(posts["id"]) - set(wanted)
     assert json.dumps("text") in result.stdout

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,6 @@ from mavuno.io.files.dates import DateOrder
 from mavuno.io.files.dumps import head_records, is_dump
 from mavuno.io.files.headers import header_key
 from mavuno.io.files.json_values import later_keys, stream_json_table
-from mavuno.io.files.log import FileLog
 from mavuno.io.files.nesting import WRAPPING_KEYS, posts_in
 from mavuno.io.files.post_tables import KNOWN_HEADERS, fields_of, names_x, shape_of
 from mavuno.io.files.rows import Rows
@@ -57,6 +56,8 @@ class Judgement:
     declared: Shape | None  # None for a plain table, which may be a survey
     platform: Platform | None  # where this is None, a row's link or id may still prove one
     headers: list[str]
+    parsed: Sequence[Rows] = ()  # the first batches, if they are at hand
+    is_parsed_whole: bool = False
 
     @property
     def shape(self) -> str | None:
@@ -174,11 +175,11 @@ def judge(path: Path, reading: ReadOptions | None = None) -> Judgement:
     return open_judged(path, reading or ReadOptions())[0]
 
 
-def stream_cells(judgement: Judgement, log: FileLog | None = None) -> Iterator[Rows]:
+def stream_cells(judgement: Judgement) -> Iterator[Rows]:
     """Every column of the file as text, whatever its format."""
-    own = own_format(judgement.path, judgement.reading.encoding)
-    for rows in _batches(judgement.path, judgement.reading, own):
-        rows = _completed(rows, judgement.declared, judgement.headers)
-        if log:
-            log.count(rows)
-        yield rows
+    yield from judgement.parsed
+    if not judgement.is_parsed_whole:
+        own = own_format(judgement.path, judgement.reading.encoding)
+        batches = _batches(judgement.path, judgement.reading, own)
+        for rows in islice(batches, len(judgement.parsed), None):
+            yield _completed(rows, judgement.declared, judgement.headers)

@@ -164,7 +164,7 @@ def _of_the_rest(cells: pl.DataFrame, proven: pl.Series, judgement: Judgement) -
 
 
 class WholeFile:
-    """What one batch cannot settle. A file of several batches is read again for it, if need be."""
+    """What one batch cannot settle. If need be, `again` gives all of the file's batches."""
 
     def __init__(self, judgement: Judgement, again: Callable[[], Iterator[Rows]] | None) -> None:
         self.judgement, self._again = judgement, again

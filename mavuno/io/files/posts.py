@@ -49,6 +49,7 @@ _SIGNS = {
     "called": "platform source_platform source",
     "label": " ".join(LABEL_HEADERS),
 }
+_MOST_BATCHES_HELD = 24  # about 100 MB of a file; a larger one is parsed again
 _NO_PARENT = ["0", "root", "null", "None"]
 
 
@@ -150,14 +151,16 @@ def stream_judged(
             f"{judgement.path} has no column that is recognised as the text. Name it with "
             f"`columns: {{text: HEADER}}`. Its headers: {', '.join(shown(judgement.headers))}."
         )
+    # Where the rows must show the platform, all are looked at before the first is typed.
+    batches, most = iter(batches), 2 if judgement.platform else _MOST_BATCHES_HELD
+    head = list(islice(batches, most))
+    judgement = replace(judgement, parsed=head, is_parsed_whole=len(head) < most)
     extras = [*judgement.reading.extras, *(more(judgement) if more else ())]
 
     def again() -> Iterator[Rows]:
         filled = (rows for rows in stream_cells(judgement) if rows.cells.width)
         return (_as_fields(rows, judgement, ()) for rows in filled)
 
-    batches = iter(batches)
-    head = list(islice(batches, 2))
     fields = (_as_fields(rows, judgement, extras) for rows in chain(head, batches))
     return _finished(fields, WholeFile(judgement, again if head[1:] else None), log)
 

@@ -361,7 +361,9 @@ def test_floats_written_in_full_are_no_ids_though_their_counters_read_zero(
     assert read_post_frame(file)["platform_id"].drop_nulls().to_list() == [*map(str, ids[:whole])]
 
 
-def test_the_platform_and_the_order_of_dates_come_from_the_whole_file(tmp_path, monkeypatch):
+@pytest.mark.parametrize("held", [2, 24])
+def test_the_platform_and_the_order_of_dates_come_from_the_whole_file(tmp_path, monkeypatch, held):
+    monkeypatch.setattr("mavuno.io.files.posts._MOST_BATCHES_HELD", held)
     monkeypatch.setattr(streams, "BLOCK", 200)
     rows = ["habari za leo,01/02/2024\n"] * 30 + ["RT @juma: habari,25/02/2024\n"] * 10
     posts = read_post_frame(table(tmp_path, "text,date\n" + "".join(rows)))

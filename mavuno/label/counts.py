@@ -7,7 +7,6 @@ import polars as pl
 from mavuno.label.assignment import truths
 from mavuno.label.corpus import SPLITS, Corpus
 from mavuno.label.evidence import LabelQuality
-from mavuno.label.splits import REASONS
 from mavuno.label.summary import Annotator, PickYield, SplitReport, TaskReport
 from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
 from mavuno.tasks import Task, is_coded
@@ -115,10 +114,10 @@ def split_report(rows: pl.DataFrame, corpus: Corpus) -> SplitReport:
     checked = corpus.details(placed["id"], *keys).join(placed, on="id")
     return SplitReport(
         shared_authors=_in_two_splits(checked, pl.col("author")),
-        shared_texts=max(_in_two_splits(checked, pl.col(key)) for key in keys[2:]),
+        shared_texts=max(_in_two_splits(checked, pl.col(key)) for key in keys[1:]),
         rows=_counts(rows["split"]),
         reserved=_counts(rows.filter(split="unlabelled")["reserved"]),
-        withheld={REASONS[int(code)]: count for code, count in _counts(rows["reason"]).items()},
+        withheld=_counts(rows["reason"]),
         pool=int(rows["in_pool"].sum()),
         official=rows["official"].count() > 0,
         folds=rows["fold"].drop_nulls().n_unique(),

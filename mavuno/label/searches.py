@@ -3,7 +3,6 @@
 They take training rows only: a test set of sought-out rows would say nothing about the corpus.
 """
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -39,7 +38,14 @@ class BatchSearch:
         frame = self._unchecked() if errors else self.picker.open().filter(group_split="train")
         # Drawn before the search has taken anything, or it would lack the rows that are sought.
         control = frame.head(round(order.control_share * order.size))
-        found = getattr(self, "_" + order.pick.replace("-", "_"))(frame) if frame.height else frame
+        searches = {
+            "uncertain": self._uncertain,
+            "llm-disagreements": self._llm_disagreements,
+            "rare": self._rare,
+            "words": self._words,
+            "errors": self._errors,
+        }
+        found = searches[order.pick](frame) if frame.height else frame
         found = found.select(frame.columns).head(_MOST_SCORED)
         if found.is_empty():
             return found.with_columns(control=False)
@@ -142,7 +148,7 @@ class BatchSearch:
         """Rows with one of the words or phrases, in any case. `-bonga` matches that ending."""
         entries = [
             (r"\w*" if word.startswith("-") else "")
-            + r"\s+".join(map(_literal, word.lstrip("-").split()))
+            + r"\s+".join(map(pl.escape_regex, word.lstrip("-").split()))
             for word in self.order.words
         ]
         pattern = rf"(?i)(?:^|\W)(?:{'|'.join(entries)})(?:\W|$)"
@@ -180,10 +186,6 @@ _NO_EXAMPLE = (
     "No training row has {} yet, so there is nothing to learn from. Find a first few with "
     "`--pick words` or `--pick random`."
 )
-
-
-def _literal(word: str) -> str:
-    return re.sub(r"([\\.+*?()|\[\]{}^$])", r"\\\1", word)
 
 
 def _disputed(task: Task, known: pl.DataFrame, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -14,13 +14,15 @@ from mavuno.votes.merge import TIE
 
 Split = pl.Enum([*SPLITS, "unlabelled", "withheld"])
 
-REASONS = (
-    "its official split is not that of a row with which it shares an author or a duplicate",
-    "released in another split than a row with which it now shares an author or a duplicate",
-    "awaits a ruling, and shares an author or a duplicate with a validation or test row",
-    "shares an author or a duplicate with a validation or test row",
-)
-
+_WITHHELD = {
+    "official": "its official split is not that of a row with which it shares an author or a "
+    "duplicate",
+    "released": "released in another split than a row with which it now shares an author or a "
+    "duplicate",
+    "tied": "awaits a ruling, and shares an author or a duplicate with a validation or test row",
+    "linked": "shares an author or a duplicate with a validation or test row",
+}
+_WHY = {name: pl.lit(text, pl.Enum(_WITHHELD.values())) for name, text in _WITHHELD.items()}
 _SMALL_TASK = 5000  # with fewer labels, a single test split is too noisy to rank models
 _USUAL_FOLDS = 5
 
@@ -50,11 +52,15 @@ def place(
     )
     reason = (
         pl.when(outranked)
-        .then(pl.when(pl.col("official").is_not_null()).then(0).otherwise(1))
+        .then(
+            pl.when(pl.col("official").is_not_null())
+            .then(_WHY["official"])
+            .otherwise(_WHY["released"])
+        )
         .when(beside_scored & ~pl.col("held_out"))
-        .then(pl.when(among(candidates)).then(2).otherwise(3))
+        .then(pl.when(among(candidates)).then(_WHY["tied"]).otherwise(_WHY["linked"]))
     )
-    rows = rows.with_columns(reason=reason.cast(pl.UInt8))
+    rows = rows.with_columns(reason=reason)
     split = (
         pl.when(pl.col("reason").is_not_null())
         .then(pl.lit("withheld", Split))
@@ -72,6 +78,15 @@ def place(
         settled.join(rows.filter("scored"), on="id", how="semi"),
     ]
     return rows.drop("outranked", "scored", "held_out"), pl.concat(kept).sort("task", "id")
+
+
+def _usual(
+    rows: pl.DataFrame, labels: pl.DataFrame, corpus: Corpus, settings: LabelSettings
+) -> int:
+    """How many folds a dataset gets that asks for no number and has released none."""
+    small = (evaluable(labels, corpus).group_by("task").len()["len"] < _SMALL_TASK).any()
+    untested = settings.test > 0 and not (rows["split"] == "test").any()
+    return _USUAL_FOLDS if (small or untested) and not (rows["official"] == "test").any() else 0
 
 
 def with_folds(
@@ -92,15 +107,9 @@ def with_folds(
         .group_by("group")
         .agg(pl.col("hash").min(), size=pl.len(), given_part=pl.col("released_fold").min())
     )
-    count, released = settings.folds, rows.select(pl.col("released_fold").max() + 1).item()
-    if count is None and released:
-        count = max(released, _USUAL_FOLDS)
-    elif count is None:
-        truth = evaluable(labels, corpus)
-        small = (truth.group_by("task").len()["len"] < _SMALL_TASK).any()
-        untested = settings.test > 0 and not (rows["split"] == "test").any()
-        official = rows.select(official_test.any()).item()
-        count = _USUAL_FOLDS if (small or untested) and not official else 0
+    released = rows.select(pl.col("released_fold").max() + 1).item()
+    if (count := settings.folds) is None:
+        count = max(released, _USUAL_FOLDS) if released else _usual(rows, labels, corpus, settings)
     elif count != released:
         groups = groups.with_columns(given_part=pl.lit(None, pl.Int16))
     is_fresh = not groups["given_part"].count()

@@ -11,7 +11,7 @@ from mavuno.label.assignment import PEOPLE, seeded_splits, with_group_splits
 from mavuno.label.coding import coded_rows, drawn_at_random
 from mavuno.label.corpus import Corpus
 from mavuno.label.evidence import LabelQuality
-from mavuno.label.splits import REASONS, place, with_folds
+from mavuno.label.splits import place, with_folds
 from mavuno.label.summary import LabelSummary
 from mavuno.recipe.label import LabelSettings
 from mavuno.runtime import schemas, tables
@@ -185,7 +185,7 @@ def _write(
         "id",
         step=pl.lit("split"),
         action=pl.lit("removed"),
-        reason=pl.Series(REASONS).gather(withheld["reason"]),
+        reason="reason",
     )
     as_cast = votes.with_columns(pl.col("kind").replace(RULING, "human")).sort(pl.all())
     for name, frame, schema in (

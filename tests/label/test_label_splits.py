@@ -119,6 +119,15 @@ def test_official_test_rows_stay_and_their_duplicates_go(desk):
     assert summary.splits.folds == 0
 
 
+def test_near_duplicates_in_two_splits_stop_the_run(desk, monkeypatch):
+    monkeypatch.setattr(
+        "mavuno.label.corpus.group_rows", lambda r: r.select(group="row").collect()["group"]
+    )
+    for number in range(30):
+        desk.add(number, "positive", duplicate_group=0)
+    assert "1 texts are in two splits" in desk.run().stops[0]
+
+
 def test_a_retweet_joins_whoever_wrote_it(desk):
     for id in range(4):
         desk.add(id, author="a" if id < 3 else "b", is_retweet=id > 1)

@@ -13,6 +13,7 @@ _DECIDED: Schema = {
     "step": pl.Categorical,
     "action": pl.Categorical,
     "reason": pl.Categorical,
+    "flag": pl.Categorical,
     "kept_row": pl.UInt32,
     "value": pl.String,
     "spared_from": pl.Categorical,  # for a removal that was prevented: its reason

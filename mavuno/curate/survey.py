@@ -64,7 +64,9 @@ def review_surveys(
     for flag, rows in found.items():
         if rows:
             decide = decisions.remove if flag in removed else decisions.flag
-            decide(STEP, because(pl.concat(rows), SURVEY_FLAGS[flag]))
+            decide(
+                STEP, because(pl.concat(rows), SURVEY_FLAGS[flag]).with_columns(flag=pl.lit(flag))
+            )
     if rows := found["discloses_diagnosis"]:
         # Not even an official test set releases these unread.
         unread = pl.concat(rows).filter(~pl.concat(rows).is_in(decisions.ruled_on.implode()))

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from mavuno.io.platforms import PLATFORMS, PRIVATE_PLATFORMS, Platform
-from mavuno.release.columns import released_name
 from mavuno.release.draft import Draft
-from mavuno.release.respondents import demographic_field
+from mavuno.release.respondents import demographic_columns
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import read_shard, scan
 from mavuno.tasks import Task
@@ -75,9 +74,8 @@ def _sample(draft: Draft, rows: pl.LazyFrame, min_group: int) -> dict[str, list[
     found = {title: _commonest(values, min_group) for title, values in columns.items()}
     if (anonymity := draft.anonymity) and anonymity.people >= anonymity.k:
         people = draft.written().drop_nulls("respondent").unique("respondent")
-        for attribute in anonymity.attributes:
-            name = released_name(draft.outputs, demographic_field(attribute.name))
-            title = f"{attribute.name.capitalize()} (of people)"
+        for attribute, name in demographic_columns(draft.outputs).items():
+            title = f"{attribute.capitalize()} (of people)"
             found[title] = _commonest(people.select(person="respondent", value=name), anonymity.k)
     return {title: shares for title, shares in found.items() if shares}
 

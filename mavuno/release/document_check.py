@@ -1,5 +1,6 @@
 """The gate's look at the card, changelog, manifest and every other file that is not a table."""
 
+import ast
 import json
 import re
 from collections.abc import Iterator
@@ -56,7 +57,7 @@ def _private_values(context: Context, draft: Draft, lines: pl.Series) -> pl.Data
     credits = [*recipe.release.authors, *(source.credit or "" for source in recipe.sources)]
     credited = as_phrase(" ".join([*credits, recipe.release.repo or ""]))
     found = draft.private.find(lines)
-    own = [p for p in found["phrase"].unique() if _has(credited, p) or _has(_own_text(), p)]
+    own = [p for p in found["phrase"].unique() if _has(credited, p) or _is_own_wording(p)]
     return found.filter(~pl.col("phrase").is_in(own)).select("position", "problem")
 
 
@@ -95,7 +96,7 @@ def _personal_data(context: Context, draft: Draft, lines: pl.Series) -> pl.DataF
         ~((problem == personal.DIGITS) & position.is_in(explained)),
     )
     named = draft.handles.named_in(lines)
-    words = [w for w in named["word"].unique() if w.startswith("@") or not _has(_own_text(), w)]
+    words = [w for w in named["word"].unique() if w.startswith("@") or not _is_own_wording(w)]
     authors = named.filter(pl.col("word").is_in(words))
     return pl.concat([found, authors.select(position, problem=pl.lit(personal.AUTHOR))])
 
@@ -110,15 +111,29 @@ def _annotators(context: Context, draft: Draft, prose: str, documents: str) -> l
     public += [f"{column.name} {' '.join(column.labels)}" for column in draft.columns]
     public += [f"{task.column} {' '.join(task.columns)}" for task in recipe.tasks.values()]
     named = [name for name in names if sum(map(str.isalpha, name)) >= 3 and name in documents]
-    return [name for name in named if not any(_has(text, name) for text in (*public, _own_text()))]
+    return [n for n in named if not (any(_has(text, n) for text in public) or _is_own_wording(n))]
+
+
+def _is_own_wording(word: str) -> bool:
+    """Whether Mavuno itself could write it. Some author is called sha256, and some sheet Data."""
+    return any(_has(source, word) and _has(_without_notes(source), word) for source in _sources())
 
 
 @cache
-def _own_text() -> str:
-    """Mavuno's own wording. Some author is called sha256, and some annotator's sheet Data."""
+def _sources() -> list[str]:
     package = Path(mavuno.__file__).parent
     files = (file for file in package.rglob("*.py") if package / "text" not in file.parents)
-    return "\n".join(file.read_text(encoding="utf-8") for file in files)
+    return [file.read_text(encoding="utf-8") for file in files]
+
+
+@cache
+def _without_notes(source: str) -> str:
+    """Comments and docstrings reach no release, and their examples are people's names."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            node.value.value = ""
+    return ast.unparse(tree)
 
 
 def _has(text: str, word: str) -> bool:

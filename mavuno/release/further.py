@@ -41,9 +41,9 @@ def further_columns(context: Context) -> tuple[pl.DataFrame, list[Output]]:
         by_row = by_row.with_columns(values)
         name = header_words(header).replace(" ", "_") or "column"
         outputs.append(output(name, kind, "A column of the source, as it was given.", field))
-    flagged = scan(folder("curate") / "decisions").filter(step="survey", action="flagged").collect()
+    flagged = scan(folder("curate") / "decisions").filter(action="flagged").drop_nulls("flag")
     for flag, reason in SURVEY_FLAGS.items():
-        rows = flagged.filter(reason=reason)["row"]
+        rows = flagged.filter(flag=flag).collect()["row"]
         if len(rows) and flag != _NEVER_RELEASED:
             marks = pl.when(kind="survey").then(pl.col("row").is_in(rows.implode()))
             by_row = by_row.with_columns(marks.alias(f"flag {flag}"))

@@ -13,7 +13,7 @@ from mavuno.release.anonymity import group_sizes
 from mavuno.release.columns import label_field, released_name
 from mavuno.release.draft import Draft
 from mavuno.release.personal import DIGITS, HANDLE, Handles, find_personal_data
-from mavuno.release.respondents import demographic_field
+from mavuno.release.respondents import demographic_columns
 from mavuno.release.schema import UNLABELLED
 from mavuno.release.summary import GateResult
 from mavuno.runtime.listings import listing_path, write_listing
@@ -199,7 +199,7 @@ def check_anonymity(draft: Draft) -> GateCheck:
     anonymity = draft.anonymity
     if anonymity is None or anonymity.people < anonymity.k:
         return GateCheck("anonymity", "No demographics are released.", checked=False)
-    names = [released_name(draft.outputs, demographic_field(a.name)) for a in anonymity.attributes]
+    names = demographic_columns(draft.outputs).values()
     rows = draft.written().drop_nulls("respondent").select("id", "respondent", *names).collect()
     people = rows.drop("id").unique()
     exposed = people.filter(group_sizes(people.drop("respondent")) < anonymity.k)

@@ -1,6 +1,7 @@
 """What the vault remembers of each version, so that the next needs no earlier release folder."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,6 @@ from mavuno.runtime.atomic import replacing, write_durably
 from mavuno.runtime.tables import scan_files
 from mavuno.runtime.vault import Vault, version_order
 
-ABOUT_DEMOGRAPHIC = "Self-reported and k-anonymous. Null where refused or blanked."
 _DEMOGRAPHICS = "demographics.parquet"
 
 
@@ -53,10 +53,9 @@ class History:
             index.sink_parquet(aside)
         write_durably(self.manifest_file(manifest.version), manifest.encoded())
 
-    def record_demographics(self, manifest: Manifest, folder: Path) -> None:
+    def record_demographics(self, version: str, folder: Path, names: Collection[str]) -> None:
         """Store what a version's files say of each respondent, which later ones may not add to."""
-        names = [c.name for c in manifest.columns if c.description == ABOUT_DEMOGRAPHIC]
-        file = self._file(manifest.version, _DEMOGRAPHICS)
+        file = self._file(version, _DEMOGRAPHICS)
         if names and (files := sorted((folder / "data").glob("*.parquet"))):
             rows = scan_files(files)
             with replacing(file) as aside:
@@ -78,7 +77,8 @@ class History:
 
 
 def remember_demographics(vault: Vault) -> None:
-    """A migration: format 1 kept them only in the release folders."""
-    history = History(vault)
+    """A migration: format 1 kept them only in the release folders, and under this description."""
+    history, about = History(vault), "Self-reported and k-anonymous. Null where refused or blanked."
     for version in history.versions():
-        history.record_demographics(history.manifest(version), vault.releases / version)
+        names = [c.name for c in history.manifest(version).columns if c.description == about]
+        history.record_demographics(version, vault.releases / version, names)

@@ -8,7 +8,7 @@ import polars as pl
 from mavuno.errors import InputError, did_you_mean
 from mavuno.release.anonymity import anonymise
 from mavuno.release.columns import Output, is_described, output
-from mavuno.release.history import ABOUT_DEMOGRAPHIC, History
+from mavuno.release.history import History
 from mavuno.release.sharing import opaque_ids
 from mavuno.release.summary import Anonymity
 from mavuno.runtime.identity.registry import as_person, read_aliases
@@ -16,6 +16,7 @@ from mavuno.runtime.schemas import ATTRIBUTE, ITEM, with_prefix
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import scan
 
+_ABOUT_DEMOGRAPHIC = "Self-reported and k-anonymous. Null where refused or blanked."
 _USUAL_DEMOGRAPHICS = ("age", "gender", "tribe", "education", "income", "adm1", "county", "region")
 
 
@@ -28,6 +29,17 @@ class Respondents:
 
 def demographic_field(name: str) -> str:
     return f"demographic {name}"
+
+
+def demographic_columns(outputs: Sequence[Output]) -> dict[str, str]:
+    """Each released demographic, with the name of its column."""
+    prefix = demographic_field("")
+    return {
+        field.removeprefix(prefix): each.column.name
+        for each in outputs
+        for field in each.value.meta.root_names()
+        if field.startswith(prefix)
+    }
 
 
 def describe_respondents(context: Context, rows: pl.LazyFrame) -> Respondents:
@@ -60,7 +72,7 @@ def describe_respondents(context: Context, rows: pl.LazyFrame) -> Respondents:
             safe = safe.rename(demographic_field).with_columns(people["respondent"])
             by_row = by_row.join(safe, on="respondent")
             outputs += [
-                output(name, "string", ABOUT_DEMOGRAPHIC, demographic_field(name))
+                output(name, "string", _ABOUT_DEMOGRAPHIC, demographic_field(name))
                 for name in demographics
             ]
     outputs += [output(n, "float64", "A survey item, as answered.", c) for n, c in shown.items()]

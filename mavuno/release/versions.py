@@ -7,6 +7,7 @@ from mavuno.release.diff import Diff, Version, compare
 from mavuno.release.draft import Draft
 from mavuno.release.history import History
 from mavuno.release.manifest import MANIFEST_FILE, Manifest
+from mavuno.release.respondents import demographic_columns
 from mavuno.runtime.atomic import replacing_folder
 from mavuno.runtime.stage import Context
 from mavuno.runtime.summary import Finding
@@ -82,7 +83,7 @@ def put_in_place(context: Context, draft: Draft, manifest: Manifest) -> list[Fin
         return [Finding(level="warn", message=message)]
     if all(version_order(other) <= version_order(version) for other in history.versions()):
         context.vault.write_ledger(version, draft.ledger())
-    history.record_demographics(manifest, draft.folder)
+    history.record_demographics(version, draft.folder, demographic_columns(draft.outputs).values())
     history.record(manifest, draft.index())
     with replacing_folder(folder) as aside:
         for entry in draft.folder.iterdir():

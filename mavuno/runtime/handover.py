@@ -16,7 +16,7 @@ class Collected(Summary):
     quarantined: int = 0  # lines of the sources that could not be read
 
 
-# The reason that each flag has in curation's decisions.
+# Each flag in words, for curation's decisions and for its released column.
 SURVEY_FLAGS: dict[SurveyFlag, str] = {
     "failed_attention": "failed an attention check",
     "speeder": "finished far faster than others",

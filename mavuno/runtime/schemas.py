@@ -102,6 +102,7 @@ DECISIONS: Schema = {
     "step": pl.String,
     "action": pl.String,  # removed, withheld or flagged
     "reason": pl.String,
+    "flag": pl.String,  # for a survey's quality check: its name in the recipe
     "kept_id": pl.String,  # for a duplicate: the copy that stayed
     "value": pl.String,  # what decided it, such as a profile's location; it may be personal
 }

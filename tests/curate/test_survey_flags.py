@@ -94,6 +94,13 @@ def test_a_flag_removes_rows_only_when_the_recipe_lists_it(surveyed):
     assert surveyed.records.height == 2 * len(PEOPLE) - 3
 
 
+def test_a_row_that_an_override_keeps_still_has_its_flag(surveyed):
+    key = surveyed.run().decisions.filter(flag="speeder")["id"][0]
+    (surveyed.project.root / "overrides.csv").write_text(f"id,action\n{key},keep\n")
+    surveyed.run(survey={"remove": ["speeder"]})
+    assert surveyed.decisions.filter(flag="speeder", action="flagged")["id"].to_list() == [key]
+
+
 def test_demographics_are_canonical_and_a_refusal_is_missing(surveyed):
     records = surveyed.run().records.filter(question="why")
     assert records.select("attr_tribe", "attr_gender", "attr_age").rows()[:4] == [

@@ -67,6 +67,13 @@ def test_a_card_may_hold_links_citations_and_its_contact(fresh):
     assert not fresh.stops()
 
 
+def test_a_survey_flag_is_released_whatever_its_reason_says(fresh):
+    answer = fresh.table("curate", "records").filter(kind="survey").head(1).select("row", "id")
+    flag = answer.with_columns(action=pl.lit("flagged"), flag=pl.lit("speeder"))
+    fresh.edit("curate", "decisions", lambda none: pl.concat([none.clear(), flag], how="diagonal"))
+    assert not fresh.stops() and fresh.rows()["speeder"].sum() == 1
+
+
 def test_ordinary_names_that_look_private_pass(fresh):
     source = fresh.content["sources"][0]["name"] = "export-1705312345"
     fresh.edit(
@@ -79,10 +86,13 @@ def test_ordinary_names_that_look_private_pass(fresh):
     assert not fresh.stops()
 
 
-def test_an_annotator_is_not_named_unless_credited(fresh):
-    fresh.content["release"]["waivers"] = {"splits": "Achieng said so."}
+@pytest.mark.parametrize("name", ["Achieng", "Amina"])  # one of them is in Mavuno's own comments
+def test_an_annotator_is_not_named_unless_credited(fresh, name):
+    renamed = pl.col("annotator").replace("Achieng", name)
+    fresh.edit("label", "votes", lambda votes: votes.with_columns(renamed))
+    fresh.content["release"]["waivers"] = {"splits": f"{name} said so."}
     assert "an annotator's name" in refusal(fresh)
-    fresh.write_prose("Labelled by Achieng.")
+    fresh.write_prose(f"Labelled by {name}.")
     assert not fresh.stops()
 
 

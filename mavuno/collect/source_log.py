@@ -65,6 +65,12 @@ class SourceLog:
     def warn(self, message: str) -> None:
         self.findings.append(Finding(level="warn", message=f"{self.source.name}: {message}"))
 
+    def recover_ids(self, records: pl.DataFrame) -> None:
+        by_file = records.select("file", "line").partition_by("file", as_dict=True)
+        for log in self.logs if by_file else ():
+            if (log.place,) in by_file:
+                log.recover_ids(by_file[log.place,]["line"])
+
     def lack_consent(self) -> None:
         """The run goes on, so that the data can be looked at, but `release` refuses."""
         if not self.lacks_consent:

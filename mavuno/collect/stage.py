@@ -178,6 +178,9 @@ def _identified(
         source_log.facts.withdrawn += ids.null_count()
         # A post keeps the platform's id that a spreadsheet has since ruined.
         restored = pl.when(pl.lit(was_post) & (pl.col("kind") == "post")).then("id")
+        source_log.recover_ids(
+            records.filter(pl.col("platform_id").is_null(), restored.is_not_null())
+        )
         records = records.with_columns(pl.col("platform_id").fill_null(restored))
         places, rows = votes["id"].cast(pl.UInt32), ids.is_not_null().cum_sum() - 1
         votes = votes.with_columns(ids.gather(places), row=rows.gather(places))

@@ -1,6 +1,7 @@
 """Finds a dataset's work/, vault/ and releases/ from its recipe, wherever a command is typed."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from mavuno.errors import CheckFailed
@@ -42,7 +43,7 @@ def find_workspace(recipe: Path, name: str) -> Workspace:
     return used[0]
 
 
-def workspace_in(folder: Path, name: str) -> Workspace:
+def workspace_in(folder: Path, name: str, sources: Iterable[Path] = ()) -> Workspace:
     """The folders of a recipe that has no file, unless starting them here would lose a vault.
 
     One that is found elsewhere is not taken up, since its rulings and batches would stay behind.
@@ -52,7 +53,13 @@ def workspace_in(folder: Path, name: str) -> Workspace:
         return here
     pointer = folder / f".{name}.folder"
     pointed = [folder / pointer.read_text("utf-8").strip()] if pointer.is_file() else []
-    for root in (*pointed, *folder.parents, *sorted(folder.glob("[!.]*/"))):
+    roots = [*pointed, *folder.parents, *sorted(folder.glob("[!.]*/"))]
+    for source in map(Path.resolve, sources):
+        roots += source.parents
+        # A folder beside this one is the same project's only if they share their sources.
+        if source.is_relative_to(folder.parent) and not source.is_relative_to(folder):
+            roots += sorted(folder.parent.glob("[!.]*/"))
+    for root in dict.fromkeys(roots):
         # Unlike Path.exists, this passes over a folder that may not be read.
         if os.path.exists(Workspace(root, name).vault.identity):
             raise CheckFailed(

@@ -112,8 +112,27 @@ def test_two_edits_that_fit_equally_well_are_asked_about(data, monkeypatch, seed
 
 def test_a_post_whose_id_a_spreadsheet_ruined_gets_it_back(data):
     data.collect("tweet_id,text", [(str(X_ID), text(1))])
-    data.collect("tweet_id,text", [("1.76E+18", text(1) + "a")])
+    data.collect("tweet_id,text", [("1.76E+18", text(1) + "a"), ("1.77E+18", text(2))])
     assert data.records.select("id", "platform_id").row(0) == (str(X_ID), str(X_ID))
+    assert [found.message for found in data.project.run("collect")["collect"].findings] == [
+        "posts.csv: 1 row had a rounded id, restored from the vault; line 2.",
+        "posts.csv: 1 row had an id that a spreadsheet ruined, and got a new one; line 3.",
+    ]
+
+
+@pytest.mark.parametrize("same_as", [str(X_ID), "new"])
+def test_another_text_under_a_post_s_id_is_asked_about_once_something_hangs_on_it(data, same_as):
+    def record(said):
+        return data.collect("tweet_id,text", [(str(X_ID), said), (str(X_ID + 1), text(7))])[said]
+
+    assert record(text(1)) == record(text(2)) == str(X_ID)
+    data.release()
+    assert record(text(2) + " leo") == record(" ".join(map(text, (2, 4, 5, 6)))) == str(X_ID)
+    with pytest.raises(CheckFailed, match=rf"line 2 \(row r\w+\) could be {X_ID}"):
+        record(text(3))
+    data.answer(pl.read_csv(data.project.workspace.work / "doubts.csv")["row"].item(), same_as)
+    assert (record(text(3)) == str(X_ID)) == (same_as != "new")
+    assert record(text(2)) == str(X_ID)
 
 
 def test_edits_are_found_among_too_many_texts_to_compare_in_pairs():

@@ -48,6 +48,7 @@ def settle(
         raise InputError(
             f"{answers}: the row {odd['name'][0]} can only be {' or '.join([*choices, NEW])}."
         )
+    matching.accept(asked.filter(same_as=NEW).select("row", entry=pl.lit(None, pl.UInt32)))
     meant = asked.filter(is_meant).unique("row", keep="first", maintain_order=True)
     matching.accept(meant.filter(pl.col("key").is_first_distinct() | pl.col("id").is_null()))
     # The id of a forgotten respondent has gone to someone else.
@@ -60,8 +61,8 @@ def settle(
 
 def _described(matching: Matching) -> pl.DataFrame:
     rows = matching.rows
-    own = rows.select("source", "exact", "given")[matching.doubts["row"]]
-    marks = own["exact"] ^ own["given"].fill_null(0)
+    own = rows.select("source", "exact", "given", "post")[matching.doubts["row"]]
+    marks = own["exact"] ^ own["given"].fill_null(own["post"]).fill_null(0)
     known = matching.entries.select("key", "entry", "id", "person", "panel").unique(
         "key", keep="first"
     )

@@ -61,9 +61,7 @@ class Matching:
         if self.entries.is_empty():
             return self
         if self.rows["post"].count():
-            on = ["post", "platform"]
-            posts = self.entries.select(*on, "entry").drop_nulls("post").unique(on, keep="first")
-            self.accept(self.rows.select("row", *on).join(posts, on=on, nulls_equal=True))
+            self._match_posts()
         self._match_equal(_ANY, _UNCHANGED)
         if self._left():
             self._find_renumbered()
@@ -105,6 +103,26 @@ class Matching:
                 people.unique(on, keep="first").lazy(), on, "left", maintain_order="left"
             )
         return rows, self.entries.with_columns(is_left=self._is_free).lazy().filter("is_left")
+
+    def _match_posts(self) -> None:
+        """By the platform's id. That is in doubt where none of its rows is like the known text."""
+        on = ["post", "platform"]
+        posts = self.entries.select(*on, "entry").drop_nulls("post").unique(on, keep="first")
+        self.accept(self.rows.select("row", *on).join(posts, on=on, nulls_equal=True))
+        changed = self.rows.select("row", *on, "exact").filter(
+            self.rows["exact"] != self.known("exact")["exact"]
+        )
+        if changed.is_empty():
+            return
+        wordings = self.entries.select(*on, "exact", "entry").filter(among("post", changed["post"]))
+        seen = self.rows.select("row", *on, "exact").join(
+            wordings, [*on, "exact"], nulls_equal=True
+        )
+        # A text that was once answered to be `new` is another record, though it has the same id.
+        keys = self.entries["key"]
+        self.accept(seen.filter(keys[seen["entry"]] != keys[self.found[seen["row"]]]))
+        rows = changed.filter(~among("post", seen["post"]))["row"]
+        self.doubts = _rewritten(self.rows[rows], self.entries[self.found[rows]])
 
     def _match_equal(self, takes_part: pl.Expr, columns: Sequence[str]) -> None:
         if left := self._left(with_people="person" in columns):
@@ -156,7 +174,17 @@ class Matching:
         chosen = chosen.join(_tied(chosen, open_pairs), on="row", how="anti")
         self.accept(chosen)
         doubts = pairs.filter(~among("row", chosen["row"]), ~among("key", chosen["key"]))
-        self.doubts = doubts.select(*DOUBTS)
+        self.doubts = pl.concat([self.doubts, doubts.select(*DOUBTS)])
+
+
+def _rewritten(rows: pl.DataFrame, entries: pl.DataFrame) -> pl.DataFrame:
+    """The DOUBTS about rows that say something else than the entry beside them."""
+    places = rows.select(left=pl.int_range(pl.len()), right=pl.int_range(pl.len()))
+    is_other = similarity(rows, entries, places) < _EDITED_WITH_SUPPORT
+    is_other &= (rows["letters"] > 0) & (entries["letters"] > 0) & entries["id"].is_not_null()
+    is_other &= (rows["opening"] != entries["opening"]).fill_null(True)  # not just cut short
+    doubts = rows.select("row", entries["key"], has_same_id=False, is_near=True)
+    return doubts.filter(is_other)
 
 
 def _equal(rows: pl.LazyFrame, entries: pl.LazyFrame, columns: Sequence[str]) -> pl.DataFrame:

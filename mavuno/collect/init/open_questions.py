@@ -11,11 +11,16 @@ from mavuno.io.files.xlsform import Form
 from mavuno.text.column_headers import asks_openly, header_words, without_numbering
 from mavuno.text.column_values import mentions_name
 
-Verdict = Literal["open", "doubtful", "private"]
+Verdict = Literal["open", "doubtful", "write-in", "private"]
 
 _WRITE_IN = re.compile(
-    r"\b(?:oth(?:ers?)?|specify|verbatim|[0-9]+ text)(?: [0-9]+)?$|\bother please specify"
+    r"\b(?:oth(?:ers?)?|specify|verbatim|[0-9]+ text)(?: [0-9]+)?$|\bif other\b"
+    r"|\bothers? (?:please )?(?:specify|describe|explain|state)|ingine (?:\w+ )?(?:taja|eleza)"
 )
+_DOUBTS = {
+    "doubtful": "Are {!r} respondents' own answers, and not notes about people?",
+    "write-in": "{!r} adds to a closed question. Do its answers belong in the dataset?",
+}
 _FEWEST_ANSWERS = 3  # fewer do not show what kind of column it is
 _MOST_OFFERED = 10
 
@@ -39,7 +44,7 @@ def _verdict(profile: Profile, form: Form | None, has_enumerators: bool) -> Verd
     by_staff = has_enumerators and re.fullmatch(
         r"(?:\w+ )?comments?", without_numbering(profile.wording or profile.header)
     )
-    return "doubtful" if names or by_staff else "open"
+    return "doubtful" if names or by_staff else "write-in" if is_write_in else "open"
 
 
 def _are_mostly_long(profile: Profile) -> bool:
@@ -69,13 +74,14 @@ def add_questions(proposal: Proposal, form: Form | None, path: Path) -> dict[str
     if not any(verdict == "open" for _, verdict in verdicts) and not form:
         verdicts = [(p, "open" if _is_typed_in_brief(p) else verdict) for p, verdict in verdicts]
     questions: dict[str, Any] = {}
-    for profile, verdict in (pair for pair in verdicts if pair[1] != "private"):
+    texts = [pair for pair in verdicts if pair[1] != "private"]
+    for profile, verdict in texts:
         name, question = key_for(profile.header, questions, drop="text"), _question(profile)
         questions[name], proposal.used[profile.header] = question, "an open question"
-        if verdict == "doubtful":
+        # Where a write-in is the only text, it is what the maintainer came for.
+        if verdict == "doubtful" or (verdict == "write-in" and texts[1:]):
             options = {"Yes, release them": question, "No, keep them private": Answer.LEAVE_OUT}
-            asked = f"Are {profile.header!r} respondents' own answers, and not notes about people?"
-            questions[name] = Choice(asked, options, question)
+            questions[name] = Choice(_DOUBTS[verdict].format(profile.header), options, question)
             proposal.used[profile.header] = "your choice: an open question, or private"
     if questions:
         return questions

@@ -18,7 +18,10 @@ _SHORTEST = 10  # X's ids have had more digits since 2009; a shorter one in a ta
 _SPREADSHEET_DIGITS = 15
 _SEQUENCE = 4096  # an id ends in a 12-bit counter, which X keeps in the hundreds
 _RARE_SEQUENCE = 1024
-_ENOUGH_FLOATS = 24  # up to three true ids in four are exact floats, since their counter is 0
+# How many true ids are exact floats, at most: before August 2019, until September 2023, and since.
+# Until then their counter was mostly 0.
+_ERAS, _EXACT_SHARES = (2**60, 1_697_400_000_000_000_000), (0.8, 0.6, 1 / 128)
+_UNLIKELY = 0.005
 _ENOUGH_IN_A_RUN = 100  # a long file gives chance many places for a run
 _ENOUGH_HIGH_FLOATS, _HIGH_SEQUENCE = 4, 128  # a true id with such a counter is seldom exact
 _ROUND = 10**11  # what is left when `1.91229E+18` is written out again
@@ -40,12 +43,18 @@ def exact_or_null(ids: pl.Series) -> pl.Series:
 
 
 def _written_floats(numbers: pl.Series, long: pl.Series) -> pl.Series:
-    """Floats written out in full: a whole column, or the rows of one file joined into it."""
+    """Floats written out in full: a whole column, or rows from elsewhere that were joined to it."""
     ids = numbers.filter(long).unique(maintain_order=True).to_frame("id")
     exact = pl.col("id").cast(pl.Float64).cast(pl.UInt64, strict=False).eq_missing(pl.col("id"))
-    enough = pl.when(exact.all()).then(_ENOUGH_FLOATS).otherwise(_ENOUGH_IN_A_RUN)
-    run, high = exact.rle_id(), (pl.col("id") % _SEQUENCE >= _HIGH_SEQUENCE).sum()
-    improbable = (pl.len().over(run) >= enough) | (high.over(run) >= _ENOUGH_HIGH_FLOATS)
+    era = pl.sum_horizontal(pl.col("id") >= start for start in _ERAS)
+    chance = era.replace_strict(dict(enumerate(_EXACT_SHARES)), return_dtype=pl.Float64)
+    is_recent, run = era == len(_ERAS), exact.rle_id()
+    high = (is_recent | (pl.col("id") % _SEQUENCE >= _HIGH_SEQUENCE)).sum()
+    improbable = (pl.len().over(run) >= _ENOUGH_IN_A_RUN) | (high.over(run) >= _ENOUGH_HIGH_FLOATS)
+    improbable |= exact.all() & (chance.product() < _UNLIKELY)
+    recent = ids.filter(is_recent).select(exact).to_series()
+    if _is_improbable(int(recent.sum()), len(recent) * _EXACT_SHARES[-1]):
+        improbable |= is_recent
     rounded = ids.filter(exact & improbable)["id"]
     return numbers.is_in(rounded.implode()).fill_null(False)
 

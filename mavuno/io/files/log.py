@@ -14,12 +14,7 @@ from mavuno.text.wording import count, plural
 
 _LINES_SHOWN = 5
 _ENOUGH_TO_JUDGE = 50_000
-
-
-@dataclass
-class Remark:
-    count: int = 0
-    lines: list[int] = field(default_factory=list)  # the first few
+RUINED_ID = "had an id that a spreadsheet ruined, and got a new one"
 
 
 @dataclass
@@ -29,7 +24,7 @@ class FileLog:
     headers: list[str] = field(default_factory=list)
     rows: int = 0
     broken: list[Broken] = field(default_factory=list)
-    remarks: dict[str, Remark] = field(default_factory=dict)
+    remarks: dict[str, pl.Series] = field(default_factory=dict)  # the lines that each is about
     dates: DateReader | None = None
     folder: str = ""  # where other files of the source have the same name
 
@@ -51,9 +46,15 @@ class FileLog:
     def remark(self, message: str, lines: pl.Series) -> None:
         """Count rows under a message that completes "N rows ..."."""
         if len(lines):
-            remark = self.remarks.setdefault(message, Remark())
-            remark.count += len(lines)
-            remark.lines = [*remark.lines, *lines.head(_LINES_SHOWN)][:_LINES_SHOWN]
+            known = self.remarks.setdefault(message, pl.Series(dtype=pl.Int64))
+            known.append(lines.cast(pl.Int64))
+
+    def recover_ids(self, lines: pl.Series) -> None:
+        """The vault knew the posts on these lines, so none of them got a new id."""
+        ruined = self.remarks.pop(RUINED_ID, pl.Series(dtype=pl.Int64))
+        is_known = ruined.is_in(lines.implode())
+        self.remark("had a rounded id, restored from the vault", ruined.filter(is_known))
+        self.remark(RUINED_ID, ruined.filter(~is_known))
 
     def count(self, rows: Rows) -> None:
         self.rows += rows.cells.height
@@ -76,12 +77,11 @@ class FileLog:
     def messages(self) -> list[str]:
         remarks = dict(self.remarks)
         if self.broken:
-            first = [row.line for row in self.broken[:_LINES_SHOWN]]
             message = f"quarantined (the first because {self.broken[0].reason})"
-            remarks = {message: Remark(len(self.broken), first), **remarks}
+            remarks = {message: pl.Series([row.line for row in self.broken]), **remarks}
         return [
-            f"{self.place}: {count(remark.count, 'row')} {message}"
-            f"; {plural(remark.count, 'line')} {', '.join(map(str, remark.lines))}"
-            f"{', …' if remark.count > len(remark.lines) else '.'}"
-            for message, remark in remarks.items()
+            f"{self.place}: {count(len(lines), 'row')} {message}"
+            f"; {plural(len(lines), 'line')} {', '.join(map(str, lines.head(_LINES_SHOWN)))}"
+            f"{', …' if len(lines) > _LINES_SHOWN else '.'}"
+            for message, lines in remarks.items()
         ]

@@ -11,7 +11,7 @@ from mavuno.io.files.annotations import NO_SPANS, SPANS
 from mavuno.io.files.dates import DateReader
 from mavuno.io.files.ids import exact_or_null, settle_ids
 from mavuno.io.files.judge import NO_PLATFORM, Judgement, platform_called
-from mavuno.io.files.log import FileLog
+from mavuno.io.files.log import RUINED_ID, FileLog
 from mavuno.io.files.numbers import parse_counts, parse_numbers
 from mavuno.io.files.post_tables import names_x
 from mavuno.io.files.rows import Rows
@@ -258,7 +258,7 @@ def typed(rows: Rows, file: WholeFile, log: FileLog) -> pl.DataFrame:
     ids, parsed = _ids(cells, judgement), _parsed(cells, lines, file.dates)
     lost = ids["ruined"] & ids["platform_id"].is_null()
     log.remark("had a rounded id, restored from the URL", lines.filter(ids["ruined"] & ~lost))
-    log.remark("had an id that a spreadsheet ruined, and got a new one", lines.filter(lost))
+    log.remark(RUINED_ID, lines.filter(lost))
     for name, values in parsed.items():
         unread = lines.filter(cells[name].is_not_null() & values.is_null())
         log.remark(f"had an unreadable {name}, left empty", unread)

@@ -362,6 +362,19 @@ def test_floats_written_in_full_are_no_ids_though_their_counters_read_zero(
 
 
 @pytest.mark.parametrize("held", [2, 24])
+@pytest.mark.parametrize(
+    ("year", "whole", "rounded", "lost"),
+    [(2025, 0, 2, 2), (2025, 17, 3, 3), (2025, 19, 1, 0), (2021, 0, 11, 11), (2021, 0, 5, 0)],
+)
+def test_a_few_floats_show_where_true_ids_are_seldom_exact(tmp_path, year, whole, rounded, lost):
+    start = (year - 2011) * 31_557_600_000
+    ids = [((start + 977 * n) << 22) + (378 << 12) + 1 + n for n in range(whole + rounded)]
+    for place in range(len(ids))[:: 2 if whole else 1][:rounded]:
+        ids[place] = int(float(ids[place]))
+    file = table(tmp_path, "tweet_id,text\n" + "".join(f"{id},habari {id}\n" for id in ids))
+    assert read_post_frame(file)["platform_id"].null_count() == lost
+
+
 def test_the_platform_and_the_order_of_dates_come_from_the_whole_file(tmp_path, monkeypatch, held):
     monkeypatch.setattr("mavuno.io.files.posts._MOST_BATCHES_HELD", held)
     monkeypatch.setattr(streams, "BLOCK", 200)

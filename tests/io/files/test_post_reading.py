@@ -361,7 +361,6 @@ def test_floats_written_in_full_are_no_ids_though_their_counters_read_zero(
     assert read_post_frame(file)["platform_id"].drop_nulls().to_list() == [*map(str, ids[:whole])]
 
 
-@pytest.mark.parametrize("held", [2, 24])
 @pytest.mark.parametrize(
     ("year", "whole", "rounded", "lost"),
     [(2025, 0, 2, 2), (2025, 17, 3, 3), (2025, 19, 1, 0), (2021, 0, 11, 11), (2021, 0, 5, 0)],
@@ -375,6 +374,7 @@ def test_a_few_floats_show_where_true_ids_are_seldom_exact(tmp_path, year, whole
     assert read_post_frame(file)["platform_id"].null_count() == lost
 
 
+@pytest.mark.parametrize("held", [2, 24])
 def test_the_platform_and_the_order_of_dates_come_from_the_whole_file(tmp_path, monkeypatch, held):
     monkeypatch.setattr("mavuno.io.files.posts._MOST_BATCHES_HELD", held)
     monkeypatch.setattr(streams, "BLOCK", 200)

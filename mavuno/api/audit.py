@@ -14,6 +14,7 @@ from urllib.parse import quote
 import polars as pl
 
 from mavuno import pipeline
+from mavuno.collect.init.named_splits import named_split
 from mavuno.collect.init.proposal import for_an_audit
 from mavuno.collect.init.roles import propose
 from mavuno.curate.summary import CurateSummary, Overlap
@@ -38,11 +39,6 @@ from mavuno.runtime.workspace import Workspace
 if TYPE_CHECKING:
     import pandas as pd
 
-_SPLITS = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["dev", "val", "valid", "validation"], "validation"),
-    **dict.fromkeys(["test", "testing", "heldout", "holdout"], "test"),
-}
 _NAMES_IN_TITLE = 3
 _STAGES = ["collect", "curate"]
 _LEAKS = "test-in-train"
@@ -178,7 +174,7 @@ def _files(data: Any, folder: Path) -> dict[Path, str | None]:
             write_frame(each if is_frame(each) else each.to_pandas(), found[0])
         else:
             raise InputError(f"audit takes files and DataFrames, not {type(each).__name__}.")
-        files |= {file.resolve(): (file.absolute(), _split(Path(name))) for file in found}
+        files |= {file.resolve(): (file.absolute(), named_split(Path(name))) for file in found}
     if not files:
         raise InputError("There is nothing to audit. Give at least one file or DataFrame.")
     return dict(files.values())
@@ -249,7 +245,7 @@ def _recipe(
         proposal.decide(for_an_audit)
         source: dict[str, Any] = proposal.source | {"name": name, "path": file, "minors": "release"}
         if not proposal.has_splits:
-            source["split"] = files[file] or _split(file)
+            source["split"] = files[file] or named_split(file)
         sources.append(source)
         tasks = proposal.tasks | tasks
     unreleased = {"name": "audit", "version": "0.0.0", "license": "unknown"}
@@ -266,14 +262,6 @@ def _names(files: list[Path]) -> list[str]:
     )
     names = next(names for names in candidates if len(set(names)) == len(files))
     return [name.replace("\\", " ") for name in names]
-
-
-def _split(file: Path) -> str | None:
-    """The split in a file's name, as in swa_dev.tsv or swaTestset.csv, or its folder's name."""
-    words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", file.name)
-    stems = (re.sub("(set|data)$", "", word.lower()) for word in words)
-    named = {_SPLITS[stem] for stem in stems if stem in _SPLITS}
-    return named.pop() if len(named) == 1 else _SPLITS.get(file.parent.name.lower())
 
 
 def _title(files: list[Path]) -> str:

@@ -13,6 +13,7 @@ from mavuno.collect.init.proposal import for_an_audit
 from mavuno.collect.init.roles import propose
 from mavuno.errors import InputError
 from mavuno.recipe import parse_recipe
+from mavuno.runtime.tables import scan
 
 SURVEYS = Path(__file__).parent / "surveys"
 SAID = [f"Stima imepotea tena mtaani kwetu mara {n} leo" for n in range(12)]
@@ -172,3 +173,28 @@ def test_surveymonkey_s_second_header_row_is_no_respondent(project):
     (project.root / "a.csv").write_text("\n".join(lines))
     summary = collected(project, project.root / "a.csv")
     assert (summary.sources[0].survey.respondents, summary.records) == (12, 12)
+
+
+@pytest.mark.parametrize("layout", ["swa_{}.csv", "{}/posts.csv"])
+def test_files_named_after_splits_keep_them(project, layout):
+    folder = project.root / "it's here"
+    for place, name in enumerate(["dev", "extra", "test", "train"]):
+        (file := folder / layout.format(name)).parent.mkdir(parents=True, exist_ok=True)
+        table(file.parent, file.name, text=SAID[place::4], label=["good", "bad", "good"])
+    collected(project, folder)
+    records = scan(project.workspace.folder("collect") / "records").collect()
+    splits = dict(records.select("text", "official_split").rows())
+    assert [splits[text] for text in SAID] == ["validation", None, "test", "train"] * 3
+
+
+def test_a_lone_file_called_test_is_no_test_set(tmp_path):
+    assert not propose(table(tmp_path, "test.csv", text=SAID)).split_files
+
+
+@pytest.mark.parametrize("who", [[69, 70, 71], ["amina", "juma", "baraka"]])
+def test_columns_that_say_who_voted_are_no_votes(tmp_path, who):
+    votes = {f"label_{n}": ["positive", "negative"] * 6 for n in (1, 2)}
+    voters = {f"annotator_{n}": who * 4 for n in (1, 2)}
+    proposal = propose(table(tmp_path, text=SAID, **voters, **votes))
+    assert proposal.tasks == {"label": {"annotators": {h: {"column": h} for h in votes}}}
+    assert proposal.role("annotator_1").startswith("private")

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ _UNDATED = (
 _YAML_WORDS = {"null", "true", "false", "yes", "no", "on", "off"}
 _SAMPLES = 2
 _LONGEST_SAMPLE = 40
-_MOST_LISTED = 40
+_MOST_LISTED = 12
 
 
 def _flow(value: Any) -> str:
@@ -112,12 +113,32 @@ def _seen_from(folder: Path, path: Path) -> str:
     return (Path(os.path.relpath(whole, home)) if shares_a_folder else whole).as_posix()
 
 
-def draft_recipe(proposal: Proposal, path: Path, name: str, folder: Path = Path()) -> str:
-    """Commented YAML that runs once its choices are made and it is saved in `folder`."""
+def _sources(proposal: Proposal, path: Path, folder: Path) -> Iterator[str]:
+    """One source, or one for each file of official splits, which repeat the first's settings."""
     source: dict[str, Any] = {"name": default_name(path.name)} | proposal.source
     if survey := source.pop("survey", None):
         form = {"form": _seen_from(folder, survey["form"])} if "form" in survey else {}
         source["survey"] = survey | form
+    parts, seen = [], Counter[str]()
+    for file, split in proposal.split_files.items():
+        seen[name := f"{source['name']}-{split or 'other'}"] += 1
+        name += f"-{seen[name]}" * (seen[name] > 1)
+        parts.append({"path": _seen_from(folder, file), "split": split, "name": name})
+    if parts:
+        yield "  - &first"
+        source = parts[0] | source | parts[0]
+    else:
+        yield f"  - path: {_flow(_seen_from(folder, path))}"
+    yield from _block(source, " " * 4, commented=True)
+    yield from _scales(proposal)
+    yield from _private_columns(proposal)
+    for part in parts[1:]:
+        yield "  - <<: *first  # the settings of the first source"
+        yield from _block(part, " " * 4)
+
+
+def draft_recipe(proposal: Proposal, path: Path, name: str, folder: Path = Path()) -> str:
+    """Commented YAML that runs once its choices are made and it is saved in `folder`."""
     lines = [
         f"# Drafted from {proposal.kind}. A column that is not named here is never released.",
         f"name: {_flow(name)}",
@@ -125,10 +146,7 @@ def draft_recipe(proposal: Proposal, path: Path, name: str, folder: Path = Path(
         "license: unknown  # as the Hub names it, such as cc-by-4.0",
         "",
         "sources:",
-        f"  - path: {_flow(_seen_from(folder, path))}",
-        *_block(source, " " * 4, commented=True),
-        *_scales(proposal),
-        *_private_columns(proposal),
+        *_sources(proposal, path, folder),
     ]
     return "\n".join([*lines, "", *_tasks(proposal), ""])
 

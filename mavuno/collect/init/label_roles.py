@@ -161,6 +161,27 @@ def _add_flags(proposal: Proposal, columns: list[Profile], is_plain: bool) -> li
     return [p for p in columns if p not in flags]
 
 
+def _without_voter_ids(proposal: Proposal, columns: list[Profile]) -> list[Profile]:
+    """Beside `label_1`, a column `annotator_1` says who voted, unless it holds the same classes."""
+
+    def number(profile: Profile) -> list[str]:
+        return re.findall("[0-9]+", profile.header)
+
+    named = [
+        p for p in columns if re.search(r"\b(?:annotator|coder|rater)", header_words(p.header))
+    ]
+    votes = [p for p in columns if p not in named and _is_label(p, _CODED)]
+    ids = [
+        p
+        for p in named
+        if not re.search(rf"\b(?:{_CODED})\b", header_words(p.header))
+        and (pairs := [vote for vote in votes if number(vote) == number(p)])
+        and not any({*map(folded, p.answers)} & {*map(folded, vote.answers)} for vote in pairs)
+    ]
+    proposal.used |= {p.header: "private: who voted" for p in ids}
+    return [p for p in columns if p not in ids]
+
+
 def add_tasks(proposal: Proposal, by_split: BySplit, *, is_plain: bool) -> None:
     """`is_plain`: no platform wrote the table, so a column of classes may well be labels."""
     is_survey = "survey" in proposal.source
@@ -172,6 +193,7 @@ def add_tasks(proposal: Proposal, by_split: BySplit, *, is_plain: bool) -> None:
         and not _NO_LABEL.search(header_words(h))
         and _shape(p)
     ]
+    columns = _without_voter_ids(proposal, columns)
     columns = columns if is_survey else _add_flags(proposal, columns, is_plain)
     labels = [p for p in columns if _is_label(p, _CODED if is_survey else _LABEL)]
     others = [] if is_survey else [p for p in columns if p not in labels]

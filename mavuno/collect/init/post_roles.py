@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from mavuno.collect.init.label_roles import add_tasks
+from mavuno.collect.init.named_splits import named_split
 from mavuno.collect.init.proposal import Answer, Choice, Proposal, key_for
 from mavuno.collect.init.survey_roles import ask_for_minors, demographics
 from mavuno.collect.permissions import is_known_split
@@ -113,6 +114,14 @@ def _further_splits(unknown: list[str]) -> dict[str, Any]:
     return {"splits": listed} if names else {}
 
 
+def _keep_named_splits(proposal: Proposal, files: Sequence[Path]) -> None:
+    """Read as one source, the rows of test.csv would be shuffled in with those of train.csv."""
+    named = {file: named_split(file) for file in files}
+    if not proposal.has_splits and len(splits := sorted(set(filter(None, named.values())))) > 1:
+        proposal.split_files = named
+        proposal.remarks.append(f"The files' names give the official splits: {', '.join(splits)}.")
+
+
 def propose_posts(files: Sequence[Path], text: str | None, encoding: str | None) -> Proposal:
     reading = ReadOptions({"text": text} if text else {}, encoding=encoding)
     judgements = [judge(file, reading) for file in files]
@@ -132,6 +141,7 @@ def propose_posts(files: Sequence[Path], text: str | None, encoding: str | None)
     _describe_posts(
         proposal, files, replace(reading, dates="day-first" if "dates" in proposal.source else None)
     )
+    _keep_named_splits(proposal, files)
     is_plain = not first.declared and proposal.kind == Proposal.kind
     if is_plain and (attributes := demographics([p.header for p in proposal.free], {})):
         proposal.source["attributes"] = attributes

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import chain, count
+from pathlib import Path
 from typing import Any
 
 from mavuno.collect.profiles import Profile
@@ -49,6 +50,7 @@ class Proposal:
     kind: str = "a table of texts"
     rows: int = 0
     has_splits: bool = False
+    split_files: dict[Path, str | None] = field(default_factory=dict)  # where their names say
     remarks: list[str] = field(default_factory=list)
 
     @property

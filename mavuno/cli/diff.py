@@ -34,7 +34,8 @@ def diff(
     changes = _compared(*arguments)
     lines = [f"{changes.new.name} {changes.old.version} to {changes.new.version}"]
     lines += [f"  {sentence}" for sentence in changes.sentences()]
-    for (change,), rows in changes.rows.group_by("change", maintain_order=True):
+    shown = changes.rows.remove(change="details")  # they have no before and after to show
+    for (change,), rows in shown.group_by("change", maintain_order=True):
         lines.append(f"{change}:")
         for key, _, task, before, after in rows.head(_SHOWN_ROWS).iter_rows():
             values = dict.fromkeys(v or "no label" for v in (before, after) if v or task)

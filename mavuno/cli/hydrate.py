@@ -51,4 +51,6 @@ def hydrate(
         raise CheckFailed(
             "None of the release's posts was found. Check that the dump has post ids."
         )
-    typer.echo(f"datasets.load_dataset({json.dumps(output.as_posix(), ensure_ascii=False)})")
+    # A bare name such as "text" or "csv" would be one of the library's own loaders.
+    folder = output.as_posix() if len(output.parts) > 1 else f"./{output}"
+    typer.echo(f"datasets.load_dataset({json.dumps(folder, ensure_ascii=False)})")

@@ -76,11 +76,17 @@ class Card:
         limits = []
         for truth, consequence in _LABEL_LIMITS.items():
             if names := [task.name for task in self.labelled.tasks if task.truth == truth]:
-                limits.append(f"The labels of {', '.join(names)} {consequence}.")
-        if self._shares("ids"):
+                tasks = f"the task{'s' * (len(names) > 1)} {', '.join(names)}"
+                limits.append(f"The labels of {tasks} {consequence}.")
+        if self.labelled.tasks and self._shares("ids"):
             limits.append(
                 "Baselines were measured on every post's text. Posts get deleted, so a hydrated "
                 "copy will be smaller, and its scores may differ."
+            )
+        if self.labelled.tasks and self.facts.people is None:
+            limits.append(
+                "Not every row has a known author. Such a text counts as one person, and its "
+                "writer may also be in another split."
             )
         weighted = any(source.survey and source.survey.weight for source in self.recipe.sources)
         limits.append(
@@ -197,7 +203,8 @@ class Card:
             lines += [
                 "Posts that are shared as ids have no text here. Fetch it with Mavuno, from a dump "
                 "of your own or, with `--budget` in place of `--dump`, from X's paid API:",
-                "```sh\nmavuno hydrate path/to/this/folder --dump posts.jsonl --output text\n```",
+                "```sh\nmavuno hydrate path/to/this/folder --dump posts.jsonl --output hydrated"
+                "\n```",
             ]
         return _joined(*lines)
 

@@ -17,6 +17,7 @@ from mavuno.text.mentions import may_name
 _EXAMPLE_LETTERS = (40, 130)
 _MOST_CANDIDATES = 5_000
 _FEWEST_USES = 3
+_MOST_PLACEHOLDERS = 2
 _MOST_VALUES, _SMALLEST_SHARE = 6, 0.015
 # A number, a path, a handle or what may be someone's name has no place on a front page.
 _UNQUOTABLE = r"[0-9]{4}|[/\\@]|\p{Lu}\w+ \p{Lu}\w+"
@@ -97,7 +98,10 @@ def _examples(context: Context, draft: Draft, tasks: list[Task], most: int) -> l
     if not (most and files) or "text" not in (rows := read_shard(files[0])).columns:
         return []
     rows = _plainest_first(rows.head(_MOST_CANDIDATES))
-    rows = rows.filter(pl.col("text").str.len_chars().is_between(*_EXAMPLE_LETTERS))
+    rows = rows.filter(
+        pl.col("text").str.len_chars().is_between(*_EXAMPLE_LETTERS),
+        pl.col("text").str.count_matches("@user|<[a-z]+>") <= _MOST_PLACEHOLDERS,
+    )
     rows = _quotable(context, draft, rows)
     tasks = [task for task in tasks if task.name in rows.columns]
     found: list[tuple[bool, int, Example]] = []

@@ -104,7 +104,7 @@ def _release(context: Context, summary: ReleaseSummary, scratch: Path) -> None:
     _report(context, summary, [*checks, documents])
     if not summary.stops:
         summary.findings += put_in_place(context, draft, manifest)
-    if not settings.card.is_file():
+    if not (prose.lead or prose.sections or prose.limits):  # `init` writes only a title
         message = f"The card has only its computed sections. Describe the data in {settings.card}."
         summary.findings.append(Finding(level="warn", message=message))
 

@@ -108,3 +108,22 @@ def test_the_gate_holds_the_header_to_the_hubs_rules(fresh):
     header = next(YAML(typ="safe").load_all(fresh.files()["README.md"].partition(b"\n---\n")[0]))
     assert (header["license_name"], header["license_link"]) == ("lab-terms-1.0", "LICENSE")
     assert fresh.files()["LICENSE"] == b"Research only."
+
+
+@pytest.mark.parametrize(("prose", "warns"), [("# Rides", True), ("# Rides\nPosts.", False)])
+def test_a_card_with_only_a_title_asks_for_a_description(fresh, prose, warns):
+    fresh.write_prose(prose)
+    assert any("Describe the data" in found.message for found in fresh.run().findings) == warns
+
+
+def test_a_text_of_placeholders_is_no_example(fresh):
+    thread = pl.when(kind="post").then("@user " * 3 + pl.col("clean_text")).otherwise("clean_text")
+    fresh.edit("curate", "records", lambda rows: rows.with_columns(clean_text=thread))
+    assert not fresh.stops() and "@user" not in card_of(fresh)
+
+
+def test_the_card_says_when_authors_are_unknown(fresh, released):
+    unknown = pl.when(pl.col("kind") != "post").then("author")
+    fresh.edit("curate", "records", lambda rows: rows.with_columns(author=unknown))
+    fresh.run()
+    assert "a known author" in card_of(fresh) and "a known author" not in card_of(released)

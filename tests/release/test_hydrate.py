@@ -43,7 +43,7 @@ def test_a_dump_gives_the_text_and_what_is_missing_by_label(ids_only, cli, tmp_p
     assert (tmp_path / "text/README.md").read_text().startswith("---\n")
     missing = pl.read_csv(tmp_path / "text/missing.csv", infer_schema=False)
     assert set(missing["id"]) == set(posts["id"]) - set(wanted)
-    assert json.dumps("text") in result.stdout
+    assert json.dumps("./text") in result.stdout  # "text" alone is a loader of `datasets`
 
 
 def test_what_curation_hid_stays_hidden_and_the_release_does_not_say_it(fresh, tmp_path):

@@ -143,6 +143,7 @@ def error_sentences(summary: EvaluateSummary) -> Iterator[str]:
     found.sort(key=lambda term: (term[1].model != term[0].chosen, term[2].corrected_p or 0))
     for task, fit, own in found[:_MOST_LISTED]:
         value, feature = own.value or 0, own.features[0].replace("_", " ")
+        feature += " words" * (feature == "tribal")
         if task.spec.type == "continuous":
             effect = f"{'under' if value > 0 else 'over'}-predicts by {number(abs(value))} more"
         else:

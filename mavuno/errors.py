@@ -45,5 +45,5 @@ def require(module: str, *, extra: str) -> None:
     if find_spec(module) is None:
         raise InputError(
             f"This needs {module}, which comes with the {extra!r} extra. In Mavuno's folder, run "
-            f'`pip install ".[{extra}]"`, or add EXTRAS={extra} to your make command.'
+            f'`pip install ".[{extra}]"`, or `make setup EXTRAS={extra}`.'
         )

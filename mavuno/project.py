@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
     from mavuno.evaluate.notebook import Gallery
     from mavuno.label.batches import Batch
-    from mavuno.label.order import Order
     from mavuno.label.themes import Theme
     from mavuno.release.diff import Diff
     from mavuno.release.forget import Forgotten
@@ -254,15 +253,18 @@ class Project:
             say(str(stop), style="yellow")
         return ReportPage(self.workspace.review_page)
 
-    def annotate(self, order: Order) -> Batch:
+    def annotate(self, **options: Any) -> Batch:
         """Write the next batch of rows for people to label.
 
-        `order` is a `mavuno.label.order.Order`, which holds the options of `mavuno annotate`, as in
-        `Order(annotators=["amina"], pick="rare", size=100)`.
+        It takes the options of `mavuno annotate`: `pick`, `size`, `overlap`, `per_author`,
+        `control`, `label_studio`, and the lists `annotators`, `tasks`, `labels` and `words`. For
+        example, `project.annotate(annotators=["amina"], pick="rare", size=100)`.
         """
         from mavuno.label.batches import write_batch
+        from mavuno.label.order import Order
         from mavuno.train.quick import quick_scores
 
+        order = Order(**options)
         with self.workspace.opened():
             self.update("label")
             scorer = partial(quick_scores, self.recipe, self.workspace)

@@ -22,11 +22,12 @@ def merge_votes(
 ) -> pd.DataFrame:
     """Merge a table of `id`, `annotator`, `kind` and `label` into `id`, `label` and `confidence`.
 
-    An adjudicator wins, then the humans; LLMs decide only where no human voted. `skill` weighs
-    votes by each annotator's measured skill, and `majority` counts them equally. Where humans
-    tie, the confidence is at most 0.5, and the label is the likelier of theirs, or missing when
-    nothing tells them apart. A missing label is an abstention, case and spacing do not matter, and
-    floats with fractions are scores, which are averaged. Ids come in order of appearance.
+    `kind` is `human` or `llm`. An adjudicator wins, then the humans, and LLMs decide only where no
+    human voted. `skill` weighs votes by each annotator's measured skill, and `majority` counts them
+    equally. Where humans tie, the confidence is at most 0.5, and the label is the likelier of
+    theirs, or missing when nothing tells them apart. A missing label is an abstention, case and
+    spacing do not matter, and floats with fractions are scores, which are averaged. Ids come in
+    order of appearance.
     """
     if method not in ("skill", "majority"):
         raise InputError(

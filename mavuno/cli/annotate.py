@@ -70,9 +70,9 @@ def annotate(
 ) -> None:
     """Write the next batch of rows for people to label."""
     from mavuno.io.files.word_lists import read_entries
-    from mavuno.label.order import Order
 
-    order = Order(
+    project = open_project(recipe)
+    batch = project.annotate(
         annotators=annotators or [],
         pick=pick.value,
         size=size,
@@ -84,8 +84,6 @@ def annotate(
         per_author=per_author,
         control=control,
     )
-    project = open_project(recipe)
-    batch = project.annotate(order)
     if not batch.rows:
         ties = "No tie is open, and the LLMs agree on every training row that is left."
         typer.echo(ties if pick == Pick.disagreements else "No such row is left to assign.")

@@ -24,6 +24,9 @@ class Order:
     control: float | None = None
 
     def __post_init__(self) -> None:
+        for name in ("annotators", "tasks", "labels", "words"):
+            if isinstance(given := getattr(self, name), str):
+                raise InputError(f"`{name}` takes a list, such as [{given!r}].")
         if self.pick not in PICKS:
             raise InputError(f"There is no pick {self.pick!r}. {did_you_mean(self.pick, PICKS)}")
         if bool(self.words) != (self.pick == "words"):

@@ -27,7 +27,7 @@ _FEWEST_ANSWERS_A_THEME = 3
 _WORDS, _EXAMPLES = 8, 3
 _EXAMPLE_LENGTHS = (30, 240)
 _WORD = r"[^\W\d_][^\W\d_'’]*(?:['’][^\W\d_]+)?"
-_PLACEHOLDER = r"\[[A-Z_ ]+\]|@\w+|https?://\S+"
+_PLACEHOLDER = r"<[a-z]+>|\[[A-Z_ ]+\]|@\w+|https?://\S+"
 _FILLERS = ["wakati", "mara", "mwingine", "nyingi", "mingi", "wengi", "sana", "kabisa", "kiwango"]
 _STRONG = 0.5  # an answer holds each theme that has this part of its strongest one's weight
 

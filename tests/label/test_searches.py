@@ -115,13 +115,16 @@ def test_searches_leave_held_out_rows_alone(desk):
 def test_proposed_themes_are_a_task_that_a_recipe_takes(desk, server):
     corpus(desk, count=150)
     for id, record in enumerate(desk.records):
-        record["clean_text"] = f"Na {FILLER[id % 13]} ni {CUES[truth(id)]} {id}"
+        record["clean_text"] = f"Na {FILLER[id % 13]} ni {CUES[truth(id)]} {id}" + " <name>" * (
+            id % 2
+        )
     desk.records[0]["clean_text"] = "asante safi [PHONE]\nlabels: ['x'] # \u2028- \x1b"
     desk.run()
     themes = propose(desk.project.recipe, desk.project.workspace, None, 3)
     assert {frozenset(theme.words[:2]) for theme in themes} >= {
         frozenset(c.split()) for c in CUES.values()
     }
+    assert not any("name" in theme.words for theme in themes)
     assert all(theme.words[0] in text for theme in themes for text in theme.examples.values())
 
     desk.content["label"]["llms"] = [server.settings()]

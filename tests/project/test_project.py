@@ -133,3 +133,11 @@ def test_workers_start_from_any_thread():
 
 def test_the_version_is_printed(cli):
     assert cli("--version").stdout == f"mavuno {mavuno.__version__}\n"
+
+
+def test_a_batch_is_ordered_with_keywords(posts):
+    project = mavuno.Project(recipe(posts))
+    (file,) = project.annotate(annotators=["amina"], size=1).files
+    assert file.name == "batch-001-amina.xlsx"
+    with pytest.raises(InputError, match=r"takes a list, such as \['amina'\]"):
+        project.annotate(annotators="amina")

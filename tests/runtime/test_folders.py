@@ -3,7 +3,7 @@ import json
 import pytest
 
 from mavuno.errors import CheckFailed
-from mavuno.runtime.folders import find_workspace
+from mavuno.runtime.folders import find_workspace, workspace_in
 from mavuno.runtime.workspace import Workspace
 
 
@@ -57,3 +57,12 @@ def test_a_new_name_does_not_start_a_new_vault_unasked(tmp_path):
     beside.unlink()
     (tmp_path / "vault/other").mkdir()
     assert find_workspace(file, "other").root == tmp_path
+
+
+@pytest.mark.parametrize("source", ["study/data/posts.csv", "data/posts.csv"])
+def test_a_dict_stops_where_its_sources_have_a_vault_in_a_folder_beside_it(tmp_path, source):
+    Workspace(tmp_path / "study", "demo").vault.create()
+    (here := tmp_path / "notebooks").mkdir()
+    with pytest.raises(CheckFailed, match=r"has its vault in \S+study"):
+        workspace_in(here, "demo", [here / ".." / source])
+    assert workspace_in(here, "demo", [here / "posts.csv"]).root == here

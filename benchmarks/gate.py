@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from mavuno.runtime.tables import SHARD_ROWS
-from mavuno.text.phrase_keys import find_phrases, phrase_keys
+from mavuno.text.phrase_keys import find_keys, phrase_keys
 
 _SECRET = bytes(32)
 _VOCABULARY = 100_000
@@ -33,7 +33,7 @@ def main() -> None:
         texts = _phrases(random, words, SHARD_ROWS, 20)
         shards, start = max(rows // SHARD_ROWS, 1), time.process_time()
         for _ in range(shards):
-            find_phrases(texts, firsts, keys, _SECRET)
+            find_keys(texts, firsts, keys, _SECRET)
         each = (time.process_time() - start) / (shards * SHARD_ROWS) * 1e6
         print(f"{rows:,} texts and names: {each:.1f} µs of CPU for each text")
 

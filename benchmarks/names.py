@@ -18,7 +18,6 @@ from benchmarks.measure import print_table
 from mavuno.curate.clean import Cleaner
 from mavuno.curate.names import corpus_names
 from mavuno.recipe.curate import CurateSettings
-from mavuno.runtime.content_cache import ContentCache
 from mavuno.runtime.withdrawals import AUTHOR_COLUMNS
 from mavuno.text.lexicons import Lexicons
 from mavuno.text.names.features import WordShape
@@ -87,7 +86,7 @@ def tweet_rows() -> Iterator[tuple[object, ...]]:
 
 
 def _cleaner() -> Cleaner:
-    return Cleaner(CurateSettings(), Lexicons(), ContentCache(Path()))
+    return Cleaner(CurateSettings(), Lexicons())
 
 
 def cost(count: int = 300_000) -> str:

@@ -5,17 +5,14 @@ make it run again.
 """
 
 from dataclasses import dataclass
-from pathlib import Path
+from typing import ClassVar
 
 import polars as pl
 
 from mavuno.curate.names import is_open
 from mavuno.io.platforms import PLATFORMS
 from mavuno.recipe.curate import CurateSettings
-from mavuno.runtime.content_cache import ContentCache
-from mavuno.runtime.fingerprints import content_hash
 from mavuno.runtime.handles import POSSIBLE_HANDLE, is_distinctive
-from mavuno.runtime.tables import read_shard
 from mavuno.text.duplicates import signatures
 from mavuno.text.language import analyse_around, langdetect_languages
 from mavuno.text.lexicons import Lexicons
@@ -23,7 +20,7 @@ from mavuno.text.names.circumstances import with_circumstances
 from mavuno.text.names.figures import figures
 from mavuno.text.names.finder import find_names, mask
 from mavuno.text.normalise import normalise
-from mavuno.text.places import locate_records
+from mavuno.text.places import PLACE_FIELDS, locate_records
 from mavuno.text.redaction import redact_patterns
 from mavuno.text.words import batches
 
@@ -34,23 +31,20 @@ _RETWEET = r"^RT @\w"
 
 @dataclass(frozen=True)
 class Cleaner:
-    """Gives the folder that holds a shard's texts, signatures, mentions and usage.
+    """Gives a batch's texts, signatures, mentions and usage.
 
-    They are Arrow files, which cost next to nothing to write and to read again. In `mentions`,
-    `row` is a position in the shard.
+    In `mentions`, `row` is a position in the batch.
     """
+
+    READS: ClassVar = ["text", "kind", "platform", "is_retweet", "person", *PLACE_FIELDS]
 
     settings: CurateSettings
     lexicons: Lexicons
-    cache: ContentCache
 
-    def __call__(self, shard: Path) -> Path:
-        def make(folder: Path) -> None:
-            for table, frame in self.clean(read_shard(shard)).items():
-                frame.write_ipc(folder / table)
-
-        settings = self.settings.model_dump(include=_SETTINGS)
-        return self.cache.entry([content_hash(shard), settings, self.lexicons.additions], make)
+    @property
+    def inputs(self) -> object:
+        """All that its results depend on, bar the records."""
+        return [self.settings.model_dump(include=_SETTINGS), self.lexicons.additions]
 
     def clean(self, records: pl.DataFrame) -> dict[str, pl.DataFrame]:
         natural = normalise(records["text"].fill_null(""))

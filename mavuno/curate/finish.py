@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from mavuno.curate.authors import Authors
+from mavuno.curate.batches import CleanedShard
 from mavuno.curate.clean import FOUND
 from mavuno.curate.demographics import Spellings, respelt
 from mavuno.curate.names import CorpusNames, spans_to_mask
@@ -35,12 +36,10 @@ class Finisher:
     rows: Path
     signatures: Path
 
-    def __call__(self, work: tuple[tuple[Path, Path], PrivateValues]) -> None:
-        (shard, cleaned), private = work
-        texts, signed, mentions = (
-            pl.read_ipc((cleaned / table).read_bytes())
-            for table in ("texts", "signatures", "mentions")
-        )
+    def __call__(self, work: tuple[CleanedShard, PrivateValues]) -> None:
+        cleaned, private = work
+        shard, mentions = cleaned.records, cleaned.mentions()
+        texts, signed = cleaned.table("texts"), cleaned.table("signatures")
         columns = list(pl.read_parquet_schema(shard))
         wanted = {*CURATED, *self.spellings, "referenced_id", *with_prefix(columns, TAXONOMY)}
         records = read_shard(shard, [c for c in columns if c in wanted - {"author"} | {"person"}])

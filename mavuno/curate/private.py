@@ -4,17 +4,15 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import polars as pl
 
+from mavuno.curate.batches import CleanedShard
 from mavuno.curate.curation import Folders
 from mavuno.io.private import PrivateIndex, Settled, as_phrase, index_private_values
-from mavuno.runtime.content_cache import ContentCache
-from mavuno.runtime.fingerprints import content_hash, hash_of
 from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
 from mavuno.runtime.stage import Context
-from mavuno.runtime.tables import read_shard, shards
+from mavuno.runtime.tables import read_shard
 from mavuno.text.names.figures import shipped_figures
 
 _SPANS = {"row": pl.UInt32, "start": pl.UInt32, "end": pl.UInt32, "shown": pl.String}
@@ -49,10 +47,10 @@ def find_private_values(
     context: Context,
     folders: Folders,
     records: pl.LazyFrame,
-    work: list[tuple[Path, Path]],
+    work: list[CleanedShard],
     kept: Iterable[str],
 ) -> list[PrivateValues]:
-    """For each collected shard and its first pass. Tells the release's gate what may stay."""
+    """For each shard. Tells the release's gate what may stay."""
     index = index_private_values(
         folders.collected, folders.scratch / "private", context.vault.key()
     )
@@ -61,9 +59,7 @@ def find_private_values(
         return [PrivateValues(index, [])] * len(work)
     figures = (name.replace("*", "") for name in shipped_figures())
     index = replace(index, public=frozenset(map(as_phrase, [*kept, *figures, *_groups(records)])))
-    sought = [content_hash(file) for file in shards(folders.collected / "private")]
-    inputs = [sought, index.columns, index.public]
-    look = partial(_remembered_uses, index, context.cache("curate"), hash_of(inputs))
+    look = partial(_uses, index)
     found = context.executor.map(look, work, "Looking for private values", place="threads")
     # Where many write a public profile's name, it is what they talk about.
     closed = [column.source for column in index.columns if column.is_confidential]
@@ -83,20 +79,9 @@ def _groups(records: pl.LazyFrame) -> list[str]:
     return [value for found in distinct for value in found.to_series().head(_MOST_GROUPS)]
 
 
-def _remembered_uses(
-    index: PrivateIndex, cache: ContentCache, index_hash: str, paths: tuple[Path, Path]
-) -> pl.DataFrame:
-    def make(folder: Path) -> None:
-        _uses(index, paths).write_ipc(folder / "uses")
-
-    # The first pass's folder is named after the shard's content.
-    return pl.read_ipc((cache.entry([index_hash, paths[1].name], make) / "uses").read_bytes())
-
-
-def _uses(index: PrivateIndex, paths: tuple[Path, Path]) -> pl.DataFrame:
-    shard, cleaned = paths
-    rows = read_shard(shard, ["row", "source", "person"])
-    rows = rows.hstack(pl.read_ipc((cleaned / "texts").read_bytes(), columns=["with_names"]))
+def _uses(index: PrivateIndex, cleaned: CleanedShard) -> pl.DataFrame:
+    rows = read_shard(cleaned.records, ["row", "source", "person"])
+    rows = rows.hstack(cleaned.table("texts", ["with_names"]))
     found = index.find(rows["with_names"]).unique()
     writer = pl.coalesce("person", "with_names").hash()
     return rows[found["position"]].select("row", "source", writer=writer).hstack(found)

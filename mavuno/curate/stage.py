@@ -7,6 +7,7 @@ import polars as pl
 
 from mavuno.curate import copies, suites
 from mavuno.curate.authors import Authors, named_authors
+from mavuno.curate.batches import first_pass
 from mavuno.curate.clean import Cleaner
 from mavuno.curate.curation import Curation, Folders
 from mavuno.curate.decisions import Decisions
@@ -84,12 +85,8 @@ def _clean(
     context: Context, folders: Folders, overrides: Overrides, lexicons: Lexicons
 ) -> CorpusNames:
     settings, table = context.recipe.curate, folders.collected / "records"
-    cleaner, records = Cleaner(settings, lexicons, context.cache("curate")), scan(table)
-    cleaned = context.executor.map(cleaner, shards(table), "Cleaning", place="threads")
-    mentions, usage = (
-        pl.scan_ipc([folder / name for folder in cleaned], glob=False)
-        for name in ("mentions", "usage")
-    )
+    cleaned, records = first_pass(context, Cleaner(settings, lexicons), table), scan(table)
+    mentions, usage = cleaned.mentions, cleaned.usage
     names = corpus_names(mentions, usage, records, settings.public_name_authors, overrides.masked)
     kept = (*settings.keep_handles, *settings.keep_names)
     finisher = Finisher(
@@ -102,7 +99,7 @@ def _clean(
         rows=folders.rows,
         signatures=folders.signatures,
     )
-    work = list(zip(shards(table), cleaned, strict=True))
+    work = cleaned.shards
     respelled = records.with_columns(respelt(finisher.spellings))
     private = find_private_values(context, folders, respelled, work, (*kept, *overrides.unmasked))
     context.executor.map(

@@ -14,7 +14,7 @@ from mavuno.runtime.summary import Facts
 from mavuno.runtime.tables import scan
 from mavuno.text.column_values import is_address
 from mavuno.text.names.lookup import is_known_name, is_listed_name, is_strange, may_be_place
-from mavuno.text.phrase_keys import WORD, find_phrases
+from mavuno.text.phrase_keys import WORD, find_keys
 from mavuno.text.places import COUNTIES
 
 _SETTLED = "private-values.json"
@@ -75,7 +75,7 @@ class PrivateIndex:
             np.load(self.folder / f"{name}.npy", mmap_mode="r")
             for name in ("first", "key", "owner")
         )
-        matches = find_phrases(texts, firsts, keys, self.secret)
+        matches = find_keys(texts, firsts, keys, self.secret)
         telling = []
         for key, phrase in matches.select("key", "phrase").unique().iter_rows():
             span = slice(*(keys.searchsorted(np.uint64(key), side) for side in ("left", "right")))

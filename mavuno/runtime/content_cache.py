@@ -17,9 +17,12 @@ class ContentCache:
     folder: Path
     code: str = ""  # the hash of the code that makes the entries
 
+    def path(self, inputs: object) -> Path:
+        return self.folder / hash_of([self.code, inputs])[:32]
+
     def entry(self, inputs: object, make: Callable[[Path], None]) -> Path:
         """The folder that `make` fills from these inputs. A damaged one is made again."""
-        path = self.folder / hash_of([self.code, inputs])[:32]
+        path = self.path(inputs)
         if (path / _SEAL).exists() and (path / _SEAL).read_bytes() == folder_key(path).encode():
             (path / _SEAL).touch()
         else:

@@ -3,6 +3,7 @@
 import gc
 import sys
 from importlib import import_module
+from importlib.util import LazyLoader, find_spec, module_from_spec
 from types import ModuleType
 
 
@@ -20,3 +21,13 @@ def load(module: str) -> ModuleType:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def defer(module: str) -> None:
+    """Let `from PACKAGE import NAME` pass at once. The module loads when it is first used."""
+    package, _, name = module.rpartition(".")
+    if module not in sys.modules and (spec := find_spec(module)) and spec.loader:
+        spec.loader = LazyLoader(spec.loader)
+        sys.modules[module] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[module])
+        setattr(sys.modules[package], name, sys.modules[module])

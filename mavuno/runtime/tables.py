@@ -32,7 +32,7 @@ def shard_path(table: Path, index: int) -> Path:
 def write_shard(frame: pl.DataFrame, path: Path) -> None:
     """Write one shard. A repeated or killed task never leaves half a file under its name."""
     with replacing(path) as aside:
-        frame.write_parquet(aside, compression="lz4")
+        frame.write_parquet(aside, compression="uncompressed")  # twice as fast, a third larger
 
 
 def read_shard(path: Path, columns: list[str] | None = None) -> pl.DataFrame:

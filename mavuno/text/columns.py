@@ -18,6 +18,10 @@ def rewrite_matching(texts: pl.Series, trigger: str, rewrite: Rewrite) -> pl.Ser
     return where(texts, texts.str.contains(trigger), rewrite)
 
 
+def rewrite_beyond_ascii(texts: pl.Series, rewrite: Rewrite) -> pl.Series:
+    return where(texts, texts.str.len_bytes() > texts.str.len_chars(), rewrite)
+
+
 def each(function: Callable[[str], str]) -> Rewrite:
     """A rewrite that calls a Python function on every row."""
     return lambda texts: pl.Series([function(text) for text in texts.to_list()], dtype=pl.String)

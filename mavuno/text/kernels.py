@@ -24,7 +24,6 @@ def kernel(function: F) -> F:
 
 def utf8(texts: pl.Series) -> tuple[Bytes, Offsets]:
     """The texts end to end, and where each starts; one more offset ends the last. Null is empty."""
-    texts = texts.fill_null("")
-    offsets = np.zeros(len(texts) + 1, np.int64)
-    np.cumsum(texts.str.len_bytes().to_numpy(), out=offsets[1:])
-    return np.frombuffer(texts.str.join("").cast(pl.Binary).item(), np.uint8), offsets
+    array = texts.fill_null("").to_arrow(compat_level=pl.CompatLevel.oldest())
+    _, offsets, data = array.buffers()
+    return np.frombuffer(data, np.uint8), np.frombuffer(offsets, np.int64, len(texts) + 1)

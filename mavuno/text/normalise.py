@@ -16,6 +16,8 @@ _HIDDEN_HANDLE = r"@[\u200c\u200d\ufe00-\ufe0f]+"  # what an emoji left in front
 _LINE_BREAK = r"\r\n?|[\x0b\x0c\x85\u2028\u2029]"
 _ODD_SPACE = r"[\p{Zs}--[ ]]"
 _UNUSUAL = r"[^\t\n -%'-;=-~]"  # anything but plain ASCII without & and <
+# Anything but Latin letters, punctuation and emoji, which composing never changes.
+_MAY_COMPOSE = r"[^\x00-\u02ff\u2010-\u206f\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]"
 _BREAK_TAG = r"(?i)<br ?/?>"
 _TAG = r"(?i)<a\s[^<>]*href=[^<>]*>|</a>|</?(?:b|i|del|em|strong)>"
 
@@ -36,14 +38,14 @@ def without_tags(texts: pl.Series) -> pl.Series:
 def _repair(texts: pl.Series) -> pl.Series:
     texts = rewrite_matching(texts, _ENTITY, each(_unescape))
     texts = rewrite_matching(texts, _MOJIBAKE, each(_decode_again))
-    return (
+    texts = (
         without_tags(texts)
         .str.replace_all(_INVISIBLE, "")
         .str.replace_all(_HIDDEN_HANDLE, "@")
         .str.replace_all(_LINE_BREAK, "\n")
         .str.replace_all(_ODD_SPACE, " ")
-        .str.normalize("NFC")
     )
+    return rewrite_matching(texts, _MAY_COMPOSE, lambda some: some.str.normalize("NFC"))
 
 
 def _unescape(text: str) -> str:

@@ -6,29 +6,35 @@ nobody can try names or phone numbers against them.
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from mavuno.text.columns import rewrite_beyond_ascii
+
 WORD = r"[^\W_0-9]+|[0-9]+"
 MOST_WORDS = 8  # a longer phrase is known by this many
 
+_MARKS = r"[\W--[:ascii:]]+"
 _MOST_TABLE_BITS = 26
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-def _words(texts: pl.Series, secret: bytes) -> tuple[pl.DataFrame, np.ndarray]:
-    """Each `word` with the `position` of its text, and its hash, which no version changes."""
-    found = texts.str.to_lowercase().str.extract_all(WORD).to_frame("word")
-    words = found.with_row_index("position").explode("word").drop_nulls()
-    distinct = words["word"].unique()
-    keyed = partial(blake2b, digest_size=8, key=secret)
-    digests = b"".join(keyed(w).digest() for w in distinct.cast(pl.Binary))
-    hashes = pl.DataFrame({"word": distinct, "hash": np.frombuffer(digests, "<u8")})
-    words = words.join(hashes, on="word", how="left", maintain_order="left")
-    return words, words["hash"].to_numpy()
+class _Words(NamedTuple):
+    texts: pl.Series  # in lower case
+    positions: np.ndarray  # the text that each word is in
+    edges: np.ndarray  # its first byte there, and the one after its last
+    hashes: np.ndarray
+
+
+def _words(texts: pl.Series, secret: bytes) -> _Words:
+    from mavuno.text.splitting import hashed_words  # Numba is slow to import
+
+    plain = rewrite_beyond_ascii(texts.str.to_lowercase(), lambda t: t.str.replace_all(_MARKS, " "))
+    seeds = np.frombuffer(blake2b(b"phrases", key=secret).digest(), np.uint64)
+    return _Words(plain, *hashed_words(plain, seeds))
 
 
 def _runs(
@@ -45,9 +51,10 @@ def _runs(
 
 def phrase_keys(phrases: pl.Series, secret: bytes) -> pl.DataFrame:
     """The `key` of each phrase that has a word, and the key of its `first` word."""
-    words, hashes = _words(phrases, secret)
-    positions = words["position"].to_numpy()
-    firsts = words["position"].is_first_distinct().arg_true().to_numpy().astype(np.int64)
+    if phrases.is_empty():
+        return pl.DataFrame(schema={"first": pl.UInt64, "key": pl.UInt64})
+    _, positions, _, hashes = _words(phrases, secret)
+    firsts = np.flatnonzero(np.diff(positions, prepend=-1))
     keys = np.zeros(len(phrases), np.uint64)
     for _, starts, found in _runs(positions, hashes, firsts):
         keys[positions[starts]] = found
@@ -69,26 +76,21 @@ def _membership(known: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     return among
 
 
-def find_phrases(
+def find_keys(
     texts: pl.Series, firsts: np.ndarray, keys: np.ndarray, secret: bytes
 ) -> pl.DataFrame:
     """The `position`, `key` and `phrase` of each match. `firsts` and `keys` are sorted."""
     found = [pl.DataFrame(schema={"position": pl.UInt32, "key": pl.UInt64, "phrase": pl.String})]
     if not len(keys):
         return found[0]
-    from mavuno.text import splitting  # Numba is slow to import
-
-    # Words are found and hashed once for each distinct piece between spaces.
-    pieces, distinct, _ = splitting.split(texts)
-    words, hashes = _words(distinct, secret)
-    opening = np.searchsorted(words["position"].to_numpy(), np.arange(len(distinct) + 1))
-    numbers = np.arange(len(words))
-    rows, ids, _ = splitting.expand(pieces, opening, numbers, np.zeros_like(numbers))
-    positions, is_key = rows.view(np.uint32), _membership(keys)
-    possible = np.flatnonzero(_membership(firsts)(hashes)[ids])
-    for length, starts, run in _runs(positions, hashes[ids], possible):
+    plain, positions, edges, hashes = _words(texts, secret)
+    is_key, possible = _membership(keys), np.flatnonzero(_membership(firsts)(hashes))
+    for length, starts, run in _runs(positions, hashes, possible):
         known = is_key(run)
-        parts = [words["word"].gather(ids[starts[known] + step]) for step in range(length)]
-        matches = pl.DataFrame({"position": positions[starts[known]], "key": run[known]})
-        found.append(matches.with_columns(phrase=pl.concat_str(parts, separator=" ")))
+        rows, start = positions[starts[known]].view(np.uint32), edges[starts[known], 0]
+        size = edges[starts[known] + length - 1, 1] - start
+        text = pl.lit(plain.gather(rows).cast(pl.Binary))
+        typed = pl.select(text.bin.slice(pl.lit(start), pl.lit(size))).to_series()
+        phrase = typed.cast(pl.String).str.extract_all(WORD).list.join(" ")
+        found.append(pl.DataFrame({"position": rows, "key": run[known], "phrase": phrase}))
     return pl.concat(found)

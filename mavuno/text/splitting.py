@@ -1,4 +1,4 @@
-"""The loops of the tokeniser, over the bytes of a whole column."""
+"""The loops that cut texts into words, over the bytes of a whole column."""
 
 import numpy as np
 import polars as pl
@@ -9,6 +9,7 @@ from mavuno.text.kernels import Bytes, Offsets, kernel, utf8
 _SPACE = ord(" ")
 _IS_LETTER = np.array([chr(byte).isalpha() and byte < 128 for byte in range(256)])
 _IS_STOP = np.array([chr(byte) in ",.!?;" for byte in range(256)])
+_WORD_KIND = np.array([b > 127 or 2 * chr(b).isdigit() or chr(b).isalpha() for b in range(256)])
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 
 
@@ -99,3 +100,50 @@ def expand(
             rows[token], ids[token], offsets[token] = pieces[piece, 0], form_ids[place], at
             token, at = token + 1, at + sizes[form_ids[place]]
     return rows, ids, offsets
+
+
+def hashed_words(texts: pl.Series, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each run of letters or of digits: its row, its bytes there, and a hash that takes the seeds.
+
+    Every character outside ASCII counts as a letter.
+    """
+    data, offsets = utf8(texts)
+    rows, edges = np.empty(len(data) + 1, np.int32), np.empty((len(data) + 1, 2), np.int32)
+    hashes = np.empty(len(data) + 1, np.uint64)
+    count = _hash_words(data, offsets, seeds, rows, edges, hashes)
+    return rows[:count], edges[:count], hashes[:count]
+
+
+@kernel
+def _hash_words(
+    data: Bytes,
+    offsets: Offsets,
+    seeds: np.ndarray,
+    rows: np.ndarray,
+    edges: np.ndarray,
+    hashes: np.ndarray,
+) -> int:
+    """Every byte writes its word so far, which is faster than asking whether the word has ended."""
+    count, seed = np.uint64(0), seeds[0]
+    for row in range(len(offsets) - 1):
+        text, first, before, start, digest = (
+            data[offsets[row] : offsets[row + 1]],
+            count,
+            0,
+            0,
+            seed,
+        )
+        for at in range(len(text)):
+            kind = _WORD_KIND[text[at]]
+            is_new = kind != before
+            count += np.uint64(is_new & (before > 0))
+            start, digest, before = at if is_new else start, seed if is_new else digest, kind
+            digest = (digest ^ text[at]) * _FNV_PRIME
+            edges[count, 0], edges[count, 1], hashes[count] = start, at + 1, digest
+        count += np.uint64(before > 0)
+        rows[first:count] = row
+    for word in range(count):
+        for key in seeds[1:4]:
+            mixed = (hashes[word] ^ key) * np.uint64(0x9E3779B97F4A7C15)
+            hashes[word] = mixed ^ mixed >> np.uint64(32)
+    return int(count)

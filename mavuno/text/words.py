@@ -11,13 +11,15 @@ import numpy as np
 import polars as pl
 
 _LETTER = r"[\p{L}\p{M}\p{N}]"
+_END = r"(?-u:\b)"  # the Unicode word boundary is many times slower
+_DOMAIN = r"(?i:com|org|(?:co|go|or|ac)\.(?:ke|tz|ug|uk))"
 _TOKEN = "|".join(
     [
         r"(?i:https?://|www\.|pic\.twitter\.com/|t\.co/)\S+",
         # Bounded, or a long run of dots and letters would be scanned again for every word in it.
         r"[-.+0-9A-Za-z_]{1,40}@[-0-9A-Za-z]{1,40}(?:\.[0-9A-Za-z]+)+",
-        r"(?:[-0-9A-Za-z]{1,40}\.){1,3}(?i:com|org|(?:co|go|or|ac)\.(?:ke|tz|ug|uk))\b(?:/\S*)?",
-        r"@?<[a-z_]+>(?:['’][sS]\b)?|##URL##",  # placeholders, ours and BRIGHTER's
+        rf"(?:[-0-9A-Za-z]{{1,40}}\.){{1,3}}{_DOMAIN}{_END}(?:/\S*)?",
+        rf"@?<[a-z_]+>(?:['’][sS]{_END})?|##URL##",  # placeholders, ours and BRIGHTER's
         r"[@#]\w+",
         r"&(?:amp|gt|lt|quot|nbsp);",
         rf"\d+(?:[.,:]\d+)+{_LETTER}*",

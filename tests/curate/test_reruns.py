@@ -1,4 +1,4 @@
-"""A rerun skips the shards that it has seen, and gives what a cold run gives."""
+"""A rerun skips the records that it has seen, and gives what a cold run gives."""
 
 import shutil
 
@@ -12,26 +12,61 @@ POSTS = [
     "The fare to town doubled because of the rain",
     "Matatu hii ni zagaza sana na conductor ni mpole",
 ]
+NEW = "Stima imepotea tena mtaani, asema Otieno Obambla"
 OPTIONS = {"shard_rows": 2, "workers": 2}
 
 
 @pytest.fixture
 def cleaned(monkeypatch):
-    shards, clean = [], Cleaner.clean
+    texts, clean = [], Cleaner.clean
     monkeypatch.setattr(
-        Cleaner, "clean", lambda self, rows: shards.append(rows["id"][0]) or clean(self, rows)
+        Cleaner, "clean", lambda self, rows: texts.extend(rows["text"]) or clean(self, rows)
     )
-    return shards
+    return texts
 
 
-def test_a_ruling_cleans_nothing_and_new_posts_only_their_shard(curator, cleaned):
+def cold_run_agrees(curator, **settings):
+    again = curator.records
+    shutil.rmtree(curator.project.workspace.work)
+    return curator.run(**settings).records.equals(again)
+
+
+def test_a_ruling_cleans_nothing(curator, cleaned):
     curator.add({"text": POSTS}).run(options=OPTIONS)
     (curator.project.root / "overrides.csv").write_text(f"id,action\n{curator.kept[2]},drop\n")
     assert len(curator.run(options=OPTIONS).kept) == 3
-    assert len(cleaned) == 2
-    curator.write({"text": [*POSTS, "Stima imepotea tena mtaani"]}, "posts")
-    assert len(curator.run(options=OPTIONS).kept) == 4
-    assert len(cleaned) == 3
+    assert sorted(cleaned) == sorted(POSTS)
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2, 3, 4], [4, 0, 1, 2, 3], [3, 4, 1, 2, 0, 0]])
+def test_only_new_posts_are_cleaned_wherever_they_stand(curator, cleaned, order):
+    curator.add({"text": POSTS}).run(options=OPTIONS)
+    posts = [[*POSTS, NEW][at] for at in order]
+    curator.write({"text": posts}, "posts")
+    curator.run(options=OPTIONS)
+    assert sorted(cleaned) == sorted(posts)
+    assert cold_run_agrees(curator)
+
+
+def test_a_deleted_post_leaves_the_cache(curator):
+    curator.add({"text": POSTS}).run(options=OPTIONS)
+    cache = curator.project.workspace.work / "cache"
+    held = b"conductor ni mpole"
+    assert any(held in file.read_bytes() for file in cache.rglob("texts"))
+    curator.write({"text": POSTS[:3]}, "posts")
+    curator.run(options=OPTIONS)
+    assert not any(held in file.read_bytes() for file in cache.rglob("texts"))
+    assert cold_run_agrees(curator)
+
+
+@pytest.mark.parametrize("damaged", ["texts", "keys"])
+def test_a_damaged_batch_is_cleaned_again(curator, damaged):
+    curator.add({"text": POSTS}).run(options=OPTIONS)
+    curator.write({"text": [NEW, *POSTS[::-1]]}, "posts")
+    for file in (curator.project.workspace.work / "cache").rglob(damaged):
+        file.write_bytes(file.read_bytes()[:11])
+    curator.run(options=OPTIONS)
+    assert cold_run_agrees(curator)
 
 
 @pytest.mark.parametrize(
@@ -47,7 +82,5 @@ def test_a_ruling_cleans_nothing_and_new_posts_only_their_shard(curator, cleaned
 def test_a_changed_setting_gives_what_a_cold_run_gives(curator, settings):
     (curator.project.root / "sheng.txt").write_text("zagaza\n")
     before = curator.add({"text": POSTS}).run().records
-    again = curator.run(**settings).records
-    shutil.rmtree(curator.project.workspace.work)
-    assert curator.run(**settings).records.equals(again)
-    assert not again.equals(before)
+    assert not curator.run(**settings).records.equals(before)
+    assert cold_run_agrees(curator, **settings)

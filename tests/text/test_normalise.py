@@ -39,3 +39,9 @@ def test_utf8_read_in_another_encoding_is_repaired(text, codec):
 def test_a_site_s_tags_go_and_other_angle_brackets_stay():
     texts = ['Poa<br><a href="https://a.ke/juma">1:05</a> <b>sana</b>', "bei <a 5 na> <3 <url>"]
     assert normalise(pl.Series(texts)).to_list() == ["Poa\n1:05 sana", texts[1]]
+
+
+def test_every_character_comes_out_composed():
+    characters = [chr(point) for point in range(0x300, 0x30000) if not 0xD800 <= point < 0xE000]
+    texts = normalise(pl.Series([f"e{character}" for character in characters]))
+    assert texts.equals(texts.str.normalize("NFC"))

@@ -2,7 +2,7 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mavuno.text.phrase_keys import find_phrases, phrase_keys
+from mavuno.text.phrase_keys import find_keys, phrase_keys
 
 WORDS = st.lists(st.sampled_from(["juma", "wa", "mfano", "7", "ñandu"]), max_size=6)
 
@@ -10,7 +10,7 @@ WORDS = st.lists(st.sampled_from(["juma", "wa", "mfano", "7", "ñandu"]), max_si
 def found(texts, phrases, secret=b"vault"):
     keys = phrase_keys(pl.Series(phrases, dtype=pl.String), b"vault")
     firsts, whole = (keys[name].sort().to_numpy() for name in ("first", "key"))
-    matches = find_phrases(pl.Series(texts, dtype=pl.String), firsts, whole, secret)
+    matches = find_keys(pl.Series(texts, dtype=pl.String), firsts, whole, secret)
     return set(matches["position", "phrase"].rows())
 
 

@@ -15,7 +15,7 @@ from typing import Any
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.runtime.imports import load
+from mavuno.runtime.imports import defer, load
 from mavuno.runtime.validation.checks import Check
 
 POSITION = "__position"
@@ -59,6 +59,8 @@ def _batches() -> Any:
 
 
 def import_library() -> None:
+    """For a process that does nothing but validate."""
+    defer("scipy.stats")  # a quarter of the import, for tests that few recipes use
     _batches()
 
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from mavuno.text.columns import rewrite_matching
+from mavuno.text.columns import rewrite_beyond_ascii
 
 _RETWEET_PREFIX = r"^\s*(?:rt:? +@[\w<>]+:? *)+"
 _NOT_CONTENT = r"@[a-z_]\w*|<[a-z]+>|https?://\S*|www\.\S+"  # "@5pm" is content
@@ -18,7 +18,7 @@ def comparable(texts: pl.Series) -> pl.Series:
     A text with no words gives null. Hashes of this form are stored in the vault, so changing it
     is a change of format.
     """
-    plain = rewrite_matching(texts.cast(pl.String), r"[^\x00-\x7f]", _without_decoration)
+    plain = rewrite_beyond_ascii(texts.cast(pl.String), _without_decoration)
     plain = (
         plain.str.to_lowercase()
         .str.replace(_RETWEET_PREFIX, "")

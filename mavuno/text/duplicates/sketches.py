@@ -96,7 +96,7 @@ def _sign(text: Bytes, ends: Offsets, bands: Hashes, sketches: Sketches, opening
     Two texts agree on it with a chance of about their similarity to the fourth power.
     """
     half, one = sketches.shape[1] // 2, np.uint64(1)
-    letters = np.empty(len(text) + _WIDTH, np.uint32)
+    letters, grams = np.empty(len(text) + _WIDTH, np.uint32), np.empty(len(text) + 1, np.uint32)
     lowest, in_order = (
         np.full(1 << _BIN_BITS, _EMPTY, np.uint32),
         np.empty(1 << _BIN_BITS, np.uint32),
@@ -105,8 +105,9 @@ def _sign(text: Bytes, ends: Offsets, bands: Hashes, sketches: Sketches, opening
     for row in range(len(openings)):
         length = _decode(text[ends[row] : ends[row + 1]], letters)
         openings[row] = _hash(letters, 0, min(length, _OPENING))
-        for at in range(length - _WIDTH + 1):
-            value = _hash(letters, at, _WIDTH)
+        for at in range(length - _WIDTH + 1):  # a loop of its own, so that it is vectorised
+            grams[at] = _hash(letters, at, _WIDTH)
+        for value in grams[: length - _WIDTH + 1]:
             slot = np.uint64(value >> 32 - _BIN_BITS)
             lowest[slot] = min(lowest[slot], value)
             filled[slot >> np.uint64(6)] |= one << (slot & np.uint64(63))

@@ -7,10 +7,10 @@ from mavuno.text.places.gazetteer import COUNTIES, KENYA, country_codes
 from mavuno.text.places.names import canonical_county, read_location
 from mavuno.text.places.towns import counties_at
 
-__all__ = ["COUNTIES", "canonical_county", "locate_names", "locate_records"]
+__all__ = ["COUNTIES", "PLACE_FIELDS", "canonical_county", "locate_names", "locate_records"]
 
 _SCHEMA = {"country": pl.String, "county": pl.String}
-_FIELDS = {
+PLACE_FIELDS = {
     "location": pl.String,
     "place": pl.String,
     "place_country": pl.String,
@@ -47,7 +47,9 @@ def locate_records(records: pl.DataFrame) -> pl.DataFrame:
     corner of the place's bounding box as the coordinates, and Kenya's corner is in Tanzania.
     """
     fields = records.with_columns(
-        pl.lit(None, dtype).alias(name) for name, dtype in _FIELDS.items() if name not in records
+        pl.lit(None, dtype).alias(name)
+        for name, dtype in PLACE_FIELDS.items()
+        if name not in records
     )
     tagged = _tagged_country(fields["place_country"])
     point = _locate_points(fields["longitude"], fields["latitude"])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -70,6 +70,7 @@ class _Mention(NamedTuple):
     counts: bool  # whether it is evidence of the country, standing where it does
 
 
+@lru_cache(100_000)  # an author's location comes again in many shards
 def read_location(location: str) -> Place:
     """Of several places, the one lived in wins, then a Kenyan one, then the first."""
     text = _NOT_HERE.sub(" ", plain(location))

@@ -53,7 +53,7 @@ def posts_in(record: Record, named: Collection[str] = ()) -> Iterator[Record]:
             yield record
         return
     parent = next((record[key] for key in _IDS if key in record), None)
-    video = (record.get("snippet") or {}).get("videoId") if "snippet" in record else None
+    video = next((snippet.get("videoId") for snippet in _at(record, "snippet")), None)
     for item in inner:
         is_reply = parent not in (None, item.get("id")) and item.get("parent", "root") == "root"
         if "source_platform" not in record and (is_reply or video):

@@ -322,6 +322,10 @@ def test_a_video_s_id_is_not_taken_for_its_comments(read):
     assert posts["platform_id"].count() == 0 and posts["id"].n_unique() == 2
 
 
+def test_a_snippet_of_text_is_not_taken_for_youtube_s(read):
+    assert read('{"text": "a b", "snippet": "a"}\n', "a.jsonl")["text"].item() == "a b"
+
+
 def test_the_whole_file_is_judged(tmp_path, monkeypatch):
     monkeypatch.setattr(streams, "BLOCK", 100)
     lines = [{"noResults": True}] * 20 + [{"cid": "1", "text": "a", "diggCount": 1, "mood": "b"}]

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from mavuno.curate.summary import CurateSummary, Duplicate, FilterEffect
 from mavuno.runtime.blocks import (
+    SMALLEST_PUBLIC_GROUP,
     Bars,
     Block,
     Notice,
@@ -16,7 +17,6 @@ from mavuno.runtime.blocks import (
 from mavuno.runtime.listings import DUPLICATES
 from mavuno.runtime.validation.report import suite_table
 
-_SMALLEST_PUBLIC_GROUP = 20
 _LONGEST_CHART = 15
 _REASONS_FOR_A_STEP = 7
 _MEDICAL_SHARE = 0.2
@@ -68,7 +68,7 @@ def funnel_blocks(summary: CurateSummary) -> Iterator[Block]:
     rows = []
     for step, removed in summary.removed.items():
         named = [reason for reason in removals if reason.step == step][:_REASONS_FOR_A_STEP]
-        named = [reason for reason in named if reason.rows >= _SMALLEST_PUBLIC_GROUP]
+        named = [reason for reason in named if reason.rows >= SMALLEST_PUBLIC_GROUP]
         counts = [(reason.reason, reason.rows) for reason in named]
         counts.append(("other reasons" if named else "all", removed - sum(n for _, n in counts)))
         rows += [(step, why, n, _share(n, summary.collected)) for why, n in counts if n]
@@ -172,7 +172,7 @@ def overlap_blocks(summary: CurateSummary) -> Iterator[Block]:
 def languages_blocks(summary: CurateSummary, public: bool) -> Iterator[Block]:
     if not summary.kept:
         return
-    smallest = _SMALLEST_PUBLIC_GROUP if public else 0
+    smallest = SMALLEST_PUBLIC_GROUP if public else 0
     named = {_LANGUAGES.get(code, code): count for code, count in summary.languages.items()}
     yield _bars("Curated records by language group", summary.language_groups, smallest)
     yield _bars("Curated records by dominant language", named, smallest)
@@ -256,7 +256,7 @@ def effects_blocks(summary: CurateSummary, public: bool) -> Iterator[Block]:
         "prolific authors explain it."
     )
     for step, of_step in groupby(effects, key=lambda effect: effect.step):
-        yield from _step_effects(step, list(of_step), _SMALLEST_PUBLIC_GROUP if public else 0)
+        yield from _step_effects(step, list(of_step), SMALLEST_PUBLIC_GROUP if public else 0)
 
 
 def _step_effects(step: str, effects: list[FilterEffect], smallest: int) -> Iterator[Block]:

@@ -16,7 +16,7 @@ _GENDERS = {
 }
 _YEARS = re.compile(r"(?:miaka )?([0-9]{1,3})(?:[.,]0+)? ?(?:years?(?: old)?|yrs?|miaka)?")
 _OLDEST = 120  # a higher age is a code, such as 999
-_NO_ANSWER = re.compile(r"(?i)-[0-9]{1,4}(?:\.0+)?|n\.?a\.?|#?n/a|<na>|nan|null")
+_MISSING_CODE = re.compile(r"-[0-9]{1,4}(?:\.0+)?")
 _CURRENCY = r"(?:k?shs?|kes|shilingi|shillings?|bob|/[=-])"
 _AMOUNT = re.compile(
     rf"(?:{_CURRENCY}[.:]? ?)?([0-9]{{1,3}}(?:[ ,.'][0-9]{{3}})+|[0-9]{{1,12}})"
@@ -41,7 +41,7 @@ def _spellings(records: pl.LazyFrame, column: str) -> dict[str, str | None]:
 
 
 def _canonical(attribute: str, value: str) -> str | None:
-    if is_refusal(value) or _NO_ANSWER.fullmatch(value):
+    if is_refusal(value) or _MISSING_CODE.fullmatch(value):
         return None
     if attribute in ("tribe", "ethnicity"):
         return canonical_tribe(value)

@@ -5,15 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
+from mavuno.evaluate.audit_facts import MOST_AUDIT_ROWS, Audit
 from mavuno.evaluate.label_review import DISPUTED
-from mavuno.evaluate.summary import (
-    FAIRNESS,
-    GROUP_SCORES,
-    MOST_AUDIT_ROWS,
-    VIOLATIONS,
-    Audit,
-    TaskResults,
-)
+from mavuno.evaluate.summary import FAIRNESS, GROUP_SCORES, VIOLATIONS, TaskResults
 from mavuno.runtime.listings import write_listing
 from mavuno.runtime.spreadsheets import write_csv
 from mavuno.runtime.tables import write_shard

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from mavuno.evaluate.audit_facts import Audit, Comparison, Depth, Measure, Violation
 from mavuno.evaluate.group_scores import group_scores
 from mavuno.evaluate.groupings import Division
 from mavuno.evaluate.rows import LabelledRows
 from mavuno.evaluate.runs import ScoredSplit
-from mavuno.evaluate.summary import SIGNIFICANCE, Audit, Comparison, Depth, Measure, Violation
+from mavuno.evaluate.summary import SIGNIFICANCE
 from mavuno.recipe.evaluate import EvaluateSettings
 from mavuno.stats.bootstrap import Bootstrap, Floats, Integers, Mask
 from mavuno.stats.estimate import TOO_SMALL, Estimate

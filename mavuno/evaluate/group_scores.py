@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from mavuno.evaluate.audit_facts import GroupScores
 from mavuno.evaluate.groupings import Division
 from mavuno.evaluate.rows import LabelledRows
 from mavuno.evaluate.runs import Run, ScoredSplit
-from mavuno.evaluate.summary import GroupScores
 from mavuno.stats.bootstrap import Bootstrap, Floats, Mask, estimates, ratio
 from mavuno.stats.fairness import GroupOutcomes, Groups
 from mavuno.stats.metrics import macro_average

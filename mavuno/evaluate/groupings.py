@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from mavuno.evaluate.attributes import Factor, Factors
+from mavuno.evaluate.audit_facts import ANY_GROUP, FEWEST_NAMED, Grouping, GroupingKind, GroupSize
 from mavuno.evaluate.disclosure import Partition, covering_groups
 from mavuno.evaluate.rows import MENTIONED, LabelledRows
-from mavuno.evaluate.summary import ANY_GROUP, FEWEST_NAMED, Grouping, GroupingKind, GroupSize
 from mavuno.recipe.evaluate import EvaluateSettings
 from mavuno.stats.bootstrap import Integers, Mask
 from mavuno.stats.fairness import Groups

@@ -9,13 +9,14 @@ from mavuno.evaluate.metrics import METRICS, Judged, forecasts, key_metrics, mea
 from mavuno.evaluate.rows import LabelledRows
 from mavuno.evaluate.runs import Run, ScoredSplit
 from mavuno.evaluate.summary import (
+    CROSS_VALIDATION,
     SIGNIFICANCE,
     ClassScores,
     Difference,
     ModelScores,
     Scoreboard,
     Spread,
-    Verdict,
+    Standing,
 )
 from mavuno.stats import metrics
 from mavuno.stats.bootstrap import Bootstrap, Floats, Mask, estimate, estimates
@@ -76,7 +77,7 @@ def scoreboard(
 
 
 def _folds(scored_split: ScoredSplit) -> list[tuple[Mask, LabelledRows, Bootstrap]]:
-    if scored_split.scope != "cross-validation":
+    if scored_split.scope != CROSS_VALIDATION:
         return []
     fold = scored_split.rows.frame["fold"].to_numpy()
     parts = [
@@ -157,7 +158,7 @@ def _merit(metric: str, draws: Floats) -> Floats:
     return np.nan_to_num(-draws if METRICS[metric].lower_is_better else draws)
 
 
-def _verdict(metric: str, draws: Floats, baselines: list[Floats]) -> Verdict | None:
+def _verdict(metric: str, draws: Floats, baselines: list[Floats]) -> Standing | None:
     if not baselines or np.isnan(draws[0]):
         return None
     bar = max((_merit(metric, baseline) for baseline in baselines), key=lambda merit: merit[0])

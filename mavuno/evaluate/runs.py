@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from mavuno.evaluate.rows import LabelledRows
-from mavuno.evaluate.summary import Scope
+from mavuno.evaluate.summary import ALL_LABELLED, CROSS_VALIDATION, Scope
 from mavuno.recipe.sources import OFFICIAL_SPLITS
 from mavuno.runtime.handover import TRIVIAL
 from mavuno.runtime.schemas import HOLDOUT
@@ -41,6 +41,10 @@ class ScoredSplit:
     baselines: dict[str, list[Run]]
     models: dict[str, list[Run]]
 
+    @property
+    def is_held_out(self) -> bool:
+        return self.scope not in (CROSS_VALIDATION, ALL_LABELLED)
+
 
 def scored_splits(rows: LabelledRows, predictions: pl.DataFrame) -> list[ScoredSplit]:
     """Test, cross-validation (or all rows), further held-out splits and validation."""
@@ -52,9 +56,9 @@ def scored_splits(rows: LabelledRows, predictions: pl.DataFrame) -> list[ScoredS
     found = [_scored_split("test", trusted.where(split == "test"), held_out, untrained)]
     if trusted.frame["fold"].is_not_null().any() and (predictions["fold"] >= 0).any():
         folded = predictions.filter(fold != HOLDOUT)
-        found.append(_scored_split("cross-validation", trusted.where(fold.is_not_null()), folded))
+        found.append(_scored_split(CROSS_VALIDATION, trusted.where(fold.is_not_null()), folded))
     elif (predictions["fold"] != HOLDOUT).any():
-        found.append(_scored_split("all labelled", trusted, predictions.filter(fold != HOLDOUT)))
+        found.append(_scored_split(ALL_LABELLED, trusted, predictions.filter(fold != HOLDOUT)))
     further = sorted(set(trusted.frame["split"].unique()) - set(OFFICIAL_SPLITS))
     for name in (*further, "validation"):
         found.append(_scored_split(name, trusted.where(split == name), held_out, untrained))

@@ -42,7 +42,7 @@ from mavuno.runtime.stage import Context
 from mavuno.runtime.summary import Finding
 from mavuno.runtime.tables import scan
 from mavuno.stats.bootstrap import Bootstrap
-from mavuno.tasks import folded
+from mavuno.text.cells import folded
 
 _MOST_BINS = 15
 _BACKGROUND = {"neither", "neutral", "none", "normal", "other", "others", "unrelated"}
@@ -133,9 +133,7 @@ class Evaluator:
         # A phase of pseudo-labelling is scored, but the model that it became is the one audited.
         audited = {model.name for model in self._trained.models if model.phase_of}
         # A model is audited on the most rows that it never saw.
-        for scored in sorted(
-            found, key=lambda s: s.scope not in ("cross-validation", "all labelled")
-        ):
+        for scored in sorted(found, key=lambda s: s.is_held_out):
             units = scored.rows.units
             resamples = settings.resamples if len(np.unique(units)) >= FEWEST_RESAMPLED else 0
             bootstrap = Bootstrap(units, resamples, settings.seed)

@@ -3,10 +3,11 @@
 import numpy as np
 import polars as pl
 
+from mavuno.evaluate.audit_facts import ANY_GROUP, Audit, Flips, Remedy
 from mavuno.evaluate.metrics import METRICS, Judged, key_metrics
 from mavuno.evaluate.rows import MENTIONED
 from mavuno.evaluate.runs import ScoredSplit, as_run
-from mavuno.evaluate.summary import ANY_GROUP, Audit, Flips, Remedy, TaskResults
+from mavuno.evaluate.summary import TaskResults
 from mavuno.recipe.evaluate import EvaluateSettings
 from mavuno.runtime.schemas import HOLDOUT
 from mavuno.stats.bootstrap import Bootstrap, estimates
@@ -21,9 +22,8 @@ def flips(
 ) -> list[Flips]:
     """For each model and kind of group: over all the texts that name one, then by group."""
     rows = scored.rows
-    folded = scored.scope in ("cross-validation", "all labelled")
     pairs = (
-        swaps.filter((pl.col("fold") != HOLDOUT) == folded)
+        swaps.filter((pl.col("fold") == HOLDOUT) == scored.is_held_out)
         .join(predictions, on=["id", "task", "model", "fold", "seed"], suffix="_real")
         .join(rows.frame.select("id", "person", unit="group"), on="id")
         .drop_nulls(["scores", "scores_real"])

@@ -3,22 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from mavuno.label.summary import LabelSummary, LlmEvidence, TaskReport
-from mavuno.runtime.blocks import Block, Cell, Paragraph, Table
-from mavuno.stats.estimate import Estimate
+from mavuno.runtime.blocks import SMALLEST_PUBLIC_GROUP, Block, Cell, Paragraph, Table
+from mavuno.stats.estimate import shown
 from mavuno.tasks import Task
 
-_SMALLEST_PUBLIC_GROUP = 20
 _PASS_MARK = 0.5
-
-
-def shown(figure: Estimate | None) -> str | None:
-    if figure is None:
-        return None
-    if figure.value is None:
-        return f"undefined: {figure.reason}"
-    if figure.low is None or figure.high is None:
-        return f"{figure.value:.3f}"
-    return f"{figure.value:.3f} [{figure.low:.3f}, {figure.high:.3f}]"
 
 
 def use_table(summary: LabelSummary, public: bool) -> Table:
@@ -53,7 +42,7 @@ def llm_blocks(task: Task, report: TaskReport, epsilon: float, public: bool) -> 
         yield Table(
             ["Pair", "Rows", measures[1]],
             [
-                [f"{p.first} and {p.second}", p.rows, shown(p.kappa or p.alpha)]
+                [f"{p.first} and {p.second}", p.rows, shown(p.beyond_chance)]
                 for p in report.among_llms
             ],
             "LLMs against each other",
@@ -74,7 +63,7 @@ def _against_humans(
             [
                 [each.group, each.rows, shown(each.match), shown(each.beyond_chance)]
                 for each in llm.against_humans
-                if not public or each.group == "all" or each.rows >= _SMALLEST_PUBLIC_GROUP
+                if not public or each.group == "all" or each.rows >= SMALLEST_PUBLIC_GROUP
             ],
             f"{llm.name} against the humans; where they are tied, each vote counts by its share",
         )

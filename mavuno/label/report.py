@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from mavuno.label.llm_report import llm_blocks, shown, use_table
+from mavuno.label.llm_report import llm_blocks, use_table
 from mavuno.label.summary import (
     Agreement,
     LabelSummary,
@@ -22,6 +22,7 @@ from mavuno.runtime.blocks import (
     Table,
     stand_in_notice,
 )
+from mavuno.stats.estimate import shown
 from mavuno.tasks import Task
 
 _KINDS = {"human": "human", "llm": "LLM", "survey": "survey score", "unstated": "unstated"}
@@ -143,7 +144,10 @@ def _agreement(
 ) -> Iterator[Block]:
     yield Table(
         ["On", "Rows with several votes", "Krippendorff's alpha", "Fleiss' kappa"],
-        [[a.label or task.name, a.rows, shown(a.alpha), shown(a.fleiss)] for a in agreements],
+        [
+            [a.label or task.name, a.rows, shown(a.alpha), shown(a.fleiss) if a.fleiss else None]
+            for a in agreements
+        ],
         "Agreement among annotators, before adjudication",
     )
     pairs = [
@@ -155,7 +159,7 @@ def _agreement(
     yield Table(
         ["On", "Pair", "Rows", measure],
         [
-            [a.label or task.name, f"{one} and {other}", p.rows, shown(p.kappa or p.alpha)]
+            [a.label or task.name, f"{one} and {other}", p.rows, shown(p.beyond_chance)]
             for a, p, one, other in pairs
         ],
         "Agreement by pair",

@@ -20,6 +20,13 @@ class PairAgreement(Facts):
     rows: int
     kappa: Estimate | None = None  # classes
     alpha: Estimate | None = None  # scores
+
+    @property
+    def beyond_chance(self) -> Estimate:
+        figure = self.kappa or self.alpha
+        assert figure
+        return figure
+
     confusion: list[list[int]] = []  # the first's label by the second's
 
 

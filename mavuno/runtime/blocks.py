@@ -6,6 +6,8 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct, json
 
+SMALLEST_PUBLIC_GROUP = 20  # rows: a public report gives no figure for fewer
+
 
 class Paragraph(Struct, frozen=True, tag=True):
     text: str

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 TOO_SMALL = "too small to tell"
+WITHHELD = "withheld"
 
 
 @dataclass(frozen=True)
@@ -24,3 +25,17 @@ class Estimate:
             for own in (self.value, self.low, self.high)
         )
         return Estimate(value, low, high, self.reason)
+
+
+def number(value: float, digits: int = 3) -> str:
+    return f"{round(value, digits) + 0.0:.{digits}f}".replace("-", "−")
+
+
+def shown(figure: Estimate, digits: int = 3) -> str:
+    """A figure with its interval, or the reason why there is none."""
+    if figure.value is None:
+        return f"{'undefined: ' * (figure.reason not in (TOO_SMALL, WITHHELD))}{figure.reason}"
+    if figure.low is None:
+        return number(figure.value, digits)
+    high = "no limit" if figure.high is None else number(figure.high, digits)
+    return f"{number(figure.value, digits)} [{number(figure.low, digits)}, {high}]"

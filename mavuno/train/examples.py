@@ -80,6 +80,6 @@ class Examples:
 
 
 def group_folds(groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """A fold for each row, with whole groups assigned out at random."""
+    """A fold for each row, with whole groups assigned at random."""
     distinct, inverse = np.unique(groups, return_inverse=True)
     return (np.random.default_rng(seed).permutation(len(distinct)) % folds)[inverse]

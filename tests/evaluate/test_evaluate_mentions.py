@@ -40,7 +40,7 @@ def test_bias_against_those_who_are_named_is_flagged_for_the_harmful_class(tweet
     assert named["any"].flags["false_positive_gap"] == "higher"
     (sentence,) = (s for s in fairness_sentences(summary.public()) if s.startswith("By the ethnic"))
     assert (
-        "33% of other rows for “hate” among texts that mention any group (78 people), against 6%"
+        "33% of other rows for “hate” among texts that mention any group (80 people), against 6%"
         in sentence
     )
     assert sentence.endswith("Too small to judge: Kamba and Kikuyu.")

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from mavuno.evaluate.attributes import Factors
+from mavuno.evaluate.audit_facts import Comparison
 from mavuno.evaluate.fairness_audit import Auditor
 from mavuno.evaluate.groupings import divisions
 from mavuno.evaluate.rows import LabelledRows
 from mavuno.evaluate.runs import ScoredSplit, as_run
-from mavuno.evaluate.summary import Comparison
 from mavuno.recipe.evaluate import EvaluateSettings
 from mavuno.stats.bootstrap import Bootstrap
 from mavuno.tasks import Task

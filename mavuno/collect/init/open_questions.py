@@ -11,7 +11,7 @@ from mavuno.io.files.xlsform import Form
 from mavuno.text.column_headers import asks_openly, header_words, without_numbering
 from mavuno.text.column_values import mentions_name
 
-Verdict = Literal["open", "doubtful", "write-in", "private"]
+_Openness = Literal["open", "doubtful", "write-in", "private"]
 
 _WRITE_IN = re.compile(
     r"\b(?:oth(?:ers?)?|specify|verbatim|[0-9]+ text)(?: [0-9]+)?$|\bif other\b"
@@ -25,7 +25,7 @@ _FEWEST_ANSWERS = 3  # fewer do not show what kind of column it is
 _MOST_OFFERED = 10
 
 
-def _verdict(profile: Profile, form: Form | None, has_enumerators: bool) -> Verdict:
+def _verdict(profile: Profile, form: Form | None, has_enumerators: bool) -> _Openness:
     said = (profile.header, profile.wording)
     asked = form.question(profile.header) if form else None
     if profile.header.startswith("_") or (asked and asked.type != "text"):

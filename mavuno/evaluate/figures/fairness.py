@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
+from mavuno.evaluate.audit_facts import Audit, Comparison, Grouping
 from mavuno.evaluate.figures.canvas import (
     COLOURS,
     GREY,
@@ -18,7 +19,7 @@ from mavuno.evaluate.figures.canvas import (
 )
 from mavuno.evaluate.figures.dots import Axis, Dot, dot_chart
 from mavuno.evaluate.report.words import MEASURE_NAMES
-from mavuno.evaluate.summary import Audit, Comparison, EvaluateSummary, Grouping, TaskResults
+from mavuno.evaluate.summary import EvaluateSummary, TaskResults
 from mavuno.stats.estimate import Estimate
 
 DRAWINGS = Drawings()

@@ -10,7 +10,6 @@ from mavuno.evaluate.report.words import (
     AUTOMATIC_FLAGS,
     error_sentences,
     model_sentence,
-    number,
     on_rows,
     p_text,
     performance_sentences,
@@ -27,6 +26,7 @@ from mavuno.runtime.blocks import (
     Section,
     Table,
 )
+from mavuno.stats.estimate import number
 from mavuno.text.wording import count
 
 

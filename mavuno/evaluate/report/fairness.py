@@ -2,21 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from mavuno.evaluate.audit_facts import GROUP_DIGITS, MOST_AUDIT_ROWS, Audit, Comparison
 from mavuno.evaluate.metrics import METRICS, key_metrics
 from mavuno.evaluate.report.scores import marked
-from mavuno.evaluate.report.words import MEASURE_NAMES, on_rows, p_text, percent, shown
-from mavuno.evaluate.summary import (
-    FAIRNESS,
-    GROUP_DIGITS,
-    GROUP_SCORES,
-    MOST_AUDIT_ROWS,
-    VIOLATIONS,
-    Audit,
-    Comparison,
-    TaskResults,
-)
+from mavuno.evaluate.report.words import MEASURE_NAMES, on_rows, p_text, percent
+from mavuno.evaluate.summary import FAIRNESS, GROUP_SCORES, VIOLATIONS, TaskResults
 from mavuno.runtime.blocks import Block, Cell, Table
-from mavuno.stats.estimate import TOO_SMALL
+from mavuno.stats.estimate import TOO_SMALL, shown
 from mavuno.text.wording import count
 
 _FIGURES = {

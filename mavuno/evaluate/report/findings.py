@@ -2,18 +2,12 @@
 
 from collections.abc import Iterator
 
+from mavuno.evaluate.audit_facts import ANY_GROUP, Audit, Comparison, Grouping
 from mavuno.evaluate.metrics import METRICS, key_metrics
-from mavuno.evaluate.report.words import number, p_text, percent
-from mavuno.evaluate.summary import (
-    ANY_GROUP,
-    SIGNIFICANCE,
-    Audit,
-    Comparison,
-    EvaluateSummary,
-    Grouping,
-    TaskResults,
-)
+from mavuno.evaluate.report.words import p_text, percent
+from mavuno.evaluate.summary import SIGNIFICANCE, EvaluateSummary, TaskResults
 from mavuno.runtime.summary import Finding
+from mavuno.stats.estimate import number
 from mavuno.text.wording import count, listed
 
 _Part = tuple[TaskResults, Audit, Grouping]

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from mavuno.evaluate.metrics import METRICS, key_metrics
-from mavuno.evaluate.report.words import number, on_rows, p_text, population, shown
-from mavuno.evaluate.summary import ModelScores, Scoreboard, TaskResults, Verdict
+from mavuno.evaluate.report.words import on_rows, p_text, population
+from mavuno.evaluate.summary import ModelScores, Scoreboard, Standing, TaskResults
 from mavuno.runtime.blocks import Block, Cell, Paragraph, Table
 from mavuno.runtime.handover import TRIVIAL
+from mavuno.stats.estimate import number, shown
 from mavuno.text.wording import count
 
 MARKS_NOTE = (
@@ -14,7 +15,7 @@ MARKS_NOTE = (
     "by less than its paired interval. Beside a model's name, they refer to macro F1, or for a "
     "score to AUC."
 )
-_MARKS: dict[Verdict | None, str] = {"no": " †", "unclear": " ‡", "beats": "", None: ""}
+_MARKS: dict[Standing | None, str] = {"no": " †", "unclear": " ‡", "beats": "", None: ""}
 
 
 def marked(task: TaskResults, scope: str, model: str) -> str:

@@ -2,16 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from mavuno.evaluate.report.words import percent, shown
-from mavuno.evaluate.summary import (
-    GROUP_DIGITS,
-    OVERALL,
-    SHARE_LIST,
-    EvaluateSummary,
-    Share,
-    ShareMethod,
-)
+from mavuno.evaluate.audit_facts import GROUP_DIGITS
+from mavuno.evaluate.report.words import percent
+from mavuno.evaluate.summary import OVERALL, SHARE_LIST, EvaluateSummary, Share, ShareMethod
 from mavuno.runtime.blocks import Block, Cell, Paragraph, Table
+from mavuno.stats.estimate import shown
 from mavuno.text.wording import listed
 
 _EVERY_GROUP = " Every group is in shares.csv, in the evaluate folder."

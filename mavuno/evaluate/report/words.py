@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 from mavuno.evaluate.metrics import METRICS, key_metrics
 from mavuno.evaluate.summary import (
+    ALL_LABELLED,
+    CROSS_VALIDATION,
     SIGNIFICANCE,
-    WITHHELD,
     EvaluateSummary,
     ModelScores,
     Scope,
     Scoreboard,
 )
 from mavuno.runtime.handover import TRIVIAL
-from mavuno.stats.estimate import TOO_SMALL, Estimate
+from mavuno.stats.estimate import Estimate, number, shown
 from mavuno.text.wording import count, listed
 
 MEASURE_NAMES = {
@@ -30,15 +31,11 @@ AUTOMATIC_FLAGS = {  # by whether a source has people's flags
 
 
 def on_rows(scope: Scope) -> str:
-    return "in cross-validation" if scope == "cross-validation" else f"on {_rows(scope)} rows"
+    return "in cross-validation" if scope == CROSS_VALIDATION else f"on {_rows(scope)} rows"
 
 
 def _rows(scope: Scope) -> str:
-    return scope if scope == "all labelled" else f"the {scope}"
-
-
-def number(value: float, digits: int = 3) -> str:
-    return f"{round(value, digits) + 0.0:.{digits}f}".replace("-", "−")
+    return scope if scope == ALL_LABELLED else f"the {scope}"
 
 
 def p_text(p_value: float | None, prefix: str = "") -> str | None:
@@ -46,16 +43,6 @@ def p_text(p_value: float | None, prefix: str = "") -> str | None:
     if p_value is None:
         return None
     return f"{prefix}< 0.001" if p_value < 0.001 else f"{prefix and prefix + '= '}{p_value:.3f}"
-
-
-def shown(figure: Estimate, digits: int = 3) -> str:
-    """A figure with its interval, or the reason why there is none."""
-    if figure.value is None:
-        return f"{'undefined: ' * (figure.reason not in (TOO_SMALL, WITHHELD))}{figure.reason}"
-    if figure.low is None:
-        return number(figure.value, digits)
-    high = "no limit" if figure.high is None else number(figure.high, digits)
-    return f"{number(figure.value, digits)} [{number(figure.low, digits)}, {high}]"
 
 
 def percent(figure: Estimate, digits: int = 0) -> str:

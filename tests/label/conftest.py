@@ -144,3 +144,11 @@ def asking(server, desk):
             return ask(model, prompt, rows, desk.vault, "test", may_spend)["value"].to_list()
 
     return run
+
+
+@pytest.fixture
+def themes(desk):
+    for id in range(20):
+        desk.add(id)
+    desk.content["tasks"] = {"themes": {"type": "multi", "labels": ["cost", "queue"]}}
+    return desk.content["tasks"]["themes"]

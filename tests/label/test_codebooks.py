@@ -14,14 +14,6 @@ from mavuno.errors import InputError
 from mavuno.votes.assignments import read_first_seen, scrub_assignments
 
 
-@pytest.fixture
-def themes(desk):
-    for id in range(20):
-        desk.add(id)
-    desk.content["tasks"] = {"themes": {"type": "multi", "labels": ["cost", "queue"]}}
-    return desk.content["tasks"]["themes"]
-
-
 def shares(desk, column="human"):
     return np.array(desk.table("coding")[column].to_list()).mean(axis=0).tolist()
 
@@ -53,21 +45,9 @@ def test_uncoded_rows_of_a_further_split_are_assigned_as_test_rows(desk, themes)
 
 
 def test_a_release_says_which_labels_a_row_is_uncoded_for(project):
-    words = [
-        "mvua",
-        "jirani",
-        "kazi",
-        "duka",
-        "shule",
-        "soko",
-        "mtoto",
-        "maji",
-        "gari",
-        "wiki",
-        "kijiji",
-        "shamba",
-    ]
-    rows = [f"{a} na {b},{['cost', 'none'][a < b]}" for a in words[:5] for b in words[5:]]
+    firsts = ["mvua", "jirani", "kazi", "duka", "shule"]
+    seconds = ["soko", "mtoto", "maji", "gari", "wiki", "kijiji", "shamba"]
+    rows = [f"{a} na {b},{['cost', 'none'][a < b]}" for a in firsts for b in seconds]
     (project.root / "posts.csv").write_text("\n".join(["text,coded", *rows]))
     task = {"type": "multi", "labels": ["cost", "staff"], "column": "coded", "by": "human"}
     project.content |= {

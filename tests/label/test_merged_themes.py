@@ -5,14 +5,6 @@ import pytest
 from mavuno.errors import InputError
 
 
-@pytest.fixture
-def themes(desk):
-    for id in range(20):
-        desk.add(id)
-    desk.content["tasks"] = {"themes": {"type": "multi", "labels": ["cost", "queue"]}}
-    return desk.content["tasks"]["themes"]
-
-
 @pytest.mark.parametrize("first", ["batch", "column"])
 def test_a_late_theme_cannot_take_an_older_ones_name(desk, themes, first):
     if first == "batch":

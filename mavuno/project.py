@@ -82,7 +82,8 @@ class Project:
         except InputError as error:  # the name may be what went wrong
             pipeline.report_bad_recipe([getattr(self, "workspace", named)], None, error)
             raise
-        self.workspace = workspace_in(self._folder, self.recipe.name)
+        sources = [source.path for source in self.recipe.sources if source.path]
+        self.workspace = workspace_in(self._folder, self.recipe.name, sources)
 
     def _run(self, stage: str, **options: Any) -> Summary:
         if stage not in (names := [each.name for each in pipeline.STAGES]):

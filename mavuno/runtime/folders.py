@@ -43,7 +43,7 @@ def find_workspace(recipe: Path, name: str) -> Workspace:
     return used[0]
 
 
-def workspace_in(folder: Path, name: str, sources: Iterable[Path] = ()) -> Workspace:
+def workspace_in(folder: Path, name: str, sources: Iterable[Path]) -> Workspace:
     """The folders of a recipe that has no file, unless starting them here would lose a vault.
 
     One that is found elsewhere is not taken up, since its rulings and batches would stay behind.

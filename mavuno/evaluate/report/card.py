@@ -76,5 +76,5 @@ def _fairness(public: EvaluateSummary) -> Iterator[Block]:
     if any(task.audits for task in public.tasks):
         sentences = list(fairness_sentences(public))
         more = ["The report has further findings."] * (len(sentences) > _MOST_SENTENCES)
-        yield Paragraph(sentences[0])
+        yield Paragraph(f"{sentences[0]} Groups' sizes are rounded to tens.")
         yield Bullets(sentences[1:_MOST_SENTENCES] + more)

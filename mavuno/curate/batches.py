@@ -17,7 +17,7 @@ from mavuno.curate.clean import Cleaner
 from mavuno.io.files.ids import occurrences
 from mavuno.runtime.content_cache import ContentCache
 from mavuno.runtime.stage import Context
-from mavuno.runtime.tables import read_shard, scan, shards
+from mavuno.runtime.tables import among, read_shard, scan, shards
 
 _KEYS = "keys"
 # A smaller or more scattered batch is cleaned again, so that no shard has to read many.
@@ -124,9 +124,8 @@ def _folder(cleaner: Cleaner, cache: ContentCache, table: Path, batch: _Batch) -
     """Arrow files cost next to nothing to write and to read again."""
 
     def make(folder: Path) -> None:
-        rows, row = pl.Series("row", batch.rows), pl.col("row")
-        wanted = row.is_between(rows.min(), rows.max()) & row.is_in(rows.implode())
-        records = scan(table).filter(wanted).select("row", *Cleaner.READS).collect()
+        rows = pl.Series("row", batch.rows)
+        records = among(scan(table).select("row", *Cleaner.READS), rows).collect()
         if not rows.is_sorted():
             records = rows.to_frame().join(records, "row", maintain_order="left")
         for name, frame in cleaner.clean(records).items():

@@ -8,6 +8,7 @@ import polars as pl
 
 from mavuno.curate.decisions import Decisions, because
 from mavuno.recipe.curate import DuplicateSettings
+from mavuno.runtime.tables import among
 from mavuno.text.duplicates import joined
 
 STEP = "duplicates"
@@ -31,7 +32,7 @@ def remove_repeated_ids(decisions: Decisions, ledger: pl.LazyFrame) -> pl.Series
     if suspects.is_empty():
         return suspects
     text = pl.col("clean_text").fill_null("").str.replace(r"^(?:RT @\S+ ?:? ?)+", "")
-    repeated = decisions.rows.filter(pl.col("row").is_in(suspects.implode())).select(
+    repeated = among(decisions.rows, suspects).select(
         *("row", "id", "text_hash"),
         priority=pl.col("official_split").replace_strict(_SPLIT_PRIORITY, default=3),
         length=pl.col("clean_text").str.len_chars(),
@@ -80,7 +81,7 @@ def remove_copies(
     `labels` holds people's votes as `id`, `task` and `value`.
     """
     overruled = pl.col("row").is_in(decisions.ruled_keep.implode())
-    released = ledger.select("id").filter(pl.col("id").is_in(duplicates["id"].implode())).collect()
+    released = among(ledger.select("id"), duplicates["id"]).collect()
     # An overruled row is released whatever else stays, so its release says nothing of its copies.
     duplicates = duplicates.with_columns(
         released=pl.col("id").is_in(released["id"].implode()) & ~overruled,

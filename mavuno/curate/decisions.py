@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from mavuno.runtime.schemas import Schema
-from mavuno.runtime.tables import conform, scan
+from mavuno.runtime.tables import among, conform, scan
 
 _DECIDED: Schema = {
     "row": pl.UInt32,
@@ -73,8 +73,7 @@ class Decisions:
     def _ids_among(rows: pl.LazyFrame, ids: pl.Series) -> pl.Series:
         if ids.is_empty():
             return ids
-        among = rows.select("id").filter(pl.col("id").is_in(ids.implode()))
-        return among.collect(engine="streaming").to_series()
+        return among(rows.select("id"), ids.alias("id")).collect().to_series()
 
     def remove(self, step: str, found: pl.DataFrame, spare: bool = True) -> None:
         """Remove rows, given as `row`, `reason` and perhaps `kept_row` or the deciding `value`.
@@ -86,10 +85,10 @@ class Decisions:
         found = self.still_here(found).unique("row", keep="first", maintain_order=True)
         spared = {"an override": self.ruled_keep, "the test set's protection": self.protected}
         for why, rows in spared.items() if spare else ():
-            among = pl.col("row").is_in(rows.implode())
+            is_spared = pl.col("row").is_in(rows.implode())
             reason = pl.col("reason").cast(pl.String) + f" (kept by {why})"
-            self.flag(step, found.filter(among).with_columns(reason, spared_from="reason"))
-            found = found.filter(~among)
+            self.flag(step, found.filter(is_spared).with_columns(reason, spared_from="reason"))
+            found = found.filter(~is_spared)
         self.removed_by[found["row"].to_numpy()] = self.steps.index(step) + 1
         self._record(step, "removed", found)
 
@@ -108,7 +107,7 @@ class Decisions:
         made = pl.concat(self._made)
         stays = pl.Series(self.removed_by[made["row"].to_numpy()] == 0)
         made = made.filter(stays | (made["action"] == "removed")).sort("row", maintain_order=True)
-        leaders = self.rows.filter(pl.col("row").is_in(made["kept_row"].drop_nulls().implode()))
+        leaders = among(self.rows, made["kept_row"].alias("row"))
         ids = leaders.select(kept_row="row", kept_id="id").collect(engine="streaming")
         return made.join(ids, on="kept_row", how="left", maintain_order="left")
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from mavuno.curate.decisions import Decisions
 from mavuno.curate.summary import Overlap
+from mavuno.runtime.tables import among
 from mavuno.text.duplicates import group, joined
 
 _MOST_OVERLAPS = 60
@@ -26,9 +27,7 @@ def find_duplicates(decisions: Decisions, signatures: Path, threshold: float) ->
     # A retweet may be cut short, or have no words to compare.
     groups = joined(groups, *(np.searchsorted(rows, end.to_numpy()) for end in retweets))
     duplicated = np.bincount(groups, minlength=1)[groups] > 1
-    facts = decisions.rows.filter(
-        pl.col("row").is_in(pl.Series(rows[duplicated]).implode())
-    ).select(
+    facts = among(decisions.rows, pl.Series("row", rows[duplicated])).select(
         *("row", "id", "source", "kind", "author", "official_split", "text_hash", "is_retweet"),
         "created_at",
         no_platform_id=pl.col("platform_id").is_null(),
@@ -42,8 +41,8 @@ def find_duplicates(decisions: Decisions, signatures: Path, threshold: float) ->
 def _retweets(rows: pl.LazyFrame) -> pl.DataFrame:
     referring = pl.col("is_retweet") & pl.col("referenced_id").is_not_null()
     retweets = rows.filter(referring).select("row", platform_id="referenced_id").collect()
-    referred = pl.col("platform_id").is_in(retweets["platform_id"].implode())
-    originals = rows.filter(referred, ~pl.col("is_retweet")).select("platform_id", original="row")
+    originals = rows.filter(~pl.col("is_retweet")).select("platform_id", original="row")
+    originals = among(originals, retweets["platform_id"])
     firsts = originals.collect().group_by("platform_id").agg(pl.col("original").min())
     return retweets.join(firsts, on="platform_id").select("row", "original")
 

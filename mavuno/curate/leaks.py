@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from mavuno.runtime.tables import among
 from mavuno.text.duplicates import similarity
 
 _LEAKS = (("test", "train"), ("test", "validation"), ("validation", "train"))
@@ -13,8 +14,8 @@ def find_leaks(rows: pl.LazyFrame, duplicates: pl.DataFrame) -> pl.DataFrame:
     members = duplicates.select("row", "group", "text_hash", split="official_split").sort("row")
     pairs = pl.concat(_pairs(members, *splits) for splits in _LEAKS)
     near = pairs.filter(~pl.col("exact"))
-    wanted = pl.col("row").is_in(pl.concat([near["row"], near["duplicate_row"]]).implode())
-    texts = rows.filter(wanted).select("row", "clean_text").collect(engine="streaming")
+    wanted = pl.concat([near["row"], near["duplicate_row"]])
+    texts = among(rows, wanted).select("row", "clean_text").collect(engine="streaming")
     left, right = (
         near.select(row=side).join(texts, on="row", maintain_order="left")["clean_text"]
         for side in ("row", "duplicate_row")

@@ -5,6 +5,7 @@ import polars as pl
 
 from mavuno.curate.summary import Duplicate, DuplicateGroup, WordSample
 from mavuno.runtime.listings import spread
+from mavuno.runtime.tables import among
 from mavuno.text.duplicates import similarity
 from mavuno.text.language import word_tags
 from mavuno.text.lexicons import Lexicons
@@ -22,7 +23,7 @@ def _text() -> pl.Expr:
 
 
 def _fetched(rows: pl.LazyFrame, chosen: pl.DataFrame, *columns: str | pl.Expr) -> pl.DataFrame:
-    wanted = rows.filter(pl.col("row").is_in(chosen["row"].implode())).select("row", *columns)
+    wanted = among(rows, chosen["row"]).select("row", *columns)
     return chosen.join(wanted.collect(engine="streaming"), on="row", maintain_order="left")
 
 

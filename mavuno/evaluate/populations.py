@@ -10,7 +10,7 @@ from mavuno.evaluate.rows import PERSON, described_records, optional_table
 from mavuno.evaluate.summary import ShareMethod
 from mavuno.runtime.schemas import HOLDOUT, PREDICTIONS, SCALE, with_prefix
 from mavuno.runtime.stage import Context
-from mavuno.runtime.tables import scan
+from mavuno.runtime.tables import among, scan
 from mavuno.stats.bootstrap import Floats, Integers, Mask
 from mavuno.stats.permutation import combine, first_rows
 from mavuno.stats.survey import Coding
@@ -140,7 +140,7 @@ class Populations:
 def _thinned(rows: pl.LazyFrame, scored: pl.Series) -> pl.DataFrame:
     """Rows with no label, or a random part of them: that which a model scored, if there is one."""
     total = rows.select(pl.len()).collect().item()
-    kept = rows.filter(pl.col("id").is_in(scored.implode())).collect(engine="streaming")
+    kept = among(rows, scored.alias("id")).collect(engine="streaming")
     if kept.is_empty():
         step = total // _MOST_UNLABELLED + 1
         kept = rows.filter(pl.col("row").hash(0) % step == 0).collect(engine="streaming")

@@ -4,6 +4,7 @@ import polars as pl
 
 from mavuno.label.corpus import Corpus
 from mavuno.recipe import Recipe
+from mavuno.runtime.tables import among
 
 
 def question_wording(recipe: Recipe) -> pl.Expr:
@@ -21,8 +22,7 @@ def question_wording(recipe: Recipe) -> pl.Expr:
 def with_context(ids: pl.Series, corpus: Corpus, recipe: Recipe) -> pl.DataFrame:
     """`id`, `clean_text` and `context`. A parent shows only if curation kept it, so redacted."""
     rows = corpus.details(ids, "clean_text", "platform", "parent_id")
-    answered = pl.col("platform_id").is_in(rows["parent_id"].drop_nulls().implode())
-    parents = corpus.records.filter(answered).select(
+    parents = among(corpus.records, rows["parent_id"].alias("platform_id")).select(
         "platform", parent_id="platform_id", parent="clean_text"
     )
     key = ["platform", "parent_id"]

@@ -37,9 +37,7 @@ class Corpus:
     def details(self, ids: pl.Series, *columns: str) -> pl.DataFrame:
         """Some records' narrow columns, with more of their stored ones."""
         wanted = self.rows.filter(pl.col("id").is_in(ids.implode()))
-        stored = self.records.select("row", *columns).filter(
-            pl.col("row").is_in(wanted["row"].implode())
-        )
+        stored = tables.among(self.records.select("row", *columns), wanted["row"])
         return wanted.join(stored.collect(engine="streaming"), on="row", maintain_order="left")
 
     def described(self, ids: pl.Series) -> pl.DataFrame:

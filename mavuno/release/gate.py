@@ -19,7 +19,7 @@ from mavuno.release.summary import GateResult
 from mavuno.runtime.listings import listing_path, write_listing
 from mavuno.runtime.stage import Context
 from mavuno.runtime.summary import Finding
-from mavuno.runtime.tables import read_shard, shards
+from mavuno.runtime.tables import among, read_shard, shards
 from mavuno.runtime.validation.suite import Validation
 from mavuno.runtime.vault import Vault
 from mavuno.runtime.withdrawals import has_withdrawals, is_withdrawn
@@ -228,7 +228,7 @@ def check_withdrawals(context: Context, draft: Draft) -> GateCheck:
     records = context.workspace.folder("collect") / "records"
     look = partial(_withdrawn_rows, context.vault)
     rows = pl.concat(context.executor.map(look, shards(records), "Checking withdrawals"))
-    ids = draft.keys().filter(pl.col("row").is_in(rows.implode())).select(id="released id")
+    ids = among(draft.keys(), rows.alias("row")).select(id="released id")
     found = draft.written().join(ids, on="id", how="semi")
     refused = by_record(draft, found.select("id", problem=pl.lit("a withdrawn record")).collect())
     return GateCheck("withdrawn", claim, "run `make clean`, then release again", refused)

@@ -23,7 +23,7 @@ from mavuno.release.schema import TEXT_COLUMN, part_name, write_parquet
 from mavuno.runtime.atomic import replacing_folder, sweep
 from mavuno.runtime.progress import say, track
 from mavuno.runtime.spreadsheets import write_csv
-from mavuno.runtime.tables import read_shard, scan, shard_path, shards, write_shard
+from mavuno.runtime.tables import among, read_shard, scan, shard_path, shards, write_shard
 
 MISSING_FILE = "missing.csv"
 _ANSWERS = ".answers"  # what X was paid for: each id with its text, or null if the post is gone
@@ -153,7 +153,7 @@ def _write_copy(
 
 
 def _with_texts(rows: pl.DataFrame, texts: pl.LazyFrame) -> pl.DataFrame:
-    known = texts.filter(pl.col("id").is_in(rows["id"].implode())).collect()
+    known = among(texts, rows["id"]).collect()
     known = known.unique("id", keep="first").rename({"text": "fetched text"})
     rows = rows.join(known.with_columns(pl.lit(True).alias("is known")), on="id", how="left")
     shared = ["text"] if "text" in rows.columns else []

@@ -4,9 +4,10 @@ from typing import Any
 
 import polars as pl
 
-from mavuno.review.records import Records, among
+from mavuno.review.records import Records
 from mavuno.runtime.listings import DUPLICATES, listing_path
 from mavuno.runtime.schemas import LABELS, SPLITS, VOTES
+from mavuno.runtime.tables import among
 from mavuno.text.duplicates import similarity
 
 _RAW = ("row", "id", "source", "file", "line", "location", "question", "official_split")
@@ -23,8 +24,10 @@ def briefs(records: Records, numbers: list[int]) -> list[dict[str, Any]]:
         records.cleaned().select("row", *_TAGS, text="clean_text"),
         records.table("label", "splits", SPLITS).select("row", "split"),
     ):
-        rows = rows.join(among(table, wanted), on="row", how="left", maintain_order="left")
-    decided = among(records.decisions(), wanted)
+        rows = rows.join(
+            among(table, wanted).collect(), on="row", how="left", maintain_order="left"
+        )
+    decided = among(records.decisions(), wanted).collect()
     found = rows.to_dicts()
     for row in found:
         row["decisions"] = decided.filter(row=row["row"]).to_dicts()
@@ -35,12 +38,14 @@ def briefs(records: Records, numbers: list[int]) -> list[dict[str, Any]]:
 
 def duplicates_of(records: Records, row: dict[str, Any]) -> tuple[list[dict[str, Any]], int]:
     """Some of the rows with the same or nearly the same text, or the same id, and how many."""
-    others = among(records.collected().select("row", "id"), pl.Series("id", [row["id"]]))["row"]
+    others = records.collected().filter(id=row["id"]).select("row").collect()["row"]
     path = listing_path(records.workspace.folder("curate"), DUPLICATES)
     if "curate" in records.stages and path.exists():
         members = pl.scan_parquet(path, glob=False)
-        groups = among(members, others)["group"]
-        grouped = among(members, groups).sort("kept", descending=True, maintain_order=True)
+        groups = among(members, others).collect()["group"]
+        grouped = (
+            among(members, groups).collect().sort("kept", descending=True, maintain_order=True)
+        )
         others = pl.concat([others, grouped["row"]])
     others = others.filter(others != row["row"]).unique(maintain_order=True)
     if others.is_empty():
@@ -57,8 +62,8 @@ def votes_on(records: Records, key: str) -> list[dict[str, Any]]:
     votes = pl.DataFrame(schema=VOTES)
     for stage in ("label", "curate", "collect"):  # a removed row's votes are only in the first
         if votes.is_empty():
-            votes = among(records.table(stage, "votes", VOTES), wanted)
-    labels = among(records.table("label", "labels", LABELS), wanted)
+            votes = among(records.table(stage, "votes", VOTES), wanted).collect()
+    labels = among(records.table("label", "labels", LABELS), wanted).collect()
     merged = dict(labels.select("task", "value").rows())
     return [
         {"task": task, "label": merged.get(task), "votes": votes.filter(task=task).to_dicts()}

@@ -6,7 +6,7 @@ import polars as pl
 
 from mavuno.runtime.listings import listing_path
 from mavuno.runtime.schemas import CURATED, DECISIONS, RECORDS, Schema
-from mavuno.runtime.tables import scan
+from mavuno.runtime.tables import among, scan
 from mavuno.runtime.workspace import Workspace
 
 _CURATE = "curate"
@@ -47,7 +47,7 @@ class Records:
         if "row" in listed.columns or "id" not in listed.columns:
             return listed
         known = self.cleaned() if _CURATE in self.stages else self.collected()
-        rows = among(known.select("row", "id"), listed["id"]).unique("id", keep="first")
+        rows = among(known.select("row", "id"), listed["id"]).collect().unique("id", keep="first")
         return listed.join(rows, on="id", how="left", maintain_order="left")
 
     def described(self, listed: pl.DataFrame) -> pl.DataFrame:
@@ -60,11 +60,5 @@ class Records:
             texts = among(self.cleaned().select("row", text="clean_text"), rows)
             facts = places.join(texts, on="row", how="left").select(pl.all().name.prefix(prefix))
             facts = facts.drop(set(listed.columns) - {key}, strict=False)
-            listed = listed.join(facts, on=key, how="left", maintain_order="left")
+            listed = listed.join(facts.collect(), on=key, how="left", maintain_order="left")
         return listed
-
-
-def among(table: pl.LazyFrame, keys: pl.Series) -> pl.DataFrame:
-    """The rows whose column of that name holds one of the keys."""
-    wanted = pl.col(keys.name).is_in(keys.drop_nulls().unique().implode())
-    return table.filter(wanted).collect(engine="streaming")

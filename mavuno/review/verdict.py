@@ -6,9 +6,10 @@ from typing import Literal
 import polars as pl
 
 from mavuno.io.overrides import Overrides
-from mavuno.review.records import Records, among
+from mavuno.review.records import Records
 from mavuno.review.run import PipelineRun
 from mavuno.runtime.summary import Finding
+from mavuno.runtime.tables import among
 
 Tone = Literal["stop", "decide", "partial", "pass"]
 
@@ -53,7 +54,7 @@ def listed_ids(records: Records, stage: str, finding: Finding) -> pl.Series | No
     if "row" not in listed.columns or not listed["row"].count():
         return None
     rows = listed["row"].cast(pl.UInt32)
-    return among(records.collected().select("row", "id"), rows)["id"].unique()
+    return among(records.collected().select("row", "id"), rows).collect()["id"].unique()
 
 
 def issue_of(stage: str, finding: Finding, ids: pl.Series | None, overrides: Overrides) -> Issue:

@@ -49,6 +49,17 @@ def scan_files(files: Iterable[Path]) -> pl.LazyFrame:
     return pl.scan_parquet(list(files), glob=False, hive_partitioning=False)
 
 
+def among(table: pl.LazyFrame, keys: pl.Series) -> pl.LazyFrame:
+    """The rows whose column of the keys' name holds one of them, in order.
+
+    With `is_in`, a scan would hash all the keys again for every shard.
+    """
+    wanted = keys.cast(table.collect_schema()[keys.name]).to_frame().lazy()
+    if keys.dtype.is_integer() and keys.count():  # so that other shards are not read at all
+        table = table.filter(pl.col(keys.name).is_between(keys.min(), keys.max()))
+    return table.join(wanted, keys.name, "semi", maintain_order="left")
+
+
 def rebatch(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
     """The same rows in frames of exactly `rows`, bar the last."""
     pending: list[pl.DataFrame] = []

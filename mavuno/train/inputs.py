@@ -8,7 +8,7 @@ import polars as pl
 
 from mavuno.recipe.sources import OFFICIAL_SPLITS
 from mavuno.runtime.schemas import HOLDOUT
-from mavuno.runtime.tables import scan
+from mavuno.runtime.tables import among, scan
 from mavuno.runtime.workspace import Workspace
 from mavuno.tasks import Task
 from mavuno.train.examples import Examples, group_folds
@@ -116,7 +116,7 @@ def _drawn(rows: pl.DataFrame, count: int) -> pl.DataFrame:
 
 
 def _with_texts(rows: pl.DataFrame, records: pl.LazyFrame) -> pl.DataFrame:
-    found = records.filter(pl.col("row").is_in(rows["row"].implode())).select(
+    found = among(records, rows["row"]).select(
         "row",
         "id",
         "question",
@@ -131,7 +131,7 @@ def _other_answers(rows: pl.DataFrame, splits: pl.LazyFrame, records: pl.LazyFra
     people = rows.drop_nulls("person").unique("person", keep="first", maintain_order=True)
     if not people.height:
         return rows.clear()
-    theirs = records.filter(pl.col("author").is_in(people["person"].implode())).select("row")
+    theirs = among(records, people["person"].alias("author")).select("row")
     unlabelled = splits.filter(~pl.col("split").is_in(OFFICIAL_SPLITS)).select("row")
     answers = _with_texts(theirs.join(unlabelled, on="row").sort("row").collect(), records)
     return answers.join(

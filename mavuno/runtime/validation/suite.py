@@ -14,7 +14,7 @@ from mavuno.recipe.expectations import is_about_layout, is_row_wise
 from mavuno.runtime.content_cache import ContentCache
 from mavuno.runtime.executor import Executor
 from mavuno.runtime.listings import listing_path, write_listing
-from mavuno.runtime.tables import scan_files
+from mavuno.runtime.tables import among, scan_files
 from mavuno.runtime.validation.checks import Check
 from mavuno.runtime.validation.engine import POSITION, Tally, evaluate
 from mavuno.runtime.validation.results import CheckResult, SuiteResult
@@ -155,7 +155,7 @@ def _remembered(checks: Sequence[Check], cells: pl.DataFrame, cache: ContentCach
 
 
 def _failing_rows(check: Check, files: Sequence[Path], positions: pl.Series) -> pl.DataFrame:
-    rows = _scan(files).filter(pl.col(POSITION).is_in(positions.implode()))
+    rows = among(_scan(files), positions.alias(POSITION))
     nested = any(rows.collect_schema()[column].is_nested() for column in check.columns)
     value = pl.lit(None, pl.String) if nested else check.failing_value()
     return rows.select(pl.col("^row$"), pl.col("id").cast(pl.String), value=value).collect()

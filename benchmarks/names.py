@@ -15,6 +15,7 @@ import polars as pl
 
 from benchmarks import corpus
 from benchmarks.measure import print_table
+from mavuno.curate.authors import distinct_authors
 from mavuno.curate.clean import Cleaner
 from mavuno.curate.names import corpus_names
 from mavuno.recipe.curate import CurateSettings
@@ -69,7 +70,7 @@ def tweet_masks() -> pl.DataFrame:
             *(pl.col("author").alias(column) for column in AUTHOR_COLUMNS), platform=pl.lit("x")
         )
         fewest = CurateSettings().public_name_authors
-        names = corpus_names(mentions.lazy(), usage.lazy(), records, fewest, ())
+        names = corpus_names(mentions.lazy(), usage.lazy(), distinct_authors(records), fewest, ())
         masks.append(mentions.filter(names.masks()).with_columns(file=pl.lit(name)))
     return pl.concat(masks)
 

@@ -26,20 +26,26 @@ def is_chat() -> pl.Expr:
     return pl.col("platform").is_in(PRIVATE_PLATFORMS).fill_null(False)
 
 
-def author_keys(records: pl.LazyFrame) -> pl.LazyFrame:
-    """Each `author` of a post or a text, in lower case, and whether they wrote in a `chat`."""
-    posts = records.filter(pl.col("kind") != "survey")
-    named = [posts.select(author=handle_key(pl.col(c)), chat=is_chat()) for c in AUTHOR_COLUMNS]
-    return pl.concat(named).drop_nulls()
+def distinct_authors(records: pl.LazyFrame) -> pl.DataFrame:
+    """Each `author` of a post or a text in lower case, its `letters`, and whether in a `chat`."""
+    posts, author = records.filter(pl.col("kind") != "survey"), pl.col("author")
+    named = [posts.select(author=column, chat=is_chat()).drop_nulls() for column in AUTHOR_COLUMNS]
+    keys = pl.concat(named).unique().with_columns(handle_key(author)).drop_nulls()
+    letters = author.str.replace_all(r"\P{L}+", "").str.replace_many(["ĩ", "ũ"], ["i", "u"])
+    return keys.with_columns(letters=letters).collect(engine="streaming")
 
 
 def named_authors(
-    records: pl.LazyFrame, usage: pl.LazyFrame, vault: Vault, kept: Iterable[str]
+    records: pl.LazyFrame,
+    known: pl.DataFrame,
+    usage: pl.LazyFrame,
+    vault: Vault,
+    kept: Iterable[str],
 ) -> Authors:
     """`usage` has the words that could be names or handles, as the first pass found them."""
     allowed = [" ".join(name.lower().removeprefix("@").split()) for name in (*kept, "user")]
     author, name = pl.col("author"), pl.col("name")
-    authors = author_keys(records).filter(~author.is_in(allowed))
+    authors = known.lazy().drop("letters").filter(~author.is_in(allowed))
     unlike_a_word = is_distinctive(name) | (name.str.len_chars() >= _SHORTEST_PLAIN_HANDLE)
     written = usage.filter("unknown", unlike_a_word).select(author=name).unique()
     handles, spaced = pl.collect_all(

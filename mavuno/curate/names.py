@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from mavuno.curate.authors import Authors, author_keys, is_chat
+from mavuno.curate.authors import Authors, is_chat
 from mavuno.io.overrides import Overrides
 from mavuno.text.names.features import keys_of
 from mavuno.text.names.figures import figures
@@ -49,7 +49,7 @@ def is_open() -> pl.Expr:
 def corpus_names(
     mentions: pl.LazyFrame,
     usage: pl.LazyFrame,
-    records: pl.LazyFrame,
+    authors: pl.DataFrame,
     fewest_authors: int | None,
     overruled: Iterable[str],
 ) -> CorpusNames:
@@ -64,8 +64,8 @@ def corpus_names(
     is_plain = (plain >= _FEWEST_PLAIN_USES) & (plain > _PLAIN_MAJORITY * (pl.col("uses") - plain))
     public: dict[str, int] = {}
     if fewest_authors:
-        public = _no_authors(_widely_written(mentions, fewest_authors), records)
-        public |= _no_authors(_known_alone(mentions, totals, public, fewest_authors), records)
+        public = _no_authors(_widely_written(mentions, fewest_authors), authors)
+        public |= _no_authors(_known_alone(mentions, totals, public, fewest_authors), authors)
     for words in map(str.split, overruled):
         keys = set(keys_of(pl.Series(words)))
         public = {full: count for full, count in public.items() if not keys <= set(full.split())}
@@ -111,7 +111,7 @@ def _known_alone(
     return counts.fill_null(0).filter(is_figures | is_topic).select(name, "writers")
 
 
-def _no_authors(counts: pl.LazyFrame, records: pl.LazyFrame) -> dict[str, int]:
+def _no_authors(counts: pl.LazyFrame, authors: pl.DataFrame) -> dict[str, int]:
     """The names with their writers, most first, but for those of the sources' own authors."""
     name = pl.col("name")
     public = counts.sort("writers", name, descending=[True, False]).collect(engine="streaming")
@@ -121,14 +121,9 @@ def _no_authors(counts: pl.LazyFrame, records: pl.LazyFrame) -> dict[str, int]:
     words = name.str.split(" ")
     ends = [words.list.first(), words.list.last()]
     forms = [words.list.join(""), ends[0] + ends[1], ends[1] + ends[0]]
-    letters = (
-        pl.col("author").str.replace_all(r"\P{L}", "").str.replace_many(["ĩ", "ũ"], ["i", "u"])
-    )
-    spelt = public.select(name, letters=pl.concat_list(forms)).explode("letters").lazy()
-    own = (
-        author_keys(records).unique().select(letters=letters).join(spelt, on="letters").select(name)
-    )
-    return dict(public.join(own.unique().collect(), "name", "anti", maintain_order="left").rows())
+    spelt = public.select(name, letters=pl.concat_list(forms)).explode("letters")
+    own = authors.select("letters").join(spelt, on="letters").select(name)
+    return dict(public.join(own.unique(), "name", "anti", maintain_order="left").rows())
 
 
 def spans_to_mask(

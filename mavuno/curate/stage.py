@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from mavuno.curate import copies, suites
-from mavuno.curate.authors import Authors, named_authors
+from mavuno.curate.authors import Authors, distinct_authors, named_authors
 from mavuno.curate.batches import first_pass
 from mavuno.curate.clean import Cleaner
 from mavuno.curate.curation import Curation, Folders
@@ -87,11 +87,12 @@ def _clean(
     settings, table = context.recipe.curate, folders.collected / "records"
     cleaned, records = first_pass(context, Cleaner(settings, lexicons), table), scan(table)
     mentions, usage = cleaned.mentions, cleaned.usage
-    names = corpus_names(mentions, usage, records, settings.public_name_authors, overrides.masked)
+    authors = distinct_authors(records)
+    names = corpus_names(mentions, usage, authors, settings.public_name_authors, overrides.masked)
     kept = (*settings.keep_handles, *settings.keep_names)
     finisher = Finisher(
         names=names,
-        authors=named_authors(records, usage, context.vault, kept)
+        authors=named_authors(records, authors, usage, context.vault, kept)
         if settings.redact
         else Authors(),
         spellings=canonical_spellings(records),

@@ -10,6 +10,8 @@ from mavuno.runtime.schemas import Schema
 
 SHARD_ROWS = 50_000
 
+_FEW_KEYS = 10_000  # a scan that filters skips other rows, but hashes the keys again for each shard
+
 
 def conform(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
     """The schema's columns in its order and types; one that the frame lacks is null."""
@@ -50,14 +52,13 @@ def scan_files(files: Iterable[Path]) -> pl.LazyFrame:
 
 
 def among(table: pl.LazyFrame, keys: pl.Series) -> pl.LazyFrame:
-    """The rows whose column of the keys' name holds one of them, in order.
-
-    With `is_in`, a scan would hash all the keys again for every shard.
-    """
-    wanted = keys.cast(table.collect_schema()[keys.name]).to_frame().lazy()
+    """The rows whose column of the keys' name holds one of them, in order."""
+    key, keys = pl.col(keys.name), keys.cast(table.collect_schema()[keys.name])
+    if len(keys) <= _FEW_KEYS:
+        return table.filter(key.is_in(keys.implode()))
     if keys.dtype.is_integer() and keys.count():  # so that other shards are not read at all
-        table = table.filter(pl.col(keys.name).is_between(keys.min(), keys.max()))
-    return table.join(wanted, keys.name, "semi", maintain_order="left")
+        table = table.filter(key.is_between(keys.min(), keys.max()))
+    return table.join(keys.to_frame().lazy(), keys.name, "semi", maintain_order="left")
 
 
 def rebatch(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:

@@ -34,9 +34,7 @@ def group(
             f"The similarity threshold is {threshold}. Choose one from {_LOWEST_THRESHOLD} to 1."
         )
     texts = _DistinctTexts(signatures.lazy(), among)
-    sketches = np.empty((len(texts.rows), len(SKETCH_COLUMNS)), np.uint64)
-    for word, name in enumerate(SKETCH_COLUMNS):
-        sketches[:, word] = texts.column(name)
+    sketches = texts.sketches()
     labels: Rows = np.arange(len(texts.rows), dtype=np.int32)
     bands = [texts.column(BAND_COLUMNS[-1])]
     with ThreadPoolExecutor(_BANDS_AT_ONCE) as pool:
@@ -65,6 +63,16 @@ class _DistinctTexts:
 
     def column(self, name: str) -> NDArray[np.integer]:
         return self._read(name)[self.rows]
+
+    def sketches(self) -> Sketches:
+        """Read a few rows at a time, since all at once they would be held twice."""
+        places = np.full(self._count, len(self.rows))  # copies go to a spare row
+        places[self.rows] = np.arange(len(self.rows))
+        sketches, start = np.empty((len(self.rows) + 1, len(SKETCH_COLUMNS)), np.uint64), 0
+        for batch in self._signatures.select(SKETCH_COLUMNS).collect_batches():
+            sketches[places[start : start + batch.height]] = batch.to_numpy(order="c")
+            start += batch.height
+        return sketches[:-1]
 
     def for_all_copies(self, name: str) -> NDArray[np.bool_]:
         return np.logical_and.reduceat(self._read(name)[self._copies], self._starts)

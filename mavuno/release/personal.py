@@ -9,6 +9,7 @@ import polars as pl
 
 from mavuno.runtime.handles import MONEY, POSSIBLE_HANDLE, in_common_use, is_distinctive
 from mavuno.runtime.identity.marks import handle_key
+from mavuno.runtime.tables import among
 from mavuno.runtime.vault import Vault
 from mavuno.runtime.withdrawals import AUTHOR_COLUMNS, has_withdrawals, is_withdrawn
 
@@ -53,7 +54,10 @@ class Handles:
         authors = pl.concat(named).filter(handle.str.contains("^[a-z0-9_]+$"))
         private = authors.filter(~handle.is_in([*allowed, "user"]))
         known = private.unique().collect(engine="streaming")
-        suspects = known.filter(is_distinctive(handle))
+        # Of perhaps millions, only the few that are written without an @ can be everyday words.
+        written = _words(records, "text").filter(~pl.col("word").str.starts_with("@"))
+        written = written.select(handle).filter(is_distinctive(handle))
+        suspects = written.join(known.lazy(), "handle", "semi").unique().collect(engine="streaming")
         words = re.findall("[a-z0-9_]+", " ".join(vocabulary).lower())
         words += in_common_use(records, suspects["handle"])
         bare = is_distinctive(handle) & ~handle.is_in(words)
@@ -65,8 +69,7 @@ class Handles:
         with_at = pl.col("word").str.starts_with("@")
         words = _found(texts, POSSIBLE_HANDLE)
         words = words.with_columns(handle=pl.col("word").str.strip_prefix("@"))
-        known = pl.scan_parquet(self.file, glob=False)
-        known = known.filter(pl.col("handle").is_in(words["handle"].unique().implode()))
+        known = among(pl.scan_parquet(self.file, glob=False), words["handle"].unique())
         return words.join(known.collect(), on="handle").filter(with_at | pl.col("bare"))
 
 

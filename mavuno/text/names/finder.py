@@ -26,6 +26,7 @@ _DOUBT = (-1.0, 0.0, 0.5, 4.0)
 # In posts, most odd words are slang, slips and brands. For a run with a known name, and without.
 _CHATTY_DOUBT = (1.2, 2.6)
 _CHATTY = r"^(?:[@#].|<url>|\p{So}|(?i-u:the|is|you|of|this|that|for|are|with|was|my|have)$)"
+_SET_APART = _CHATTY_DOUBT[0] + 0.05  # just enough to be masked in a post
 _MOST_ROUNDS = 8
 _PARTICLES = ["al", "el", "bin", "binti", "ibn", "ole", "arap", "van", "von", "de"]
 
@@ -121,6 +122,7 @@ def find_names(texts: pl.Series, keep: tuple[str, ...] = ()) -> Names:
         candidates = np.flatnonzero(could_be[ids])
         odds = score(ids, rows, candidates)
         odds -= vocabulary.doubt[ids[candidates]]
+        odds[_is_set_apart(vocabulary, ids, rows, candidates, odds)] = _SET_APART
         odds[_is_unit(vocabulary, ids, rows, candidates)] = -np.inf
         in_full, alone = cover(ids, rows)
         runs, named = _runs(vocabulary, ids, rows, candidates, odds, (in_full, alone))
@@ -189,6 +191,19 @@ def _runs(
     likely = runs.filter("masked")
     named = between(likely["first"].to_numpy(), likely["last"].to_numpy() + 1)
     return runs.filter(~pl.col("public")), np.concatenate([named, in_full])
+
+
+def _is_set_apart(
+    vocabulary: Vocabulary, ids: np.ndarray, rows: np.ndarray, places: np.ndarray, odds: np.ndarray
+) -> np.ndarray:
+    """A doubted local name that alone has a capital inside a sentence, as in "and Grace owes"."""
+    shapes, entries = np.append(vocabulary.features[:, 0], WordShape.MARK), vocabulary.entries
+    is_local = (entries["listing"] == Listing.LOCAL_NAME) & (entries["frequency"] < 4)
+    found = (is_local.to_numpy() & (shapes[:-1] == WordShape.TITLE))[ids[places]]
+    found &= (odds > POSSIBLE) & (odds < _SET_APART)
+    before, after = (shapes[neighbours(ids, rows, places[found], step)] for step in (-1, 1))
+    found[found] = (before == WordShape.LOWER) & (after <= WordShape.LOWER)
+    return found
 
 
 def _is_unit(

@@ -14,9 +14,11 @@ from mavuno.runtime.fingerprints import hash_of
 from mavuno.runtime.progress import say
 from mavuno.runtime.runner import Outcome, Runner
 from mavuno.runtime.summary import Finding, Summary
+from mavuno.runtime.validation import import_library
 from mavuno.runtime.workspace import Workspace
 
 STAGES = tuple(stage.STAGE for stage in (collect, curate, label, train, evaluate, release))
+_VALIDATING = {"curate", "release"}
 
 
 @dataclass(frozen=True)
@@ -38,14 +40,22 @@ def run(
     Raises CheckFailed, after writing the report, when a stage's check stops the run.
     """
     options = options or Options()
-    count = [stage.name for stage in STAGES].index(through) + 1
+    names = [stage.name for stage in STAGES]
+    count = names.index(through) + 1
     with workspace.opened(), closing(Executor(options.workers, options.scheduler)) as executor:
         runner = Runner(recipe, workspace, executor, options.shard_rows, options.replace)
         review = _Review(recipe, workspace, runner, options)
+
+        def on_start(name: str) -> None:
+            # A stage that runs makes every later one run.
+            if _VALIDATING & {*names[names.index(name) : count]}:
+                executor.prepare_resident(import_library)
+            review.write_unfinished(name)
+
         for stage in STAGES[:count]:
             try:
                 named = options.spend and stage.name == through
-                outcome = runner.advance(stage, named, review.write_unfinished)
+                outcome = runner.advance(stage, named, on_start)
             except BaseException as error:
                 review.write_failure(stage.name, error)
                 raise

@@ -37,6 +37,7 @@ class Settings(BaseModel):
     """A recipe section. The docstring under each field becomes the recipe reference."""
 
     model_config = ConfigDict(
+        defer_build=True,  # most commands use few of the models
         extra="forbid",
         frozen=True,
         validate_default=True,

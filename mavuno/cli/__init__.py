@@ -76,7 +76,9 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> None:
+    from mavuno.runtime.executor import stop_resident
     from mavuno.runtime.progress import say
 
+    stop_resident()  # Python would wait for it to finish its imports
     say(f"Error: {message}", style="red")
     sys.exit(status)

@@ -4,6 +4,7 @@ Records are cleaned in batches, and a batch is kept under the hashes of its reco
 again while all of them are still there, wherever new ones have come between them.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +17,7 @@ from xxhash import xxh3_128_hexdigest
 from mavuno.curate.clean import Cleaner
 from mavuno.io.files.ids import occurrences
 from mavuno.runtime.content_cache import ContentCache
+from mavuno.runtime.fingerprints import content_hash, hash_of
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import among, read_shard, scan, shards
 
@@ -35,6 +37,7 @@ class CleanedShard:
     """A collected shard, and the first pass's tables for its records."""
 
     records: Path
+    key: str  # the hash of all that the tables follow from
     # Per batch: its folder, and each of its records' position in the shard, or -1.
     parts: list[tuple[Path, np.ndarray]]
 
@@ -64,11 +67,12 @@ def first_pass(context: Context, cleaner: Cleaner, table: Path) -> FirstPass:
     cache, files = context.cache("curate"), shards(table)
     hashed = context.executor.map(_keys, files, "Recognising records", place="threads")
     keys = (pl.concat(hashed) + occurrences(pl.concat(hashed))).to_numpy()
-    batches = list(_batches(keys, _stored(cache, cleaner, keys), context.shard_rows))
+    stored = _stored(cache, cleaner, keys)
+    batches = list(_batches(keys, stored, context.shard_rows, context.executor.workers))
     clean = partial(_folder, cleaner, cache, table)
     folders = context.executor.map(clean, batches, "Cleaning", place="threads")
     edges = np.cumsum([0, *map(len, hashed)])
-    cleaned = [CleanedShard(file, []) for file in files]
+    cleaned = [CleanedShard(f, hash_of([content_hash(f), cleaner.inputs]), []) for f in files]
     for folder, batch in zip(folders, batches, strict=True):
         shard_of = np.searchsorted(edges, batch.rows, "right") - 1
         for shard in np.flatnonzero(np.bincount(shard_of)) if len(keys) else [0]:
@@ -107,17 +111,23 @@ def _stored(cache: ContentCache, cleaner: Cleaner, keys: np.ndarray) -> Iterator
             yield _Batch(stored, own.to_numpy())
 
 
-def _batches(keys: np.ndarray, stored: Iterator[_Batch], size: int) -> Iterator[_Batch]:
+def _batches(
+    keys: np.ndarray, stored: Iterator[_Batch], shard_rows: int, workers: int
+) -> Iterator[_Batch]:
     """Each record in one batch. A table with no records has one too."""
     is_new = np.ones(len(keys), bool)
     for batch in stored:
-        reach = max(int(np.ptp(batch.rows)), min(size, len(keys)))
+        reach = max(int(np.ptp(batch.rows)), min(shard_rows, len(keys)))
         if len(batch.rows) >= _LEAST_SHARE * reach and is_new[batch.rows].all():
             is_new[batch.rows] = False
             yield batch
     new = np.flatnonzero(is_new).astype(np.uint32)
-    for start in range(0, len(new) if len(keys) else 1, size):
-        yield _Batch(keys[new[start : start + size]], new[start : start + size])
+    # A batch's distinct words are looked up once, so few workers take two shards' worth each.
+    count = math.ceil(len(new) / (shard_rows * (2 if workers <= 2 else 1)))
+    if len(new) > shard_rows:
+        count = min(math.ceil(count / workers) * workers, len(new))  # so that they end together
+    for rows in np.array_split(new, max(count, 1)) if count or not len(keys) else ():
+        yield _Batch(keys[rows], rows)
 
 
 def _folder(cleaner: Cleaner, cache: ContentCache, table: Path, batch: _Batch) -> Path:

@@ -24,19 +24,12 @@ class Folders:
     def scratch(self) -> Path:
         return self.out / "scratch"
 
-    @property
-    def rows(self) -> Path:
-        return self.scratch / "rows"
-
-    @property
-    def signatures(self) -> Path:
-        return self.scratch / "signatures"
-
 
 @dataclass
 class Curation:
     context: Context
     folders: Folders
+    finished: list[Path]  # each shard's folder from the second pass
     decisions: Decisions
     validations: list[Validation]  # of the raw and the cleaned rows
     public_names: dict[str, int]  # that stay because so many authors write them

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from mavuno.runtime.schemas import Schema
-from mavuno.runtime.tables import among, conform, scan
+from mavuno.runtime.tables import among, conform, scan_files
 
 _DECIDED: Schema = {
     "row": pl.UInt32,
@@ -23,8 +23,8 @@ _DECIDED: Schema = {
 class Decisions:
     """Tracks the cleaned rows through the steps. A row's number is its position in `rows`."""
 
-    def __init__(self, rows: Path, overrides: pl.DataFrame, protect_test: bool) -> None:
-        self.rows = scan(rows)
+    def __init__(self, rows: list[Path], overrides: pl.DataFrame, protect_test: bool) -> None:
+        self.rows = scan_files(rows)
         self.steps: list[str] = []
         # For each row, the step that removed it, counted from 1; 0 while it stays.
         self.removed_by = np.zeros(self.rows.select(pl.len()).collect().item(), np.uint8)

@@ -4,24 +4,33 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from xxhash import xxh3_128_hexdigest
 
 from mavuno.curate.decisions import Decisions
 from mavuno.curate.summary import Overlap
+from mavuno.runtime.content_cache import ContentCache
 from mavuno.runtime.tables import among
 from mavuno.text.duplicates import group, joined
 
 _MOST_OVERLAPS = 60
 
 
-def find_duplicates(decisions: Decisions, signatures: Path, threshold: float) -> pl.DataFrame:
+def duplicate_rows(
+    decisions: Decisions, finished: list[Path], threshold: float, cache: ContentCache
+) -> pl.DataFrame:
     """The remaining rows that have a duplicate, with the narrow columns that choices depend on.
 
     `group` is equal for duplicates, and `original` is the row that a retweet repeats.
     """
     here = decisions.removed_by == 0
     rows = np.flatnonzero(here).astype(np.uint32)
-    signed = pl.scan_ipc(sorted(signatures.glob("*.arrow")), glob=False)
-    groups = group(signed, threshold, here)[rows] if len(rows) else rows
+
+    def make(folder: Path) -> None:
+        signed = pl.scan_ipc([shard / "signatures" for shard in finished], glob=False)
+        np.save(folder / "groups.npy", group(signed, threshold, here)[rows] if len(rows) else rows)
+
+    inputs = [[shard.name for shard in finished], threshold, xxh3_128_hexdigest(here.tobytes())]
+    groups = np.load(cache.entry(inputs, make) / "groups.npy")
     retweets = _retweets(decisions.rows)
     retweets = retweets.filter(here[retweets["row"]] & here[retweets["original"]])
     # A retweet may be cut short, or have no words to compare.

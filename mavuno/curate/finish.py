@@ -1,6 +1,7 @@
 """The second pass: joins each cleaned shard with what the corpus and the maintainer say."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,8 @@ from mavuno.curate.demographics import Spellings, respelt
 from mavuno.curate.names import CorpusNames, spans_to_mask
 from mavuno.curate.overrides import apply_corrections
 from mavuno.curate.private import PrivateValues
-from mavuno.io.overrides import Overrides
-from mavuno.runtime.atomic import replacing
+from mavuno.io.overrides import READERS, Overrides
+from mavuno.runtime.content_cache import ContentCache
 from mavuno.runtime.schemas import CURATED, TAXONOMY, with_prefix
 from mavuno.runtime.tables import read_shard, write_shard
 from mavuno.text.duplicates import signatures
@@ -27,26 +28,41 @@ OURS = "ours_"  # the lexicons' count, where a source has its own
 
 @dataclass(frozen=True)
 class Finisher:
-    """Writes a shard's rows and its signatures, each under the shard's own name."""
+    """Gives the folder in the cache that holds a shard's `rows` and `signatures`."""
 
     names: CorpusNames
     authors: Authors
     spellings: Spellings
     overrides: Overrides
-    rows: Path
-    signatures: Path
+    cache: ContentCache
 
-    def __call__(self, work: tuple[CleanedShard, PrivateValues]) -> None:
+    def __call__(self, work: tuple[CleanedShard, PrivateValues]) -> Path:
         cleaned, private = work
-        shard, mentions = cleaned.records, cleaned.mentions()
-        texts, signed = cleaned.table("texts"), cleaned.table("signatures")
+        mentions = cleaned.mentions().with_columns(settled=self.names.masks())
+        inputs = [
+            *(cleaned.key, private.key, mentions["settled"].arg_true().to_list()),
+            *(vars(self.authors), self.spellings, self.overrides.masked, self.overrides.unmasked),
+            self._corrections(cleaned.records),
+        ]
+        return self.cache.entry(inputs, partial(self._finish, cleaned, mentions, private))
+
+    def _corrections(self, shard: Path) -> object:
+        """The rulings that change one of the shard's rows. To keep or drop one changes none."""
+        changes = pl.col(list(READERS.keys() - {"action"}))
+        ruled = self.overrides.rows.filter(pl.any_horizontal(changes.is_not_null()))
+        if ruled.height:
+            ruled = ruled.join(read_shard(shard, ["id"]), "id", "semi", maintain_order="left")
+        return ruled.drop("line", "action").rows()
+
+    def _finish(
+        self, cleaned: CleanedShard, mentions: pl.DataFrame, private: PrivateValues, folder: Path
+    ) -> None:
+        shard, texts = cleaned.records, cleaned.table("texts")
         columns = list(pl.read_parquet_schema(shard))
         wanted = {*CURATED, *self.spellings, "referenced_id", *with_prefix(columns, TAXONOMY)}
         records = read_shard(shard, [c for c in columns if c in wanted - {"author"} | {"person"}])
-        mentions = mentions.with_columns(settled=self.names.masks())
-        signed = _signed_again(signed, texts["with_names"], mentions)
-        with replacing(self.signatures / f"{shard.stem}.arrow") as aside:
-            signed.write_ipc(aside)
+        signed = _signed_again(cleaned.table("signatures"), texts["with_names"], mentions)
+        signed.write_ipc(folder / "signatures")
         rows = _with_tags(records.rename({"person": "author"}).drop("is_retweet"), texts)
         rows = rows.with_columns(
             *respelt(self.spellings),
@@ -57,7 +73,7 @@ class Finisher:
             apply_corrections(rows, self.overrides.rows), mentions.filter("settled"), private
         )
         rows = rows.drop("natural", "with_names").with_columns(language_group=_language_group())
-        write_shard(rows, self.rows / shard.name)
+        write_shard(rows, folder / "rows")
 
     def _masked(
         self, rows: pl.DataFrame, mentions: pl.DataFrame, private: PrivateValues

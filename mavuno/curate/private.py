@@ -4,15 +4,18 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import polars as pl
 
 from mavuno.curate.batches import CleanedShard
 from mavuno.curate.curation import Folders
 from mavuno.io.private import PrivateIndex, Settled, as_phrase, index_private_values
+from mavuno.runtime.content_cache import ContentCache
+from mavuno.runtime.fingerprints import content_hash, hash_of
 from mavuno.runtime.schemas import ATTRIBUTE, with_prefix
 from mavuno.runtime.stage import Context
-from mavuno.runtime.tables import read_shard
+from mavuno.runtime.tables import read_shard, shards
 from mavuno.text.names.figures import shipped_figures
 
 _SPANS = {"row": pl.UInt32, "start": pl.UInt32, "end": pl.UInt32, "shown": pl.String}
@@ -27,6 +30,7 @@ class PrivateValues:
 
     index: PrivateIndex
     positions: list[int]  # of the texts that held one as they were collected
+    key: str = ""  # the hash of all that the index holds
 
     def spans(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The bytes of each row's `clean_text` that go, and what is `shown` for them."""
@@ -59,7 +63,9 @@ def find_private_values(
         return [PrivateValues(index, [])] * len(work)
     figures = (name.replace("*", "") for name in shipped_figures())
     index = replace(index, public=frozenset(map(as_phrase, [*kept, *figures, *_groups(records)])))
-    look = partial(_uses, index)
+    sought = [*map(content_hash, shards(folders.collected / "private")), index.columns]
+    key = hash_of([sought, index.public])
+    look = partial(_remembered_uses, index, context.cache("curate"), key)
     found = context.executor.map(look, work, "Looking for private values", place="threads")
     # Where many write a public profile's name, it is what they talk about.
     closed = [column.source for column in index.columns if column.is_confidential]
@@ -69,7 +75,8 @@ def find_private_values(
     index = replace(index, public=index.public | {*topics})
     misread = _misread(uses.filter(~pl.col("phrase").is_in(topics.implode())), records)
     Settled(public=sorted(index.public), misread=misread).write(folders.out)
-    return [PrivateValues(index, each["position"].to_list()) for each in found]
+    key = hash_of([sought, index.public])
+    return [PrivateValues(index, each["position"].to_list(), key) for each in found]
 
 
 def _groups(records: pl.LazyFrame) -> list[str]:
@@ -77,6 +84,15 @@ def _groups(records: pl.LazyFrame) -> list[str]:
     columns = with_prefix(records.collect_schema(), ATTRIBUTE)
     distinct = (records.select(pl.col(c).drop_nulls().unique().sort()).collect() for c in columns)
     return [value for found in distinct for value in found.to_series().head(_MOST_GROUPS)]
+
+
+def _remembered_uses(
+    index: PrivateIndex, cache: ContentCache, index_key: str, cleaned: CleanedShard
+) -> pl.DataFrame:
+    def make(folder: Path) -> None:
+        _uses(index, cleaned).write_ipc(folder / "uses")
+
+    return pl.read_ipc((cache.entry([index_key, cleaned.key], make) / "uses").read_bytes())
 
 
 def _uses(index: PrivateIndex, cleaned: CleanedShard) -> pl.DataFrame:

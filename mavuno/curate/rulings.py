@@ -61,10 +61,10 @@ def _with_copies(vault: Vault, rulings: pl.DataFrame) -> pl.DataFrame:
         return own
     covering = covering.with_columns(original=Marker.of(vault)(covering["id"])).drop("id")
     entries = read_entries(vault)
-    present = entries.filter("is_present", pl.col("id").is_not_null())
-    today = entries.filter(among("key", present["key"]))  # a copy stays one through its edits
-    copies = copies_of(entries.filter(among("key", covering["original"])), today, anyones=True)
-    copies = copies.join(present.select("key", "id"), on="key").join(covering, on="original")
+    present = entries.select("key", "id").filter(entries["is_present"]).drop_nulls("id")
+    # A copy stays one through its edits, so past wordings count. The join leaves today's records.
+    copies = copies_of(entries.filter(among("key", covering["original"])), entries, anyones=True)
+    copies = copies.join(present, on="key").join(covering, on="original")
     copies = copies.sort("line", "id").drop("key", "original").with_columns(is_copy=True)
     merged = pl.concat([own, copies], how="diagonal").group_by("id", maintain_order=True)
     # Marking a copy as reviewed does not overrule the drop of its text.

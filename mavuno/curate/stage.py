@@ -2,6 +2,7 @@
 
 import shutil
 from functools import partial
+from pathlib import Path
 
 import polars as pl
 
@@ -27,7 +28,6 @@ from mavuno.io.overrides import Overrides
 from mavuno.runtime.schemas import VOTES
 from mavuno.runtime.stage import Context
 from mavuno.runtime.tables import scan, shards, write_table
-from mavuno.runtime.validation.engine import import_library
 from mavuno.runtime.validation.results import SuiteResult
 from mavuno.runtime.validation.suite import save, validate
 from mavuno.text.lexicons import Lexicons
@@ -41,7 +41,6 @@ def run(context: Context) -> CurateSummary:
 
     cache = context.cache("curate")
     cache.start_run()
-    context.executor.prepare_resident(import_library)
 
     # A dropped row is on its way out, so it fails no check.
     dropped = pl.col("id").is_in(overrides.rows.filter(action="drop")["id"].to_list())
@@ -51,11 +50,12 @@ def run(context: Context) -> CurateSummary:
     with context.executor.meanwhile(
         partial(check, "raw", raw_checks, collected, skip=dropped)
     ) as checked:
-        names = _clean(context, folders, overrides, lexicons)
+        names, finished = _clean(context, folders, overrides, lexicons)
         raw = checked()
-    decisions = Decisions(folders.rows, overrides.rows, settings.protect_test)
-    screen = check("curated", screen_checks, shards(folders.rows), skip=dropped)
-    curation = Curation(context, folders, decisions, [raw, screen], names.public)
+    rows = [folder / "rows" for folder in finished]
+    decisions = Decisions(rows, overrides.rows, settings.protect_test)
+    screen = check("curated", screen_checks, rows, skip=dropped)
+    curation = Curation(context, folders, finished, decisions, [raw, screen], names.public)
     for step in STEPS:
         step.run(curation)
     _write(curation)
@@ -83,7 +83,7 @@ def run(context: Context) -> CurateSummary:
 
 def _clean(
     context: Context, folders: Folders, overrides: Overrides, lexicons: Lexicons
-) -> CorpusNames:
+) -> tuple[CorpusNames, list[Path]]:
     settings, table = context.recipe.curate, folders.collected / "records"
     cleaned, records = first_pass(context, Cleaner(settings, lexicons), table), scan(table)
     mentions, usage = cleaned.mentions, cleaned.usage
@@ -97,16 +97,14 @@ def _clean(
         else Authors(),
         spellings=canonical_spellings(records),
         overrides=overrides,
-        rows=folders.rows,
-        signatures=folders.signatures,
+        cache=context.cache("curate"),
     )
     work = cleaned.shards
     respelled = records.with_columns(respelt(finisher.spellings))
     private = find_private_values(context, folders, respelled, work, (*kept, *overrides.unmasked))
-    context.executor.map(
+    return names, context.executor.map(
         finisher, zip(work, private, strict=True), "Masking names", place="threads"
     )
-    return names
 
 
 def _write(curation: Curation) -> None:
@@ -115,7 +113,8 @@ def _write(curation: Curation) -> None:
     made = curation.made = decisions.made()
     kept = decisions.still_here(curation.duplicates)
     groups = kept.select("row", duplicate_group=pl.col("row").min().over("group"))
-    context.executor.map(write_piece, pieces(folders, made, groups), "Writing", place="threads")
+    work = pieces(folders, curation.finished, made, groups)
+    context.executor.map(write_piece, work, "Writing", place="threads")
 
     removed = made.filter(step=copies.STEP, action="removed").join(curation.duplicates, on="row")
     curation.moved_votes = move_votes(

@@ -7,7 +7,7 @@ import polars as pl
 
 from mavuno.curate import blocks, copies, filters
 from mavuno.curate.curation import Curation
-from mavuno.curate.duplicates import find_duplicates, overlaps
+from mavuno.curate.duplicates import duplicate_rows, overlaps
 from mavuno.curate.leaks import find_leaks
 from mavuno.curate.summary import CurateSummary
 from mavuno.curate.survey import review_surveys
@@ -41,8 +41,8 @@ def _filter(curation: Curation) -> None:
 
 def _group_duplicates(curation: Curation) -> None:
     threshold = curation.context.recipe.curate.duplicates.threshold
-    decisions = curation.decisions
-    curation.duplicates = find_duplicates(decisions, curation.folders.signatures, threshold)
+    decisions, cache = curation.decisions, curation.context.cache("curate")
+    curation.duplicates = duplicate_rows(decisions, curation.finished, threshold, cache)
     curation.overlaps = overlaps(decisions, curation.duplicates)
     curation.leaks = find_leaks(decisions.rows, curation.duplicates)
 

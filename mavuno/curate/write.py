@@ -9,25 +9,29 @@ import polars as pl
 from mavuno.curate import filters
 from mavuno.curate.curation import Folders
 from mavuno.runtime.schemas import ATTRIBUTE, CURATED, DECISIONS, TAXONOMY, Schema, with_prefix
-from mavuno.runtime.tables import conform, read_shard, shards, write_shard
+from mavuno.runtime.tables import conform, read_shard, scan_files, shards, write_shard
 
 
 @dataclass(frozen=True)
 class Piece:
     """One shard of cleaned rows, with what the global steps decided about it."""
 
-    shard: Path
+    collected: Path
+    rows: Path
     decisions: pl.DataFrame  # DECISIONS, bar the id
     groups: pl.DataFrame  # `row` and `duplicate_group`, for kept duplicates
-    folders: Folders
+    out: Path
 
 
-def pieces(folders: Folders, made: pl.DataFrame, groups: pl.DataFrame) -> Iterator[Piece]:
+def pieces(
+    folders: Folders, finished: list[Path], made: pl.DataFrame, groups: pl.DataFrame
+) -> Iterator[Piece]:
     """Both frames must be in row order."""
     start = 0
-    for shard in shards(folders.rows):
-        stop = start + pl.scan_parquet(shard, glob=False).select(pl.len()).collect().item()
-        yield Piece(shard, _between(made, start, stop), _between(groups, start, stop), folders)
+    for collected, folder in zip(shards(folders.collected / "records"), finished, strict=True):
+        stop = start + scan_files([collected]).select(pl.len()).collect().item()
+        decisions, grouped = (_between(frame, start, stop) for frame in (made, groups))
+        yield Piece(collected, folder / "rows", decisions, grouped, folders.out)
         start = stop
 
 
@@ -37,9 +41,9 @@ def _between(frame: pl.DataFrame, start: int, stop: int) -> pl.DataFrame:
 
 
 def write_piece(piece: Piece) -> None:
-    rows, out, name = read_shard(piece.shard), piece.folders.out, piece.shard.name
+    rows, out, name = read_shard(piece.rows), piece.out, piece.collected.name
     schema = _schema(rows.columns)
-    decided = _with_values(piece.decisions, rows, piece.folders.collected / "records" / name)
+    decided = _with_values(piece.decisions, rows, piece.collected)
     write_shard(conform(decided, DECISIONS), out / "decisions" / name)
     gone = pl.col("row").is_in(decided.filter(action="removed")["row"].implode())
     write_shard(conform(rows.filter(gone), schema), out / "removed" / name)

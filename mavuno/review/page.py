@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
 from hashlib import sha256
@@ -103,10 +104,11 @@ def write_review(run: PipelineRun, workspace: Workspace) -> None:
     """Write the page to `workspace.review_page`, with its lists beside it."""
     run.save(workspace)
     report = Report(run, workspace)
-    lists.write_lists(report, workspace.work / _LISTS)
     rulings = _rulings(run.overrides, workspace.work / _DRAFT) if run.overrides else {}
-    with replacing(workspace.review_page) as aside:
+    with replacing(workspace.review_page) as aside, ThreadPoolExecutor(1) as pool:
+        listed = pool.submit(lists.write_lists, report, workspace.work / _LISTS)
         aside.write_text(render(report, _LISTS, **rulings), encoding="utf-8")
+        listed.result()
 
 
 def framed(html: str) -> str:

@@ -92,11 +92,13 @@ class _Processes:
                 "A worker process died, most likely for lack of memory. Run again with --workers 1."
             ) from error
         except BaseException:
-            # No task may outlive the folder that it writes to.
-            for worker in list(self._pool._processes.values()) if self._pool else ():
-                worker.kill()
-            self.close()
+            self.kill()  # no task may outlive the folder that it writes to
             raise
+
+    def kill(self) -> None:
+        for worker in list(self._pool._processes.values()) if self._pool else ():
+            worker.kill()
+        self.close()
 
     def close(self) -> None:
         pool, self._pool = self._pool, None
@@ -105,6 +107,7 @@ class _Processes:
 
 
 _RESIDENT = _Processes(1)
+stop_resident = _RESIDENT.kill
 
 
 class Executor:

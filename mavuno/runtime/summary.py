@@ -11,7 +11,7 @@ FINDING_PREFIX = "finding:"
 class Facts(BaseModel):
     """A typed part of a summary."""
 
-    model_config = ConfigDict(ser_json_inf_nan="constants")
+    model_config = ConfigDict(defer_build=True, ser_json_inf_nan="constants")
 
 
 class Finding(Facts):

@@ -34,7 +34,7 @@ _NOISE = (
     r"|lo+l[sz]?|lmf?ao+|[aeiou]+h+|[aeiou]?h+m+|m+h*m*|[^a-z\p{Latin}\p{Han}]|[b-df-hj-mp-tv-z])$"
 )
 _STRETCHED = "|".join(letter * 3 for letter in "abcdefghijklmnopqrstuvwxyz")
-_BATCH_BYTES = 8 << 20
+_BATCH_BYTES = 16 << 20
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 

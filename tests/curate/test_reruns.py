@@ -52,10 +52,10 @@ def test_a_deleted_post_leaves_the_cache(curator):
     curator.add({"text": POSTS}).run(options=OPTIONS)
     cache = curator.project.workspace.work / "cache"
     held = b"conductor ni mpole"
-    assert any(held in file.read_bytes() for file in cache.rglob("texts"))
+    assert any(held in file.read_bytes() for file in cache.glob("*/*/*"))
     curator.write({"text": POSTS[:3]}, "posts")
     curator.run(options=OPTIONS)
-    assert not any(held in file.read_bytes() for file in cache.rglob("texts"))
+    assert not any(held in file.read_bytes() for file in cache.glob("*/*/*"))
     assert cold_run_agrees(curator)
 
 
@@ -84,3 +84,30 @@ def test_a_changed_setting_gives_what_a_cold_run_gives(curator, settings):
     before = curator.add({"text": POSTS}).run().records
     assert not curator.run(**settings).records.equals(before)
     assert cold_run_agrees(curator, **settings)
+
+
+@pytest.mark.parametrize(
+    "ruling",
+    [
+        "new_text\n{id},Habari",
+        "language\n{id},sw",
+        "mask\n{id},town",
+        "mask\n*,town",
+        "county\n{id},Kisumu",
+    ],
+)
+def test_a_ruling_that_changes_a_row_gives_what_a_cold_run_gives(curator, ruling):
+    before = curator.add({"text": POSTS}).run(options=OPTIONS).records
+    (curator.project.root / "overrides.csv").write_text("id," + ruling.format(id=curator.kept[2]))
+    assert not curator.run(options=OPTIONS).records.equals(before)
+    assert cold_run_agrees(curator)
+
+
+def test_a_name_that_later_posts_make_public_is_unmasked_in_earlier_shards(curator):
+    deeds = ["amesema hatakubali", "anataka kura zetu", "hajalipa kodi", "amekataa", "yuko Meru"]
+    posts = [
+        {"text": f"Edwin Kamotho {deed}", "author": f"writer_{n}"} for n, deed in enumerate(deeds)
+    ]
+    assert "<name>" in curator.add(posts[:4]).run(options=OPTIONS).records["clean_text"][0]
+    curator.write(posts, "posts")
+    assert "Edwin" in curator.run(options=OPTIONS).records["clean_text"][0]

@@ -38,7 +38,9 @@ def near_pairs(left: pl.DataFrame, right: pl.DataFrame, least: float) -> pl.Data
     """The positions `left` and `right`, and `similarity`, of pairs that are at least so similar."""
     found = [pl.DataFrame(schema={"left": pl.UInt32, "right": pl.UInt32, "similarity": pl.Float64})]
     for candidates in _candidates(left, right) if left.height and right.height else ():
-        for pairs in candidates.iter_slices(_AT_ONCE):
+        one, other = left["letters"][candidates["left"]], right["letters"][candidates["right"]]
+        alike_in_length = (one * (least - 1e-9) <= other) & (other * (least - 1e-9) <= one)
+        for pairs in candidates.filter(alike_in_length).iter_slices(_AT_ONCE):
             scored = pairs.with_columns(similarity(left, right, pairs))
             found.append(scored.filter(pl.col("similarity") >= least))
         found = [pl.concat(found).unique(["left", "right"])]

@@ -10,12 +10,13 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from threading import Lock
 from typing import Any
 
 import polars as pl
 
 from mavuno.errors import InputError
-from mavuno.runtime.imports import defer, load
+from mavuno.runtime.imports import load
 from mavuno.runtime.validation.checks import Check
 
 POSITION = "__position"
@@ -25,6 +26,7 @@ _RESULT_FORMAT = {
     "partial_unexpected_count": 0,
     "return_unexpected_index_query": False,
 }
+_LOADING = Lock()
 _CANNOT_RUN = "it cannot run on this column; check its arguments and the column's type"
 
 
@@ -39,8 +41,13 @@ class Tally:
     problem: str = ""  # why the check could not run
 
 
+def batch_definition() -> Any:
+    with _LOADING:
+        return _batch_definition()
+
+
 @cache
-def _batches() -> Any:
+def _batch_definition() -> Any:
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
     gx = load("great_expectations")
     from great_expectations.data_context.types import base
@@ -56,12 +63,6 @@ def _batches() -> Any:
     context = gx.get_context(mode="ephemeral", project_config=config)
     asset = context.data_sources.add_pandas("mavuno").add_dataframe_asset("table")
     return asset.add_batch_definition_whole_dataframe("shard")
-
-
-def import_library() -> None:
-    """For a process that does nothing but validate."""
-    defer("scipy.stats")  # a quarter of the import, for tests that few recipes use
-    _batches()
 
 
 def _expectation(check: Check, index: int) -> Any:
@@ -82,11 +83,13 @@ def evaluate(checks: Sequence[Check], frame: pl.DataFrame) -> list[Tally]:
     """Run the checks as one suite. A failing row is named by its place in the frame."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        batches = _batches()
+        batches = batch_definition()
         from great_expectations import ExpectationSuite
 
         suite = ExpectationSuite("shard", [_expectation(c, i) for i, c in enumerate(checks)])
-        table = frame.to_pandas()
+        # The library compares narrower numbers one at a time.
+        wide = frame.cast({pl.Float32: pl.Float64, pl.Int32: pl.Int64, pl.UInt32: pl.Int64})
+        table = wide.to_pandas()
         batch = batches.get_batch({"dataframe": table})
         try:
             results = batch.validate(suite, result_format=_RESULT_FORMAT)

@@ -58,7 +58,7 @@ def validate(
     skip: pl.Expr | None = None,
     cache: ContentCache | None = None,
 ) -> Validation:
-    """Check the table that these Parquet files hold, bar the rows to `skip`.
+    """Check the table that these Parquet files hold. The rows to `skip` fail no check.
 
     Row-wise checks run shard by shard. The others, such as uniqueness or a mean, run once over
     the whole of the columns that they name.
@@ -70,6 +70,8 @@ def validate(
             tallies[index].append(tally)
     results, failing = [], []
     for check, parts in zip(checks, tallies, strict=True):
+        if skip is not None:
+            parts = [_without(part, files, skip) for part in parts]
         results.append(result := _result(check, parts))
         positions = pl.concat([part.failing for part in parts])
         listed = result.status == "failed" and len(positions)
@@ -123,7 +125,9 @@ def _jobs(checks: Sequence[Check], files: Sequence[Path]) -> list[_Job]:
 def _run(job: _Job) -> dict[int, Tally]:
     checks = list(job.checks.values())
     table = _scan(job.files, job.offset)
-    table = table if job.skip is None else table.filter(~job.skip)
+    # Row-wise checks see every row, so that a new ruling leaves their tallies in the cache.
+    if job.skip is not None and checks[0].columns and not is_row_wise(checks[0].expectation):
+        table = table.filter(~job.skip)
     if (where := checks[0].where) is not None:
         if missing := sorted(set(where.meta.root_names()) - set(table.collect_schema())):
             problem = f"the table has no column {missing[0]!r}"
@@ -152,6 +156,14 @@ def _remembered(checks: Sequence[Check], cells: pl.DataFrame, cache: ContentCach
     inputs = [[(c.expectation, c.kwargs) for c in checks], dict(cells.schema), cells.height, rows]
     stored = json.loads((cache.entry(inputs, make) / "tallies.json").read_bytes())
     return [Tally(**t | {"failing": pl.Series(t["failing"], dtype=pl.UInt32)}) for t in stored]
+
+
+def _without(tally: Tally, files: Sequence[Path], skip: pl.Expr) -> Tally:
+    if tally.failing.is_empty():
+        return tally
+    failing = among(_scan(files), tally.failing.alias(POSITION)).filter(~skip)
+    left = failing.select(POSITION).collect().to_series()
+    return replace(tally, failing=left, checked=tally.checked - len(tally.failing) + len(left))
 
 
 def _failing_rows(check: Check, files: Sequence[Path], positions: pl.Series) -> pl.DataFrame:

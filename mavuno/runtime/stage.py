@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,14 @@ from mavuno.runtime.executor import Executor
 from mavuno.runtime.summary import Summary
 from mavuno.runtime.vault import Part, Vault
 from mavuno.runtime.workspace import Workspace
+
+
+@cache
+def _library_versions() -> str:
+    """Of those whose results are kept, so that an upgrade never mixes old ones with new."""
+    from importlib.metadata import version  # slow to import
+
+    return " ".join(map(version, ("ftfy", "great-expectations", "langdetect", "numpy", "polars")))
 
 
 @dataclass(frozen=True)
@@ -27,7 +36,7 @@ class Context:
 
     def cache(self, stage: str) -> ContentCache:
         """Where a stage keeps per-shard work between runs."""
-        return ContentCache(self.workspace.work / "cache" / stage, self.code)
+        return ContentCache(self.workspace.work / "cache" / stage, self.code + _library_versions())
 
 
 @dataclass(frozen=True)

@@ -29,10 +29,22 @@ def test_a_damaged_entry_is_made_again(entry):
     assert (entry("shard") / "table").read_text() == "rows"
 
 
-def test_what_a_run_did_not_use_is_deleted(entry, tmp_path):
+def test_an_entry_that_another_worker_finished_first_stays(entry, tmp_path):
+    def slower(folder):
+        (folder / "table").write_text("late")
+        entry("shard")
+
+    cache = ContentCache(tmp_path, "a")
+    assert (cache.entry("shard", slower) / "table").read_text() == "rows"
+    cache.drop_unused()
+    assert list(tmp_path.iterdir()) == [cache.path("shard")]
+
+
+@pytest.mark.parametrize("clock", [0, 4_000_000_000])
+def test_what_a_run_did_not_use_is_deleted(entry, tmp_path, clock):
     kept, stale = entry("kept"), entry("stale")
     for file in tmp_path.rglob("*"):
-        os.utime(file, (0, 0))
+        os.utime(file, (clock, clock))
     cache = ContentCache(tmp_path)
     cache.start_run()
     entry("kept")

@@ -6,6 +6,7 @@ import pytest
 from mavuno.errors import InputError
 from mavuno.recipe import parse_recipe
 from mavuno.recipe.expectations import expectation_types, is_row_wise
+from mavuno.runtime.content_cache import ContentCache
 from mavuno.runtime.executor import Executor
 from mavuno.runtime.tables import shards, write_table
 from mavuno.runtime.validation import checks
@@ -150,3 +151,23 @@ def test_the_recipe_refuses_a_check_that_cannot_run(project, added, message):
     project.content |= {"sources": [{"path": "posts.csv"}], "curate": {"expectations": [added]}}
     with pytest.raises(InputError, match=message):
         parse_recipe(project.content, project.root)
+
+
+@pytest.mark.parametrize(
+    ("check", "passing", "failing"),
+    [
+        (checks.has_columns(["text"]), {"text": ["sawa"]}, {"body": ["sawa"]}),
+        (checks.not_null("text"), {"text": ["sawa", ""]}, {"text": ["sawa", None]}),
+        (
+            Check("rows", "expect_table_row_count_to_equal", {"value": 2}),
+            {"text": ["sawa"] * 2},
+            {"text": ["sawa"] * 3},
+        ),
+    ],
+)
+def test_a_kept_result_answers_for_no_other_table(tmp_path, check, passing, failing):
+    file, cache = tmp_path / "table", ContentCache(tmp_path / "cache")
+    for columns, status in ((passing, "passed"), (failing, "failed")):
+        pl.DataFrame(columns).with_columns(id=pl.lit("a")).write_parquet(file)
+        validation = validate("raw", [check], [file], Executor(1), cache=cache)
+        assert validation.result.checks[0].status == status

@@ -125,8 +125,9 @@ def _jobs(checks: Sequence[Check], files: Sequence[Path]) -> list[_Job]:
 def _run(job: _Job) -> dict[int, Tally]:
     checks = list(job.checks.values())
     table = _scan(job.files, job.offset)
-    # Row-wise checks see every row, so that a new ruling leaves their tallies in the cache.
-    if job.skip is not None and checks[0].columns and not is_row_wise(checks[0].expectation):
+    # Where each row is judged alone, all are, so that a new ruling leaves the tallies in the cache.
+    alone = all(is_row_wise(c.expectation) and "mostly" not in c.kwargs for c in checks)
+    if job.skip is not None and checks[0].columns and not alone:
         table = table.filter(~job.skip)
     if (where := checks[0].where) is not None:
         if missing := sorted(set(where.meta.root_names()) - set(table.collect_schema())):

@@ -20,6 +20,7 @@ from mavuno.runtime.schemas import CURATED, TAXONOMY, with_prefix
 from mavuno.runtime.tables import read_shard, write_shard
 from mavuno.text.duplicates import signatures
 from mavuno.text.names.finder import PLACEHOLDER, mask
+from mavuno.text.tags import LANGUAGE_GROUPS
 
 # Prefixes of the columns that only this stage reads.
 HUMAN = "human_"  # a source's own taxonomy flag
@@ -127,6 +128,6 @@ def _with_tags(rows: pl.DataFrame, tags: pl.DataFrame) -> pl.DataFrame:
 
 
 def _language_group() -> pl.Expr:
-    main = pl.col("language").replace_strict({"en": "English", "sw": "Swahili"}, default="other")
-    mixed = pl.when("code_switched").then(pl.lit("code-switched")).otherwise(main)
-    return pl.when("sheng").then(pl.lit("Sheng")).otherwise(mixed)
+    mixed = pl.when("code_switched").then(pl.lit("code_switched")).otherwise("language")
+    key = pl.when("sheng").then(pl.lit("sheng")).otherwise(mixed)
+    return key.replace_strict(LANGUAGE_GROUPS, default=LANGUAGE_GROUPS["other"])

@@ -11,10 +11,8 @@ from mavuno.runtime.schemas import CURATED, RECORDS
 from mavuno.runtime.validation import checks
 from mavuno.runtime.validation.checks import Check
 from mavuno.text.places import COUNTIES
-from mavuno.text.tags import LANGUAGES
+from mavuno.text.tags import LANGUAGE_GROUPS, LANGUAGES
 from mavuno.votes.values import check_votes, settled_tasks
-
-_LANGUAGE_GROUPS = ("English", "Swahili", "code-switched", "Sheng", "other")
 
 
 def raw_suite(recipe: Recipe) -> list[Check]:
@@ -58,7 +56,7 @@ def curated_suite(recipe: Recipe, ruled_keep: pl.Series) -> list[Check]:
             {"column": "author", "regex": r"^[0-9a-f]{24}\Z"},
             may_be_empty=True,
         ),
-        checks.in_set("language_group", _LANGUAGE_GROUPS),
+        checks.in_set("language_group", [*LANGUAGE_GROUPS.values()]),
         checks.between("language_confidence", 0, 1),
         checks.in_set("county", COUNTIES, may_be_empty=True),
     ]

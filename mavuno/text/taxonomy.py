@@ -14,7 +14,7 @@ from mavuno.text.loops import tally, word_structure
 from mavuno.text.matching import Matcher
 from mavuno.text.spelling import WEIGHTS
 from mavuno.text.tagging import Tagging
-from mavuno.text.tags import ENGLISH, KENYAN, MIXED, NEUTRAL, SHENG, SWAHILI
+from mavuno.text.tags import ENGLISH, KENYAN, MIXED, NEUTRAL, OTHER, SHENG, SWAHILI
 from mavuno.text.words import Words
 
 CATEGORIES = ("code_mixing", "sheng", "tribal", "loanwords")
@@ -66,7 +66,11 @@ def _switches(words: Words, tagging: Tagging) -> np.ndarray:
     tags = tagging.tags
     languages = np.where(tags == SHENG, np.int8(SWAHILI), tags)
     outside = languages != tagging.language.astype(np.int8)[words.rows]
-    return outside & tagging.sure & (tags != NEUTRAL) | (tags == MIXED)
+    switched = outside & tagging.sure & (tags != NEUTRAL)
+    # Some language abroad has a word like any slip of the fingers: `teh` is Indonesian for tea.
+    foreign = switched & (tags >= len(KENYAN)) & (tags <= OTHER)
+    is_slip = foreign & (words.count(foreign) == 1)[words.rows]
+    return switched & ~is_slip | (tags == MIXED)
 
 
 def _verbs(words: Words) -> np.ndarray:

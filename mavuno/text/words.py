@@ -33,6 +33,7 @@ _NOISE = (
     r"^(?:a*(?:hh?aa?){2,}h*|(?:hh?ee?){2,}h*|(?:hi){3,}|(?:ha|he|h|a){7,}|(?:ja){3,}|(?:wk){2,}w?"
     r"|lo+l[sz]?|lmf?ao+|[aeiou]+h+|[aeiou]?h+m+|m+h*m*|[^a-z\p{Latin}\p{Han}]|[b-df-hj-mp-tv-z])$"
 )
+RESPELT = dict(zip("’‘`ʼîīûū-", [*"''''ĩĩũũ", ""], strict=True))
 _STRETCHED = "|".join(letter * 3 for letter in "abcdefghijklmnopqrstuvwxyz")
 _BATCH_BYTES = 16 << 20
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
@@ -116,11 +117,7 @@ def words_of(tokens: Tokens) -> Words:
 
 def spellings(forms: pl.Series) -> pl.Series:
     """The keys that words are looked up by: `Ng’OMBEeee` and `M-Pesa` give `ng'ombe`, `mpesa`."""
-    plain = (
-        forms.str.normalize("NFKC")
-        .str.to_lowercase()
-        .str.replace_many([*"’‘`ʼîīûū-"], [*"''''ĩĩũũ", ""])
-    )
+    plain = forms.str.normalize("NFKC").str.to_lowercase().str.replace_many(RESPELT)
     stretched = plain.str.contains(_STRETCHED).arg_true()
     return plain.scatter(stretched, [_unstretched(word) for word in plain[stretched]])
 

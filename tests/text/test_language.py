@@ -8,6 +8,7 @@ import mavuno
 from mavuno.errors import InputError
 from mavuno.text import words
 from mavuno.text.language import analyse, word_tags
+from mavuno.text.names.features import key_of, keys_of
 from mavuno.text.spelling import WEIGHTS
 
 TEXTS = {
@@ -190,3 +191,19 @@ def test_sheng_forms_are_found_and_their_swahili_lookalikes_are_not():
     assert tags("budako amego na kumethoka") == ["sheng", "sheng", "sw", "sheng"]
     assert tags("umenichocha") == ["sheng"]
     assert "sheng" not in tags("wanachochea vita na kuchekesha watu wakizozana")
+
+
+def test_a_typo_that_is_a_word_abroad_is_no_switch():
+    texts = {
+        "This is teh best app ever": False,
+        "I love teh service": False,
+        "I love the service lakini it is slow": True,
+        "The driver told me macet parah di jalan and then he left us all there": True,
+    }
+    assert analyse(pl.Series(list(texts)))["code_switched"].to_list() == list(texts.values())
+
+
+def test_one_word_and_a_column_find_a_name_under_the_same_key():
+    words = ["Mūthoni", "Mûthoni", "Mu\u0303thoni", "Ng‘ang’a's", "Anne-Marie"]
+    keys = ["muthoni"] * 3 + ["nganga", "annemarie"]
+    assert list(map(key_of, words)) == keys_of(pl.Series(words)).to_list() == keys

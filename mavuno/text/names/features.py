@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, cached_property
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
 
 from mavuno.text.spelling import SYMBOLS, WEIGHTS, letter_runs
-from mavuno.text.words import WordIndex, spellings
+from mavuno.text.words import RESPELT, WordIndex, spellings
 
 
 class WordShape(IntEnum):
@@ -46,15 +47,22 @@ POSSESSIVE = r"['’][sS]$"
 # A verb's subject and tense say more about the word before it than its stem does.
 _VERB_OPENING = r"^((?:a|wa|i|ni|tu|u|li|ki|ya|zi)(?:li|me|na|ta|ka|ki)|ha[kjt]|ku|no|ose).{3}"
 _ENDING = r".{3}(ing|ed|ly|s)$"
+_UNMARKED = {"'": "", "ĩ": "i", "ũ": "u"}
+_RESPELL, _UNMARK = str.maketrans(RESPELT), str.maketrans(_UNMARKED)
 
 
 def name_keys(spelt: pl.Series) -> pl.Series:
     """From `words.spellings`: `Ng'ang'a's` and `Mũthoni` are looked up as `nganga`, `muthoni`."""
-    return spelt.str.strip_suffix("'s").str.replace_many(["'", "ĩ", "ũ"], ["", "i", "u"])
+    return spelt.str.strip_suffix("'s").str.replace_many(_UNMARKED)
 
 
 def keys_of(words: pl.Series) -> pl.Series:
     return name_keys(spellings(words))
+
+
+def key_of(word: str) -> str:
+    """As `keys_of`, for a word that is not stretched, without the cost of a column."""
+    return normalize("NFKC", word).lower().translate(_RESPELL).removesuffix("'s").translate(_UNMARK)
 
 
 @dataclass(frozen=True)

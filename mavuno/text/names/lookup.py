@@ -3,9 +3,7 @@
 from bisect import bisect_left
 from functools import cache, lru_cache
 
-from mavuno.text.names.features import NAME_LISTINGS, Listing, shipped_lexicon
-
-_AS_KEY = str.maketrans("ĩũîû", "iuiu", "'’-")
+from mavuno.text.names.features import NAME_LISTINGS, Listing, key_of, shipped_lexicon
 
 
 @cache
@@ -15,7 +13,7 @@ def _keys() -> list[str]:
 
 @lru_cache(50_000)
 def _entry(word: str) -> tuple[int, int]:
-    key = word.lower().translate(_AS_KEY)
+    key = key_of(word)
     place = bisect_left(_keys(), key)
     if _keys()[place : place + 1] != [key]:
         return Listing.NONE, 0

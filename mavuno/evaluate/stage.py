@@ -74,6 +74,8 @@ def evaluate(context: Context) -> EvaluateSummary:
     summary = EvaluateSummary(resamples=settings.resamples, min_group=settings.min_group)
     records = scan(workspace.folder("curate") / "records")
     _check_features(settings, records)
+    if not records.select(pl.col("author").count()).collect().item():
+        summary.unit = "text"
     factors = Factors(records, settings)
     swaps = optional_table(workspace, "swaps", SWAPS).collect()
     evaluator = Evaluator(settings, factors, trained, swaps)

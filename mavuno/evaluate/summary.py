@@ -163,6 +163,7 @@ class Picture(Facts):
 class EvaluateSummary(Evaluated):
     resamples: int = 0
     min_group: int = 0
+    unit: Literal["person", "text"] = "person"  # `people` are texts where no row has an author
     human_flags: bool = False  # a source says which texts have the features of the error analysis
     models: dict[str, str] = {}  # what each trained model is
     tasks: list[TaskResults] = []

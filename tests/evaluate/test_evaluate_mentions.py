@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 from mavuno.errors import InputError
+from mavuno.evaluate.report import sections
 from mavuno.evaluate.report.findings import fairness_sentences
 
 LABELS = ["hate", "neither", "offensive"]
@@ -45,6 +46,13 @@ def test_bias_against_those_who_are_named_is_flagged_for_the_harmful_class(tweet
     )
     assert sentence.endswith("Too small to judge: Kamba and Kikuyu.")
     assert not tweets.evaluate(mentions=[]).tasks[0].audits[0].comparisons
+
+
+def test_texts_with_no_known_author_are_not_called_people(tweets):
+    tweets.frame = tweets.frame.with_columns(author=pl.lit(None, pl.String))
+    report = repr(sections(tweets.evaluate(), public=True))
+    assert "any group (80 texts)" in report and "Group (texts)" in report
+    assert "people" not in report.lower()
 
 
 def test_flips_are_counted_and_the_remedy_stands_beside_its_control(tweets):

@@ -21,6 +21,7 @@ from mavuno.evaluate.figures.dots import Axis, Dot, dot_chart
 from mavuno.evaluate.report.words import MEASURE_NAMES
 from mavuno.evaluate.summary import EvaluateSummary, TaskResults
 from mavuno.stats.estimate import Estimate
+from mavuno.text.wording import plural
 
 DRAWINGS = Drawings()
 _SECTION = "Fairness"
@@ -86,14 +87,14 @@ def mentions(summary: EvaluateSummary) -> Iterator[Figure]:
     return dot_chart(dots + flips, *axes[: 1 + bool(flips)])
 
 
-@DRAWINGS.add("groups", _SECTION, "The people in each group that is large enough to audit.")
+@DRAWINGS.add("groups", _SECTION, "The size of each group that is large enough to audit.")
 def groups(summary: EvaluateSummary) -> Iterator[Figure]:
     sizes: dict[tuple[str, str], int] = {}
     for grouping in (g for task in summary.tasks for a in task.audits for g in a.groupings):
         for group in grouping.groups if grouping.kind == "attribute" else []:
             sizes.setdefault((_heading(grouping), group.name), group.people)
     dots = [Dot(*place, Estimate(people, 0, people)) for place, people in sizes.items()]
-    return dot_chart(dots, Axis("people"))
+    return dot_chart(dots, Axis(plural(2, summary.unit)))
 
 
 def _against_auc(measure: str, summary: EvaluateSummary) -> Iterator[Figure]:

@@ -53,10 +53,11 @@ def _baselines(summary: EvaluateSummary) -> Iterator[Block]:
         return
     yield Bullets(list(performance_sentences(summary)))
     yield Paragraph(model_sentence(summary))
+    resampled = "people, not of rows" if summary.unit == "person" else "texts"
     yield Paragraph(
-        f"Brackets hold 95% intervals from {summary.resamples:,} resamples of people, not of "
-        f"rows; a figure without them was the same in every resample, or rests on under "
-        f"{FEWEST_RESAMPLED} people. {MARKS_NOTE}"
+        f"Brackets hold 95% intervals from {summary.resamples:,} resamples of {resampled}; a "
+        "figure without them was the same in every resample, or rests on under "
+        f"{count(FEWEST_RESAMPLED, summary.unit)}. {MARKS_NOTE}"
     )
     for task in summary.tasks:
         yield Heading(task.spec.name)
@@ -81,9 +82,10 @@ def _fairness(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
             "largest gap between a group's true-positive rate (TPR) and the overall one; FPR is "
             "the false-positive rate. A trivial answer has ΔxAUC 0 and no gaps, so a model marked "
             "† or ‡ may be fair only because it has learnt nothing. Intervals are not corrected "
-            "for the number of comparisons, and flags are. People with a missing or refused "
+            "for the number of comparisons, and flags are. Rows with a missing or refused "
             "attribute are left out of its comparisons. A word list finds the groups that a text "
-            "names, so it misses slurs and code words. "
+            "names, so it misses slurs and code words. A text with no known author counts once, "
+            "together with its duplicates. "
             + (
                 "Groups' sizes are rounded to tens, and a large group's figures are withheld where "
                 "subtraction would show a small group's. results.json has the other models and "
@@ -94,7 +96,7 @@ def _fairness(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
         )
     yield from depth_table(summary.tasks)
     for task in summary.tasks:
-        if tables := list(fairness_tables(task, public)):
+        if tables := list(fairness_tables(task, public, summary.unit)):
             yield Heading(task.spec.name)
             yield from tables
 
@@ -107,7 +109,7 @@ def _error_analysis(summary: EvaluateSummary) -> Iterator[Block]:
         "Least squares of human minus model on whether a text has each feature. For a score, a "
         "positive coefficient is under-prediction. For labels, the error is the probability that "
         "the model withheld from the right answer. Standard errors, in parentheses, are clustered "
-        "by person, and p-values have Holm's correction over all tasks and models."
+        f"by {summary.unit}, and p-values have Holm's correction over all tasks and models."
     )
     for interactions in (False, True):
         for task in summary.tasks:

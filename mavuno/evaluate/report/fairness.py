@@ -9,7 +9,7 @@ from mavuno.evaluate.report.words import MEASURE_NAMES, on_rows, p_text, percent
 from mavuno.evaluate.summary import FAIRNESS, GROUP_SCORES, VIOLATIONS, TaskResults
 from mavuno.runtime.blocks import Block, Cell, Table
 from mavuno.stats.estimate import TOO_SMALL, shown
-from mavuno.text.wording import count
+from mavuno.text.wording import count, plural
 
 _FIGURES = {
     "delta_xauc": "ΔxAUC",
@@ -62,17 +62,17 @@ def depth_table(tasks: list[TaskResults]) -> Iterator[Block]:
         )
 
 
-def fairness_tables(task: TaskResults, public: bool) -> Iterator[Block]:
+def fairness_tables(task: TaskResults, public: bool, unit: str) -> Iterator[Block]:
     for audit in task.audits:
-        where = f"{on_rows(audit.scope)} ({count(audit.people, 'person')})"
+        where = f"{on_rows(audit.scope)} ({count(audit.people, unit)})"
         if flagged := sorted((c for c in audit.comparisons if c.flags), key=lambda c: c.p_value):
             caption = f"Flagged comparisons {where}"
             if len(flagged) < audit.flagged:
                 caption += f": {len(flagged):,} of {audit.flagged:,}"
-            yield _comparisons(task, audit, flagged, caption, folded=False)
+            yield _comparisons(task, audit, flagged, caption, unit, folded=False)
         yield from _swap_tables(task, audit, where)
         if audit.groupings and (not public or task.chosen in audit.models):
-            yield from _group_tables(task, _quoted(task, audit) if public else audit, where)
+            yield from _group_tables(task, _quoted(task, audit) if public else audit, where, unit)
 
 
 def _quoted(task: TaskResults, audit: Audit) -> Audit:
@@ -111,7 +111,7 @@ def _swap_tables(task: TaskResults, audit: Audit, where: str) -> Iterator[Block]
         yield Table(columns, rows, f"Training on name-swapped copies, {where}")
 
 
-def _group_tables(task: TaskResults, audit: Audit, where: str) -> Iterator[Block]:
+def _group_tables(task: TaskResults, audit: Audit, where: str, unit: str) -> Iterator[Block]:
     for kind, title in _KINDS.items():
         names = [grouping.name for grouping in audit.groupings if grouping.kind == kind]
         listed = [
@@ -119,22 +119,36 @@ def _group_tables(task: TaskResults, audit: Audit, where: str) -> Iterator[Block
         ]
         listed.sort(key=lambda c: c.label != task.main_label)
         if listed:
-            yield _comparisons(task, audit, listed, f"{title} {where}", folded=True)
+            yield _comparisons(task, audit, listed, f"{title} {where}", unit, folded=True)
+    counted = plural(2, unit).capitalize()
     if audit.group_scores:
-        yield _group_scores(task, audit, where)
+        yield _group_scores(task, audit, where, counted)
     if audit.violations:
-        yield _violations(task, audit, where)
-    yield _populations(audit)
+        yield _violations(task, audit, where, counted)
+    yield _populations(audit, counted)
 
 
 def _comparisons(
-    task: TaskResults, audit: Audit, comparisons: list[Comparison], caption: str, folded: bool
+    task: TaskResults,
+    audit: Audit,
+    comparisons: list[Comparison],
+    caption: str,
+    unit: str,
+    folded: bool,
 ) -> Table:
     rows = [
         [*_sides(c), marked(task, audit.scope, c.model), c.label, *_figures(c), _flags(c)]
         for c in comparisons
     ]
-    columns = ["By", "Group (people)", "Against", "Model", "Label", *_FIGURES.values(), "Flag"]
+    columns = [
+        "By",
+        f"Group ({plural(2, unit)})",
+        "Against",
+        "Model",
+        "Label",
+        *_FIGURES.values(),
+        "Flag",
+    ]
     return Table(columns, rows, caption, searchable=True, folded=folded, listing=FAIRNESS)
 
 
@@ -155,7 +169,7 @@ def _flags(own: Comparison) -> Cell:
     return f"{names} ({p_text(own.p_value, 'p ')})" if names else None
 
 
-def _group_scores(task: TaskResults, audit: Audit, where: str) -> Table:
+def _group_scores(task: TaskResults, audit: Audit, where: str, counted: str) -> Table:
     listed = audit.group_scores
     place = {grouping.name: index for index, grouping in enumerate(audit.groupings)}
     metrics = list(dict.fromkeys(name for own in listed for name in own.metrics))
@@ -172,13 +186,13 @@ def _group_scores(task: TaskResults, audit: Audit, where: str) -> Table:
         ]
         for own in sorted(listed, key=lambda own: (place[own.grouping], -own.people, own.group))
     ]
-    columns = ["By", "Group", "People", "Model", *(_GROUP_METRICS[name] for name in metrics)]
+    columns = ["By", "Group", counted, "Model", *(_GROUP_METRICS[name] for name in metrics)]
     cut = "" if len(listed) < MOST_AUDIT_ROWS else ", for the largest groups"
     caption = f"F1 and error by group {where}{cut}"
     return Table(columns, rows, caption, searchable=True, folded=True, listing=GROUP_SCORES)
 
 
-def _violations(task: TaskResults, audit: Audit, where: str) -> Table:
+def _violations(task: TaskResults, audit: Audit, where: str, counted: str) -> Table:
     people = {grouping.name: grouping.people for grouping in audit.groupings}
     rows: list[Sequence[Cell]] = [
         [
@@ -191,12 +205,12 @@ def _violations(task: TaskResults, audit: Audit, where: str) -> Table:
         for own in audit.violations
     ]
     caption = f"Fairness violation over all groups that are large enough, {where}"
-    columns = ["By", "People", "Model", "Label", "Violation"]
+    columns = ["By", counted, "Model", "Label", "Violation"]
     return Table(columns, rows, caption, searchable=True, folded=True, listing=VIOLATIONS)
 
 
-def _populations(audit: Audit) -> Table:
-    columns = ["By", "People", "Left out", "Groups compared", TOO_SMALL.capitalize(), "Which"]
+def _populations(audit: Audit, counted: str) -> Table:
+    columns = ["By", counted, "Left out", "Groups compared", TOO_SMALL.capitalize(), "Which"]
     rows: list[Sequence[Cell]] = [
         [own.name, own.people, own.left_out, len(own.groups), own.too_small, ", ".join(small)]
         for own in audit.groupings

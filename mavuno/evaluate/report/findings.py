@@ -19,7 +19,7 @@ _NEARLY_ALWAYS = 0.95
 def flagged_findings(summary: EvaluateSummary) -> Iterator[Finding]:
     """A gap that chance does not explain is for a person to weigh before the data goes out."""
     for title, parts in _by_attribute(summary).items():
-        if sentence := next(_gaps(parts), None):
+        if sentence := next(_gaps(parts, summary.unit), None):
             yield Finding(level="warn", message=f"By {title}: {sentence}", needs_decision=True)
 
 
@@ -33,7 +33,7 @@ def fairness_sentences(summary: EvaluateSummary) -> Iterator[str]:
     else:
         yield (
             "Nothing can be told about fairness: no attribute divides the scored rows into groups "
-            f"of at least {summary.min_group} people."
+            f"of at least {count(summary.min_group, summary.unit)}."
         )
     rare = []
     for title, parts in _by_attribute(summary).items():
@@ -41,7 +41,8 @@ def fairness_sentences(summary: EvaluateSummary) -> Iterator[str]:
         if first.kind == "mention" and not any(grouping.groups for *_, grouping in parts):
             rare.append(first.attribute)
         else:
-            yield f"By {title}: {' '.join([*_verdict(parts), *_flips(parts), *_too_small(parts)])}"
+            said = [*_verdict(parts, summary.unit), *_flips(parts), *_too_small(parts)]
+            yield f"By {title}: {' '.join(said)}"
     if rare:
         yield f"Too few texts mention any {listed(rare, 'or')} to judge."
     yield from _remedies(summary)
@@ -63,14 +64,14 @@ def _by_attribute(summary: EvaluateSummary) -> dict[str, list[_Part]]:
 
     def order(item: tuple[str, list[_Part]]) -> tuple[bool, bool, bool]:
         kind = item[1][0][2].kind
-        flagged = any(_gaps(item[1]))
+        flagged = any(_gaps(item[1], summary.unit))
         return not flagged, kind == "intersection", (kind == "mention") != flagged
 
     return dict(sorted(found.items(), key=order))
 
 
-def _verdict(parts: list[_Part]) -> Iterator[str]:
-    gaps = list(_gaps(parts))
+def _verdict(parts: list[_Part], unit: str) -> Iterator[str]:
+    gaps = list(_gaps(parts, unit))
     yield from gaps[:_MOST_FINDINGS]
     if len(gaps) > _MOST_FINDINGS:
         yield f"The report has {count(len(gaps) - _MOST_FINDINGS, 'more such gap')}."
@@ -81,7 +82,7 @@ def _verdict(parts: list[_Part]) -> Iterator[str]:
     names = list(dict.fromkeys(own.name for *_, g in parts for own in g.groups if g.kind == kind))
     if not names:
         small = any(grouping.too_small for *_, grouping in parts)
-        yield "The groups are too small to judge." if small else "Everyone is in one group."
+        yield "The groups are too small to judge." if small else "All rows are in one group."
     elif kind == "mention":
         yield "No gap beyond chance between such texts and the others."
     else:
@@ -99,7 +100,7 @@ def _main_label_is_clear(parts: list[_Part]) -> Iterator[str]:
             yield f"No gap is shown for “{task.main_label}”."
 
 
-def _gaps(parts: list[_Part]) -> Iterator[str]:
+def _gaps(parts: list[_Part], unit: str) -> Iterator[str]:
     """One finding for each task and group: of the quoted model and the main label, if it can."""
     flagged = [
         (task, grouping, own)
@@ -118,7 +119,7 @@ def _gaps(parts: list[_Part]) -> Iterator[str]:
         surest.setdefault((finding[0].spec.name, finding[2].group.casefold()), finding)
     # That everyone else is better served only repeats that one group is served worse.
     worse = [found for found in surest.values() if not _is_better_served(found[0], found[2])]
-    return (_gap(*finding) for finding in worse or surest.values())
+    return (_gap(*finding, unit) for finding in worse or surest.values())
 
 
 def _is_better_served(task: TaskResults, own: Comparison) -> bool:
@@ -127,12 +128,12 @@ def _is_better_served(task: TaskResults, own: Comparison) -> bool:
     return task.spec.type != "continuous" and own.flags.get("true_positive_gap") == "higher"
 
 
-def _gap(task: TaskResults, grouping: Grouping, own: Comparison) -> str:
+def _gap(task: TaskResults, grouping: Grouping, own: Comparison, unit: str) -> str:
     label, group, against = f"“{own.label}”", f"“{own.group}”", own.against
     if grouping.kind == "mention":
         group = f"texts that mention {'any group' if own.group == ANY_GROUP else own.group}"
         against = "the others"
-    group += f" ({count(own.people, 'person')})"
+    group += f" ({count(own.people, unit)})"
     measure = next((m for m in ("false_positive_gap", "true_positive_gap") if m in own.flags), None)
     wrongly = measure == "false_positive_gap"
     if measure and (rates := own.false_positive_rates if wrongly else own.true_positive_rates):

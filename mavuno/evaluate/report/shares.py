@@ -7,7 +7,7 @@ from mavuno.evaluate.report.words import percent
 from mavuno.evaluate.summary import OVERALL, SHARE_LIST, EvaluateSummary, Share, ShareMethod
 from mavuno.runtime.blocks import Block, Cell, Paragraph, Table
 from mavuno.stats.estimate import shown
-from mavuno.text.wording import listed
+from mavuno.text.wording import count, listed, plural
 
 _EVERY_GROUP = " Every group is in shares.csv, in the evaluate folder."
 METHODS: dict[ShareMethod, str] = {
@@ -26,8 +26,8 @@ def share_blocks(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
     yield Paragraph(
         "Brackets hold 95% intervals, which allow for a survey's weights, strata and clusters, "
         "and for one person's several rows. They are not corrected for the number of groups. "
-        f"Groups of under {summary.min_group} people are left out, and so is the next smallest "
-        "where subtraction would give them away."
+        f"Groups of under {count(summary.min_group, summary.unit)} are left out, and so is the "
+        "next smallest where subtraction would give them away."
         + (" Groups' sizes are rounded to tens." if public else _EVERY_GROUP)
     )
     tables: dict[tuple[str, str], list[Share]] = {}
@@ -37,7 +37,7 @@ def share_blocks(summary: EvaluateSummary, public: bool) -> Iterator[Block]:
     for (name, population), shares in tables.items():
         weighted = ", weighted" * shares[0].weighted
         methods = listed(dict.fromkeys(METHODS[share.method] for share in shares))
-        yield _table(shares, f"{name} in {population}{weighted}, {methods}", public)
+        yield _table(shares, f"{name} in {population}{weighted}, {methods}", public, summary.unit)
 
 
 def share_cell(share: Share, public: bool) -> str:
@@ -46,7 +46,7 @@ def share_cell(share: Share, public: bool) -> str:
     return percent(share.estimate, 0 if public else 1)
 
 
-def _table(shares: list[Share], caption: str, public: bool) -> Table:
+def _table(shares: list[Share], caption: str, public: bool, unit: str) -> Table:
     """A row for each group, and a column for each class or scale."""
     columns = list(dict.fromkeys(share.label or share.task for share in shares))
     groups: dict[tuple[str, str], dict[str, Share]] = {}
@@ -60,7 +60,7 @@ def _table(shares: list[Share], caption: str, public: bool) -> Table:
         if by == OVERALL and any(share.uncorrected is not None for share in own.values()):
             raw = (_uncorrected(own.get(name)) for name in columns)
             rows.append([by, "before correction", people, *raw])
-    headers = ["By", "Group", "People", *columns]
+    headers = ["By", "Group", plural(2, unit).capitalize(), *columns]
     return Table(headers, rows, caption, searchable=len(rows) > 20, listing=SHARE_LIST)
 
 

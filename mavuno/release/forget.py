@@ -12,10 +12,12 @@ import polars as pl
 
 from mavuno.errors import InputError
 from mavuno.io import hub_cache
+from mavuno.io.files.headers import find_column
 from mavuno.io.files.judge import ReadOptions
+from mavuno.io.files.log import FileLog
 from mavuno.io.files.posts import data_files, stream_posts
 from mavuno.io.files.streams import format_of, open_bytes
-from mavuno.io.files.tables import sheet_names, stream_rows
+from mavuno.io.files.tables import joined, sheet_names, stream_rows
 from mavuno.io.llm import cache
 from mavuno.io.x import pages
 from mavuno.io.youtube import pages as youtube_pages
@@ -28,8 +30,8 @@ from mavuno.runtime.atomic import replacing, sweep
 from mavuno.runtime.fingerprints import files_under
 from mavuno.runtime.identity import registry
 from mavuno.runtime.identity.exported import exports_holding
-from mavuno.runtime.identity.marks import Marker
-from mavuno.runtime.identity.registry import ENTRIES, IS_SILENT, among
+from mavuno.runtime.identity.marks import Marker, plain_id
+from mavuno.runtime.identity.registry import ENTRIES, IS_DISTINCTIVE, IS_SILENT, among
 from mavuno.runtime.tables import conform
 from mavuno.runtime.vault import Vault
 from mavuno.runtime.withdrawals import follow, is_withdrawn, read_tombstones, write_tombstones
@@ -37,6 +39,8 @@ from mavuno.runtime.workspace import Workspace
 from mavuno.votes.assignments import scrub_assignments
 
 T = TypeVar("T")
+
+_DISTINCT_SHARE = 0.5  # a column with fewer distinct values holds answers, and not ids
 
 
 @dataclass
@@ -136,7 +140,7 @@ def _still_held(recipe: Recipe, workspace: Workspace, gone: pl.DataFrame) -> Ite
     for source, mark in zip(recipe.sources, marks, strict=True):
         if mark in held["source"] and (source.path or source.url):
             with suppress(InputError):  # its file is gone
-                places = _source_places(source, workspace, held["exact"])
+                places = _source_places(source, workspace, held.filter(source=mark))
                 yield from (f"source {place}" for place in places)
     folders = {recipe.votes.batches}
     if recipe.votes.batches.name == "filled":  # `annotate` writes its batches beside that folder
@@ -159,20 +163,40 @@ def _shown(path: Path, workspace: Workspace) -> Path:
     return path.relative_to(root) if path.is_relative_to(root) else path
 
 
-def _source_places(source: Source, workspace: Workspace, texts: pl.Series) -> list[str]:
+def _source_places(source: Source, workspace: Workspace, held: pl.DataFrame) -> list[str]:
+    """The files that hold these entries, or all of them if an entry is found in none."""
     if source.path is None:
         return [public_url(str(source.url))]
-    files, reading = data_files(source.path), ReadOptions.of(source)
-    marker = Marker.of(workspace.vault)
-
-    def holds_any(file: Path) -> bool:
-        marks = (marker(rows.cells["text"]) for rows in stream_posts(file, reading))
-        return any(some.is_in(texts.implode()).any() for some in marks)
-
-    if len(files) > 1 and not (source.survey or source.sheet):
+    files, marker = data_files(source.path), Marker.of(workspace.vault)
+    if len(files) > 1:
+        find = _responses_in if source.survey else _posts_in
+        logs = FileLog.of_files(files, source.sheet)
         with suppress(InputError):
-            files = list(filter(holds_any, files)) or files
-    return [str(_shown(file, workspace)) for file in files]
+            found = [find(log, source, marker, held) for log in logs]
+            if pl.select(pl.any_horizontal(found).all()).item():
+                files = [log.path for log, own in zip(logs, found, strict=True) if own.any()]
+    return [str(_shown(file, workspace)) for file in dict.fromkeys(files)]
+
+
+def _posts_in(log: FileLog, source: Source, marker: Marker, held: pl.DataFrame) -> pl.Series:
+    found = pl.repeat(False, held.height, eager=True)
+    for rows in stream_posts(log.path, ReadOptions.of(source), log):
+        found |= held["exact"].is_in(marker(rows.cells["text"].fill_null("")).implode())
+    return found
+
+
+def _responses_in(log: FileLog, source: Source, marker: Marker, held: pl.DataFrame) -> pl.Series:
+    """A wave holds a respondent even where they wrote nothing, and many give one short answer."""
+    assert source.survey
+    survey = source.survey
+    cells = joined(stream_rows(log.path, log.sheet, survey.declared_columns, source.encoding)).cells
+    declared = survey.respondent and find_column(cells.columns, str(survey.respondent))
+    ids = [c.name for c in cells if c.n_unique() > _DISTINCT_SHARE * len(c)]
+    writers = cells.select(declared or ids).unpivot().select(plain_id(pl.col("value")))
+    is_named = among("writer", marker(writers.to_series()))
+    is_quoted = among("exact", marker(cells.unpivot()["value"].unique()))
+    found = is_named | is_quoted & (IS_DISTINCTIVE | pl.col("writer").is_null())
+    return held.select(found.fill_null(False)).to_series()
 
 
 def _names_withdrawn(vault: Vault, file: Path) -> bool:

@@ -397,6 +397,24 @@ def test_forget_lists_the_exports_that_hold_the_record(data, monkeypatch):
     assert data.forget(posts=["3"]).still_held == ["source posts.csv", "export late.xlsx"]
 
 
+@pytest.mark.parametrize("kind", ["posts", "survey", "survey with no ids"])
+def test_forget_lists_only_the_files_that_hold_the_record(data, kind):
+    waves = {"a": [(7, text(1)), (8, "Sawa")], "b": [(9, "Sawa"), (10, text(2))]}
+    waves["c"] = [("07", None), (11, text(3))]
+    header = {"posts": "id", "survey": "respondent_id"}.get(kind, "note")
+    for name, rows in waves.items():
+        cells = {header: [str(row[0]) for row in rows], "text": [row[1] for row in rows]}
+        pl.DataFrame(cells).write_csv(data.root / f"wave-{name}.csv")
+    survey = {"survey": {"questions": {"why": "text"}, "consent": "elsewhere"}}
+    data.project.content["sources"] = [{"path": "wave-*.csv"} | (survey if kind != "posts" else {})]
+    ids = data.again()
+    if kind == "survey":  # the last wave has their row, with no answer
+        held = data.forget(respondents=["7", "8"]).still_held
+        assert held == ["source wave-a.csv", "source wave-c.csv"]
+    else:
+        assert data.forget(posts=[ids[text(2)]]).still_held == ["source wave-b.csv"]
+
+
 def test_a_forgotten_post_of_emoji_stays_out_once_a_spreadsheet_has_lost_them(data):
     times = ["2025-07-27 03:26", "2025-07-27 03:41"]
     data.collect("created_at,text", [(times[0], "@kplc 😂😂"), (times[0], text(1))])

@@ -44,6 +44,8 @@ class Voter(Settings):
     """The header, or a JSON line's key."""
     by: VoteKind = "unstated"
     """Who voted."""
+    annotator_column: str | Literal[False] | None = None
+    """The column that names each row's voter. `false` says that one person cast every vote."""
 
 
 class Task(Settings):

@@ -14,16 +14,16 @@ from urllib.parse import quote
 import polars as pl
 
 from mavuno import pipeline
-from mavuno.collect.init.named_splits import named_split
 from mavuno.collect.init.proposal import for_an_audit
 from mavuno.collect.init.roles import propose
+from mavuno.collect.named_splits import named_split
 from mavuno.curate.summary import CurateSummary, Overlap
 from mavuno.errors import CheckFailed, InputError
 from mavuno.io.files.frames import is_frame, write_frame
 from mavuno.io.files.posts import data_files
 from mavuno.io.overrides import no_overrides
 from mavuno.recipe import parse_recipe
-from mavuno.recipe.sources import default_name
+from mavuno.recipe.sources import NO_SPLIT, default_name
 from mavuno.review.lists import file_name, list_files
 from mavuno.review.page import framed, render
 from mavuno.review.report import Report
@@ -244,8 +244,7 @@ def _recipe(
         proposal = propose(file, text_column, encoding)
         proposal.decide(for_an_audit)
         source: dict[str, Any] = proposal.source | {"name": name, "path": file, "minors": "release"}
-        if not proposal.has_splits:
-            source["split"] = files[file] or named_split(file)
+        source["split"] = NO_SPLIT if proposal.has_splits else files[file] or named_split(file)
         sources.append(source)
         tasks = proposal.tasks | tasks
     unreleased = {"name": "audit", "version": "0.0.0", "license": "unknown"}

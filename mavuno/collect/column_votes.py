@@ -1,7 +1,8 @@
 """Votes that are columns of a source."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
 import polars as pl
@@ -15,14 +16,31 @@ from mavuno.io.files.numbers import parse_numbers
 from mavuno.io.files.post_values import ANNOTATOR
 from mavuno.runtime.schemas import VOTES
 from mavuno.runtime.tables import conform
-from mavuno.tasks import Task
+from mavuno.tasks import Task, Voter
+from mavuno.text.column_headers import header_words
 
 # One id may stand in two official splits or for two texts, so a vote says which row cast it.
 COLLECTED_VOTES = VOTES | {"official_split": pl.String, "row": pl.UInt32}
+_NAMES_VOTER = re.compile(r"(?:annotator|coder|rater|worker) ?(?:id|name)? ?[0-9]+(?: id| name)?")
+
+
+def _columns(task: Task) -> list[str]:
+    naming = (voter.annotator_column for voter in task.annotators.values())
+    return [*task.source_columns, *(column for column in naming if column)]
 
 
 def task_columns(tasks: Mapping[str, Task]) -> list[str]:
-    return list(dict.fromkeys(name for task in tasks.values() for name in task.source_columns))
+    return list(dict.fromkeys(name for task in tasks.values() for name in _columns(task)))
+
+
+def annotator_column(votes: str, headers: Iterable[str]) -> str | None:
+    """The header that may say who cast a column's votes, as `annotator_2` does for `label_2`."""
+
+    def number(header: str) -> list[str]:
+        return re.findall("[0-9]+", header)[-1:]
+
+    naming = (header for header in headers if _NAMES_VOTER.fullmatch(header_words(header)))
+    return next((header for header in naming if number(header) == number(votes)), None)
 
 
 def as_votes(
@@ -61,18 +79,22 @@ def votes_on(
     name: str, task: Task, records: pl.DataFrame, cells: pl.DataFrame, source: str
 ) -> Iterator[pl.DataFrame]:
     """A task's votes in `cells`, whose headers are spelt as in the recipe."""
-    voters = {annotator: (voter.column, voter.by) for annotator, voter in task.annotators.items()}
+    voters = task.annotators
     if task.column:
-        voters = {task.column: (task.column, task.by), **voters}
-    for annotator, (column, kind) in voters.items():
-        if column in cells.columns:
+        voters = {task.column: Voter(column=task.column, by=task.by), **voters}
+    for annotator, voter in voters.items():
+        if (column := voter.column) in cells.columns:
             cast = cast_votes(cells[column], task, f"{source}: the column {column!r}")
             if task.type == "continuous":  # what is no number stays, for `label` to report
                 numbers = parse_numbers(cast["value"]).cast(pl.String)
                 cast = cast.with_columns(value=numbers.fill_null(cast["value"]))
             if ANNOTATOR in records.columns and column == task.column:
                 cast = cast.with_columns(cast[ANNOTATOR].fill_null(records[ANNOTATOR][cast["row"]]))
-            yield _by_row(records, name, kind, cast.fill_null(annotator))
+            if voter.annotator_column and voter.annotator_column in cells.columns:
+                # pandas writes 69.0 in a column that has a blank, and 69 in the others.
+                named = cells[voter.annotator_column].str.replace(r"^([0-9]+)\.0$", "$1")
+                cast = cast.with_columns(cast[ANNOTATOR].fill_null(named[cast["row"]]))
+            yield _by_row(records, name, voter.by, cast.fill_null(annotator))
     if task.counts and set(task.counts) <= set(cells.columns):
         cast = counted_votes(cells[task.counts], records["text"], source)
         yield _by_row(records, name, task.by, cast)
@@ -103,6 +125,17 @@ def _check_each_file(task: str, column: str, source_log: SourceLog) -> None:
         source_log.warn(f"{log.place} has no column {column!r}, so it gave no votes on {task}.")
 
 
+def _check_who_voted(name: str, task: Task, unused: Sequence[str]) -> None:
+    """Taken for one voter, `label_1` would pool the skill of everyone who filled it."""
+    for key, voter in task.annotators.items():
+        if voter.annotator_column is None and (found := annotator_column(voter.column, unused)):
+            raise InputError(
+                f"tasks.{name}.annotators.{key}: does the column {found!r} say who cast each vote "
+                f"in {voter.column!r}? If so, add `annotator_column: {found}`. If one person cast "
+                "them all, add `annotator_column: false`."
+            )
+
+
 def check_task_columns(tasks: Mapping[str, Task], source_logs: Sequence[SourceLog]) -> None:
     """Every column that a task names must be in some source, and 0/1 columns come together."""
 
@@ -110,8 +143,10 @@ def check_task_columns(tasks: Mapping[str, Task], source_logs: Sequence[SourceLo
         return column in source_log.columns or find_column(source_log.headers, column) is not None
 
     headers = [header for source_log in source_logs for header in source_log.headers]
+    votes = {header_key(column) for task in tasks.values() for column in task.source_columns}
     for name, task in tasks.items():
-        for column in task.source_columns:
+        _check_who_voted(name, task, [h for h in headers if header_key(h) not in votes])
+        for column in _columns(task):
             if not any(has(source_log, column) for source_log in source_logs):
                 hint = did_you_mean(column, shown(headers, near=column))
                 raise InputError(f"tasks.{name}: no source has a column {column!r}. {hint}")

@@ -55,8 +55,8 @@ def post_batches(
     for rows in stream:
         posts = rows.cells.with_columns(id=pl.int_range(pl.len()).cast(pl.String))
         source_log.columns |= {c.removeprefix(EXTRA) for c in posts.columns if c.startswith(EXTRA)}
-        if source.split:
-            posts = posts.with_columns(official_split=pl.lit(source.split))
+        if source.official_split:
+            posts = posts.with_columns(official_split=pl.lit(source.official_split))
         cells = pl.DataFrame(
             [c.alias(c.name.removeprefix(EXTRA)) for c in posts if c.name.startswith(EXTRA)]
         )

@@ -87,7 +87,7 @@ def _votes(
             yield as_votes(
                 labelled, name, "respondent", "survey", scores[name].scores.gather(responses)
             )
-        held = [column for column in dict.fromkeys(task.source_columns) if column in cells.columns]
+        held = [column for column in task_columns({name: task}) if column in cells.columns]
         answers = [without_refusals(cells[c], survey.refusals).gather(responses) for c in held]
         yield from votes_on(name, task, labelled, pl.DataFrame(answers), source_log.source.name)
 
@@ -219,7 +219,7 @@ def read_answers(
     given = (export.cells[h].alias(FURTHER + h) for h in further if h in export.cells.columns)
     records = records.with_columns(column.gather(records["response"]) for column in given)
     files = pl.Series([log.place for log in source_log.logs]).gather(records["file"])
-    split = pl.lit(source_log.source.split, pl.String)
+    split = pl.lit(source_log.source.official_split, pl.String)
     return export, records.with_columns(file=files, official_split=split)
 
 

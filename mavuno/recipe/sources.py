@@ -25,7 +25,8 @@ POST_FIELDS = (
     *("reply_count", "quote_count", "is_retweet", "referenced_id", "parent_id", "split"),
 )
 OFFICIAL_SPLITS = ("train", "validation", "test")
-_NO_HELD_OUT_SPLIT = ("unlabelled", "withheld", "all")
+NO_SPLIT = "none"
+_NO_HELD_OUT_SPLIT = ("unlabelled", "withheld", "all", NO_SPLIT)
 ARCHIVE_COMPANIONS = ("account.js", "profile.js", "note-tweet.js")
 
 
@@ -86,7 +87,8 @@ class Source(Settings):
     """People whose stated age is under 18 are left out, unless this says `release`. Where ages
     are codes, list those that an under-18 could have, as in `{age_group: [1, 2]}`."""
     split: str | None = None
-    """The official split that this file holds: train, validation, test, or one of `splits`."""
+    """The official split that this file holds: train, validation, test, or one of `splits`.
+    `none` says that its name is no split."""
     splits: Annotated[dict[str, str | None], BeforeValidator(_each_as_itself)] = {}
     """Further held-out splits, such as `[challenge]`, which are released under their own names
     and never trained on. `{eval: validation, pool: null}` says what other values mean."""
@@ -106,6 +108,10 @@ class Source(Settings):
         if not self.path or not is_archive(self.path):
             return []
         return [self.path.with_name(name) for name in ARCHIVE_COMPANIONS]
+
+    @property
+    def official_split(self) -> str | None:
+        return None if self.split == NO_SPLIT else self.split
 
     @property
     def further_splits(self) -> list[str]:
@@ -151,7 +157,8 @@ class Source(Settings):
                     f"splits: {name!r} cannot name a held-out split. Use small letters, digits "
                     "and '_', or null for rows that are in no official split"
                 )
-        if self.split and self.split not in (known := [*OFFICIAL_SPLITS, *self.further_splits]):
+        known = [*OFFICIAL_SPLITS, *self.further_splits, NO_SPLIT]
+        if self.split and self.split not in known:
             raise ValueError(
                 f"split: {self.split!r} is unknown. {did_you_mean(self.split, known)} Name a "
                 "further held-out split under `splits`."

@@ -39,12 +39,12 @@ def collected(project, file, proposal=None):
         ("surveycto.csv", 38, 33, "problem", "age gender adm1", 0),
         ("qualtrics-two-header-rows-no-id.csv", 17, 17, "Q1", "", 0),
         ("google-forms.csv", 38, 38, "What should your", "age gender adm1", 0),
-        ("r-export-NA.csv", 45, 15, "concerns_specify", "age gender", 1),
+        ("r-export-NA.csv", 45, 15, "concerns_specify", "age gender", 2),
         ("odk-uuid-is-form-id.csv", 30, 30, "why_vendor", "gender", 1),
         ("geopoll-sms.csv", 60, 60, "MainChallenge", "gender adm1 adm2", 0),
-        ("time-with-value-label.sav", 30, 30, "Q9OTHER", "age", 1),
-        ("afrobarometer-shape.sav", 30, 30, "Q9OTHER", "age gender", 1),
-        ("survey.dta", 30, 30, "Q9OTHER", "", 1),
+        ("time-with-value-label.sav", 30, 30, "Q9OTHER", "age", 2),
+        ("afrobarometer-shape.sav", 30, 30, "Q9OTHER", "age gender", 2),
+        ("survey.dta", 30, 30, "Q9OTHER", "", 2),
     ],
 )
 def test_survey_exports(project, name, people, answers, question, attributes, asks):
@@ -196,5 +196,25 @@ def test_columns_that_say_who_voted_are_no_votes(tmp_path, who):
     votes = {f"label_{n}": ["positive", "negative"] * 6 for n in (1, 2)}
     voters = {f"annotator_{n}": who * 4 for n in (1, 2)}
     proposal = propose(table(tmp_path, text=SAID, **voters, **votes))
-    assert proposal.tasks == {"label": {"annotators": {h: {"column": h} for h in votes}}}
+    named = {h: {"column": h, "annotator_column": f"annotator_{h[-1]}"} for h in votes}
+    assert proposal.tasks == {"label": {"annotators": named}}
     assert proposal.role("annotator_1").startswith("private")
+
+
+def test_each_vote_goes_to_the_person_whom_its_row_names(project):
+    votes = {f"label_{n}": ["positive", "negative"] * 6 for n in (1, 2)}
+    voters = {"annotator_1": [69, 70, 71] * 4, "annotator_2": [70.0, 71.0, None] * 4}
+    collected(project, table(project.root, text=SAID, **voters, **votes))
+    cast = project.table("collect", "votes")["annotator"]
+    assert cast.to_list() == ["69", "70", "71"] * 4 + ["70", "71", "label_2"] * 4
+
+    first, second = project.content["tasks"]["label"]["annotators"].values()
+    del first["annotator_column"]
+    with pytest.raises(InputError, match="add `annotator_column: annotator_1`"):
+        project.run("collect")
+    first["annotator_column"] = "anotator_1"
+    with pytest.raises(InputError, match="no source has a column 'anotator_1'"):
+        project.run("collect")
+    first["annotator_column"] = second["annotator_column"] = False
+    project.run("collect")
+    assert set(project.table("collect", "votes")["annotator"]) == {"label_1", "label_2"}

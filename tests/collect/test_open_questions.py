@@ -16,3 +16,10 @@ def test_a_write_in_beside_an_open_question_is_asked_about(tmp_path, header):
     why, write_in = propose(file).source["survey"]["questions"].values()
     assert not isinstance(why, Choice)
     assert f"{header!r} adds to a closed question" in write_in.question
+
+
+def test_so_is_a_write_in_that_is_the_only_text(tmp_path):
+    file = tmp_path / "poll.csv"
+    pl.DataFrame({"respondent": range(12), "Other, specify": SAID}).write_csv(file)
+    (write_in,) = propose(file).source["survey"]["questions"].values()
+    assert "'Other, specify' adds to a closed question" in write_in.question

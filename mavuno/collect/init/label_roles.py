@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from mavuno.collect.classes import is_note, missing_codes, rare_classes
+from mavuno.collect.column_votes import annotator_column
 from mavuno.collect.init.proposal import Answer, Choice, Proposal, key_for
 from mavuno.collect.profiles import Profile
 from mavuno.io.files.numbers import parse_numbers
@@ -182,6 +183,12 @@ def _without_voter_ids(proposal: Proposal, columns: list[Profile]) -> list[Profi
     return [p for p in columns if p not in ids]
 
 
+def _name_voters(proposal: Proposal, voters: dict[str, Any], unused: list[str]) -> None:
+    for voter in voters.values():
+        if header := annotator_column(voter["column"], unused):
+            voter["annotator_column"], proposal.used[header] = header, "private: who voted"
+
+
 def add_tasks(proposal: Proposal, by_split: BySplit, *, is_plain: bool) -> None:
     """`is_plain`: no platform wrote the table, so a column of classes may well be labels."""
     is_survey = "survey" in proposal.source
@@ -199,10 +206,14 @@ def add_tasks(proposal: Proposal, by_split: BySplit, *, is_plain: bool) -> None:
     others = [] if is_survey else [p for p in columns if p not in labels]
     labels += [p for p in others if _has_usual_classes(p)]
     others = [p for p in others if p not in labels and p.content != "number"]
-    for voters in _groups(labels, others):
+    groups = _groups(labels, others)
+    voting = {voter.header for voters in groups for voter in voters}
+    unused = [header for header in proposal.profiles if header not in voting]
+    for voters in groups:
         stem = _stem(voters[0].header) if voters[1:] else voters[0].header
         name = key_for(stem or "label", proposal.tasks, drop="label")
         proposal.tasks[name] = _task(voters, by_split)
+        _name_voters(proposal, proposal.tasks[name].get("annotators", {}), unused)
         role = "a voter on" if voters[1:] else "the labels of"
         proposal.used |= {voter.header: f"{role} the task {name}" for voter in voters}
     if is_plain and not proposal.tasks:

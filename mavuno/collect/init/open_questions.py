@@ -14,7 +14,7 @@ from mavuno.text.column_values import mentions_name
 _Openness = Literal["open", "doubtful", "write-in", "private"]
 
 _WRITE_IN = re.compile(
-    r"\b(?:oth(?:ers?)?|specify|verbatim|[0-9]+ text)(?: [0-9]+)?$|\bif other\b"
+    r"(?<![a-z])(?:oth(?:ers?)?|specify|verbatim|[0-9]+ text)(?: [0-9]+)?$|\bif other\b"
     r"|\bothers? (?:please )?(?:specify|describe|explain|state)|ingine (?:\w+ )?(?:taja|eleza)"
 )
 _DOUBTS = {
@@ -78,8 +78,7 @@ def add_questions(proposal: Proposal, form: Form | None, path: Path) -> dict[str
     for profile, verdict in texts:
         name, question = key_for(profile.header, questions, drop="text"), _question(profile)
         questions[name], proposal.used[profile.header] = question, "an open question"
-        # Where a write-in is the only text, it is what the maintainer came for.
-        if verdict == "doubtful" or (verdict == "write-in" and texts[1:]):
+        if verdict in _DOUBTS:
             options = {"Yes, release them": question, "No, keep them private": Answer.LEAVE_OUT}
             questions[name] = Choice(_DOUBTS[verdict].format(profile.header), options, question)
             proposal.used[profile.header] = "your choice: an open question, or private"

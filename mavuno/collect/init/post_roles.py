@@ -9,9 +9,9 @@ from typing import Any
 import polars as pl
 
 from mavuno.collect.init.label_roles import add_tasks
-from mavuno.collect.init.named_splits import named_split
 from mavuno.collect.init.proposal import Answer, Choice, Proposal, key_for
 from mavuno.collect.init.survey_roles import ask_for_minors, demographics
+from mavuno.collect.named_splits import named_split
 from mavuno.collect.permissions import is_known_split
 from mavuno.collect.profiles import profile_columns
 from mavuno.errors import InputError

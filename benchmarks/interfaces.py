@@ -81,9 +81,10 @@ def _commands(folder: Path) -> Iterator[list[str]]:
 def _methods(folder: Path) -> Iterator[list[str]]:
     """On the health survey, whose stages are up to date. Each first call loads its libraries."""
     project = mavuno.Project(folder / "recipes/swahili-health.yaml")
-    names = ("records", "removed", "scores", "fairness", "shares", "review", "themes", "dataset")
-    for name in names:
-        yield [f"`{name}`", *(_seconds(getattr(project, name)) for _ in range(2))]
+    plain = ("records", "removed", "scores", "fairness", "shares", "review", "dataset")
+    arguments = {"themes": ["trust"], "predict": [next(corpus.posts(10_000))["text"].to_list()]}
+    for name, given in (dict.fromkeys(plain, ()) | arguments).items():
+        yield [f"`{name}`", *(_seconds(getattr(project, name), *given) for _ in range(2))]
 
 
 def _seconds(function: Callable[..., object], *arguments: object) -> str:

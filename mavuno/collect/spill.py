@@ -9,7 +9,6 @@ import polars as pl
 
 from mavuno.runtime.executor import Executor
 
-_WORTH_WORKERS = 200_000  # rows
 Reading = Callable[[pl.DataFrame], pl.DataFrame]
 
 
@@ -23,7 +22,7 @@ class Spill:
         self._files.append(self._folder / f"{len(self._files)}.arrow")
         self._starts.append(self._starts[-1] + frame.height)
         # As views, strings that were taken from a long column would bring all of it along.
-        frame.write_ipc(self._files[-1], compression="lz4", compat_level=pl.CompatLevel.oldest())
+        frame.write_ipc(self._files[-1], compat_level=pl.CompatLevel.oldest())
 
     def read(
         self, rows: pl.Series, columns: list[str], function: Reading, executor: Executor
@@ -38,7 +37,7 @@ class Spill:
             if last > first
         ]
         read = partial(_read, columns, function)
-        return pl.concat(executor.map(read, parts, "Recognising rows", len(rows) < _WORTH_WORKERS))
+        return pl.concat(executor.map(read, parts, "Recognising rows", place="threads"))
 
     def drain(self) -> Iterator[pl.DataFrame]:
         for file in self._files:

@@ -25,6 +25,7 @@ from mavuno.collect.summary import (
 )
 from mavuno.collect.surveys import finish_survey, one_row_each, read_answers
 from mavuno.collect.youtube import youtube_rows
+from mavuno.recipe.sources import Source
 from mavuno.runtime.listings import write_listing
 from mavuno.runtime.progress import track
 from mavuno.runtime.schemas import (
@@ -65,12 +66,16 @@ def run(context: Context) -> CollectSummary:
     filed_votes = read_vote_files(recipe)
     with TemporaryDirectory(dir=out) as scratch:
         identifier, cast = Identifier(context, Path(scratch)), Spill(Path(scratch))
-        read = []
-        for source_log, batch, export in _batches(context, source_logs):
-            batch = with_known_splits(batch, source_log)
-            identifier.add(batch.records, source_log.source)
-            cast.add(batch.votes)
-            read.append(_Read(source_log, export, batch.records.columns))
+        read: list[_Read] = []
+
+        def records() -> Iterator[tuple[pl.DataFrame, Source]]:
+            for source_log, batch, export in _batches(context, source_logs):
+                batch = with_known_splits(batch, source_log)
+                cast.add(batch.votes)
+                read.append(_Read(source_log, export, batch.records.columns))
+                yield batch.records, source_log.source
+
+        context.executor.consume(lambda each: identifier.add(*each), records())
         check_task_columns(recipe.tasks, source_logs)
         check_further_columns(recipe.release.source_columns, source_logs)
         identities = identifier.identify(filed_votes["id"])

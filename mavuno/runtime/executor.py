@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from types import ModuleType
 from typing import Any, Literal, TypeVar
@@ -161,6 +161,17 @@ class Executor:
             return
         with ThreadPoolExecutor(1) as pool:
             yield pool.submit(function).result
+
+    def consume(self, function: Callable[[T], object], items: Iterable[T]) -> None:
+        """Call a function on each item in turn, while this thread makes the next."""
+        with ThreadPoolExecutor(1) as pool:
+            last: Future[object] = pool.submit(tuple)
+            for item in items:
+                last.result()
+                last = pool.submit(function, item)
+                if self.workers == 1:
+                    last.result()
+            last.result()
 
     def _on_threads(self, function: Callable[[T], R], work: list[T]) -> Iterator[R]:
         with ThreadPoolExecutor(self.workers) as pool:

@@ -136,3 +136,11 @@ def test_a_second_run_in_the_same_workspace_stops(project, cli):
         second = cli("collect", "demo.yaml")
     assert second.returncode == 1
     assert "Another run is using" in second.stderr
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_items_are_consumed_in_order_and_the_last_one_s_error_is_raised(workers):
+    seen = []
+    with pytest.raises(ZeroDivisionError):
+        Executor(workers).consume(lambda n: seen.append(6 // n), [3, 2, 1, 0])
+    assert seen == [2, 3, 6]

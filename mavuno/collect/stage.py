@@ -13,6 +13,7 @@ from mavuno.collect.exports import Export
 from mavuno.collect.identity import Identifier
 from mavuno.collect.identity.siblings import forgotten_elsewhere
 from mavuno.collect.live import live_rows
+from mavuno.collect.named_splits import check_named_splits
 from mavuno.collect.permissions import Screen, check_further_columns, with_known_splits
 from mavuno.collect.posts import described_columns, file_rows, post_batches
 from mavuno.collect.source_log import RecordBatch, SourceLog
@@ -99,6 +100,7 @@ def run(context: Context) -> CollectSummary:
         with_prefix(respondents.columns, ITEM) + with_prefix(respondents.columns, SCALE), pl.Float64
     )
     write_table(respondents, out / "respondents", RESPONDENTS | items, context.shard_rows)
+    check_named_splits(source_logs, scan(out / "records"), context.vault)
     summary = _summary(source_logs, record_count, vote_count, out)
     summary.findings += forgotten_elsewhere(context, out / "records")
     return summary

@@ -33,6 +33,7 @@ def _cores() -> int:
 
 
 def _start_worker(threads: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # only the main thread can arrange it earlier
     os.environ.update(dict.fromkeys(_THREAD_SETTINGS, str(threads)))
     atexit.register(os._exit, 0)  # its parent need not wait while libraries are unloaded
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -160,7 +161,14 @@ class Executor:
             yield function
             return
         with ThreadPoolExecutor(1) as pool:
-            yield pool.submit(function).result
+            beside = pool.submit(function)
+            try:
+                yield beside.result
+            except BaseException:
+                if not beside.done():  # or Ctrl-C would wait for it to end
+                    _RESIDENT.kill()
+                    self._processes.kill()
+                raise
 
     def consume(self, function: Callable[[T], object], items: Iterable[T]) -> None:
         """Call a function on each item in turn, while this thread makes the next."""

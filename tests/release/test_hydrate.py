@@ -48,7 +48,8 @@ def test_a_dump_gives_the_text_and_what_is_missing_by_label(ids_only, cli, tmp_p
 
 def test_what_curation_hid_stays_hidden_and_the_release_does_not_say_it(fresh, tmp_path):
     said = ["@fulani duka la Tumbo Kubwa, nyumba 417, tumbo", "poa mama mboga wa kona", "sawa kona"]
-    posts = [p | {"rawContent": text} for p, text in zip(POSTS, said, strict=False)] + POSTS[3:]
+    new = zip(make_posts(3, start=900), said, strict=True)
+    posts = [post | {"rawContent": text} for post, text in new] + POSTS
     ids = [str(post["id"]) for post in posts]
     write_posts(fresh.root / "posts.jsonl", posts)
     rulings = (

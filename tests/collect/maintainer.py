@@ -225,8 +225,7 @@ class Maintainer:
             recipe, self.workspace, self.workspace.vault, out, Executor(1), 1000, False, False
         )
 
-    def _collect(self):
-        """The rows by file and line, and the ids ruled `drop`. Questions get true answers."""
+    def _save(self):
         places = {}
         for file in self.sources:
             rows = [row for row in self.rows if row.file == file]
@@ -237,7 +236,12 @@ class Maintainer:
                 writer.writeheader()
                 writer.writerows(map(self._cells, rows))
             places |= {(f"{self.names[file]}.csv", line): row for line, row in enumerate(rows, 2)}
+        return places
+
+    def _collect(self):
+        """The rows by file and line, and the ids ruled `drop`. Questions get true answers."""
         for _ in range(4):
+            places = self._save()
             try:
                 with self.workspace.opened():
                     collect.run(context := self._context("collect"))
@@ -249,6 +253,11 @@ class Maintainer:
     def _answer(self, question, places):
         self.counts["stops"] += 1
         (self.root / "matches").mkdir(exist_ok=True)
+        if "id of someone who was forgotten" in question:
+            for row in self.rows:
+                if question.startswith(f"{self.names[row.file]}/{row.number} "):
+                    row.number = str(1000 + row.words)
+            return
         if "ids,records" in question:
             self._append_line("matches/demo.csv", "row,same_as", "ids,records")
             return

@@ -99,6 +99,7 @@ def _respondents(
     everyone = rows.unique("who", keep="first", maintain_order=True)
     away = entries.select("panel", "writer", "person").drop_nulls().unique(maintain_order=True)
     returned = everyone.join(away, on=["panel", "writer"], maintain_order="left")
+    _refuse_taken_ids(claims, returned, withdrawn)
     claims = pl.concat(part.select("who", "person") for part in (claims, returned))
     claims = claims.with_columns(first=pl.col("person").first().over("who"))
 
@@ -114,6 +115,18 @@ def _respondents(
         pl.col("alias") != pl.col("person")
     )
     return found, merged, entries
+
+
+def _refuse_taken_ids(claims: pl.DataFrame, returned: pl.DataFrame, withdrawn: set[str]) -> None:
+    """A known respondent's new id may be a correction, or a number that was free to use again."""
+    moved = claims.filter("moved", ~among("person", withdrawn))
+    taken = returned.filter(among("person", withdrawn)).join(moved, on="who", how="semi")
+    if taken.height:
+        raise CheckFailed(
+            f"{taken['handle'][0]} is the id of someone who was forgotten, and now stands beside "
+            "the answers of a respondent who had another id. If they are one person, restore that "
+            "id and forget it too. If not, give the row an id that was never used."
+        )
 
 
 def _claims(matched: pl.DataFrame, withdrawn: set[str]) -> pl.DataFrame:
@@ -140,6 +153,8 @@ def _with_todays_ids(
 ) -> pl.DataFrame:
     """Entries follow their renamed panel and their person's new id, and lose a stale id."""
     moves = rows.filter(~among("panel_known", rows["panel"])).drop_nulls("panel_known")
+    moves = moves.group_by("panel_known", "panel", maintain_order=True).len()
+    moves = moves.sort("len", descending=True, maintain_order=True)  # a few may have gone elsewhere
     moves = moves.unique("panel_known", keep="first")
     entries = entries.with_columns(pl.col("panel").replace(moves["panel_known"], moves["panel"]))
     renumbered = rows.filter("renumbered")

@@ -51,10 +51,11 @@ def _in_one_process(folder: Path, count: int) -> Iterator[float]:
 def _rows(posts: int, small: int) -> Iterator[list[str]]:
     for name, timer, count in (
         ("Command", _by_command, posts),
+        ("Command", _by_command, small),
         ("Project", _in_one_process, small),
     ):
         with tempfile.TemporaryDirectory() as folder:
-            yield [name, f"{count:,}", *(f"{s:.1f}" for s in timer(Path(folder), count))]
+            yield [name, f"{count:,}", *(f"{s:.2f}" for s in timer(Path(folder), count))]
 
 
 def main() -> None:

@@ -24,6 +24,7 @@ def small(name, request):
     settings = {"model": name} | ({} if name == "trivial" else {"forms": ["stopwords"]})
     if kind is ScratchSettings:
         pytest.importorskip("torch")
+        pytest.importorskip("transformers")
         sizes = {"dimension": 16, "filters": 12, "hidden": 24, "dropout": 0.1, "batch_size": 16}
         settings |= sizes | {"epochs": 6, "learning_rate": 0.02, "precision": "fp32"}
     elif kind is EncoderSettings:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 torch = pytest.importorskip("torch")
+pytest.importorskip("transformers")
 
 from mavuno.errors import InputError  # noqa: E402
 from mavuno.train.neural import encoder as encoder_module  # noqa: E402
